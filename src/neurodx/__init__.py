@@ -1,0 +1,30 @@
+"""Explainable diagnosis of neurodegenerative disease from subjects with many segments each."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from neurodx.data.saccades import find_saccades
+    from neurodx.logic import ps_merge
+    from neurodx.models.network import MCDropoutClassifier
+    from neurodx.models.psmerge import PSMergeClassifier
+
+__all__ = ["MCDropoutClassifier", "PSMergeClassifier", "find_saccades", "ps_merge"]
+
+# This is patient data. Set here, so that it holds for every library and child process.
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+
+_HOMES = {
+    "MCDropoutClassifier": "neurodx.models.network",
+    "PSMergeClassifier": "neurodx.models.psmerge",
+    "find_saccades": "neurodx.data.saccades",
+    "ps_merge": "neurodx.logic",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use: PyTorch alone takes seconds, and most commands never need it."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'neurodx' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

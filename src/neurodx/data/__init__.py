@@ -1,0 +1,1 @@
+"""From files, downloads and simulators to a `Cohort`."""

@@ -1,0 +1,47 @@
+"""What every kind of cohort offers. A reader's fields are the settings of its `conf/data` file."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from neurodx.data.cohort import Cohort
+from neurodx.errors import UserError
+
+
+@dataclass(frozen=True)
+class Reader(ABC):
+    """A reader is saved with the model, so that new people are read and cleaned the same way.
+
+    Cleaning therefore looks at one subject at a time and learns nothing from the cohort.
+    """
+
+    @abstractmethod
+    def read(self, source: Path | pd.DataFrame, features: tuple[str, ...] | None = None) -> Cohort:
+        """Read and clean a file, a folder or a table in memory.
+
+        Without `features` this is for training: every subject has a label. With them it is for
+        prediction: labels are optional, and the cohort has just these features, in this order.
+        """
+
+    def simulate(self) -> Cohort:
+        """The embedded cohort, generated from a seed."""
+        raise UserError("This kind of data has no simulated cohort. Set data.source to a path.")
+
+    def fetch(self) -> Path:
+        """Download and verify the published set, and return where it lies."""
+        raise UserError("This kind of data has no published set. Set data.source to a path.")
+
+    def load(self, source: str) -> Cohort:
+        """The training cohort that `data.source` names, and never another."""
+        if source == "simulated":
+            return self.simulate()
+        return self.read(self.fetch() if source == "published" else existing(source))
+
+
+def existing(name: str | Path) -> Path:
+    path = Path(name).expanduser()
+    if not str(name) or not path.exists():
+        raise UserError(f"{name}: no such file or folder. Check the path.")
+    return path

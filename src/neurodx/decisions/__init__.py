@@ -1,0 +1,1 @@
+"""Decision rules: from the judgements of its segments to a diagnosis of the subject."""

@@ -1,0 +1,1 @@
+"""Segment models: scikit-learn classifiers that judge one segment at a time."""
