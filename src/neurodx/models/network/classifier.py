@@ -1,0 +1,167 @@
+"""The network behind scikit-learn's contract."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from neurodx.errors import UserError
+from neurodx.models.network.lesson import Lesson, class_weights, dropout_masks, hold_out
+from neurodx.models.network.settings import check_settings
+
+Dataset = tuple[ArrayLike, ArrayLike, ArrayLike | None]
+ARRAYS: dict[str, Any] = {"allow_nd": True, "dtype": [np.float64, np.float32], "order": "C"}
+
+
+class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
+    """A CNN-LSTM whose dropout stays on, so that each pass is one sampled network.
+
+    X is segment × time, or segment × channel × time. docs/network.md explains the settings.
+    """
+
+    def __init__(
+        self,
+        max_epochs: int = 30,
+        batch_size: int = 32,
+        passes: int = 500,
+        random_state: int | np.random.RandomState | None = 0,
+        accelerator: str = "auto",
+        learning_rate: float = 1e-3,
+        dropout: float = 0.5,
+        filters: int = 128,
+        units: int = 100,
+        patience: int | None = None,
+        class_weight: str | dict | None = None,
+        progress: bool = False,
+    ) -> None:
+        self.max_epochs = max_epochs
+        self.batch_size = batch_size
+        self.passes = passes
+        self.random_state = random_state
+        self.accelerator = accelerator
+        self.learning_rate = learning_rate
+        self.dropout = dropout
+        self.filters = filters
+        self.units = units
+        self.patience = patience
+        self.class_weight = class_weight
+        self.progress = progress
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Train. `groups` names each segment's subject: early stopping holds out whole ones."""
+        self.fit_together([self], [(X, y, groups)])
+        return self
+
+    @staticmethod
+    def fit_together(
+        estimators: Sequence["MCDropoutClassifier"], datasets: Sequence[Dataset]
+    ) -> Sequence["MCDropoutClassifier"]:
+        """Fit each estimator on its (X, y, groups), with the result that `fit` would give."""
+        lessons = [each._lesson(*data) for each, data in zip(estimators, datasets, strict=True)]
+        from neurodx.models.network.training import train
+
+        outcomes = train(lessons, progress=any(each.progress for each in estimators))
+        for each, (weights, history) in zip(estimators, outcomes, strict=True):
+            each.weights_, each.history_ = weights, history
+        return estimators
+
+    def uses_gpu(self) -> bool:
+        """Whether `fit` would train on a GPU. Bad settings are refused here."""
+        check_settings(self.get_params())
+        if self.accelerator == "gpu" and not self._finds_gpu():
+            raise UserError("accelerator is 'gpu', but PyTorch finds no CUDA GPU. Use auto or cpu.")
+        return self._finds_gpu()
+
+    def predict_passes_and_plain(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """Probabilities of each pass (pass × segment × class), and with dropout off."""
+        off = np.ones((1, self.units), np.float32)
+        probabilities = self._probabilities(X, np.concatenate([self._masks(), off]))
+        return probabilities[:-1], probabilities[-1].copy()
+
+    def predict_passes(self, X: ArrayLike) -> np.ndarray:
+        """Probabilities as float32, pass × segment × class."""
+        return self.predict_passes_and_plain(X)[0]
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """The mean over the passes."""
+        return self._probabilities(X, self._masks(), mean=True)[0]
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "weights_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def _finds_gpu(self) -> bool:
+        if self.accelerator == "cpu":
+            return False
+        import torch
+
+        return torch.cuda.is_available()
+
+    def _lesson(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Lesson:
+        """Fit all that needs no training, and say what is left to learn."""
+        on_gpu = self.uses_gpu()
+        vars(self).pop("weights_", None)  # A failed fit must not leave old weights with new labels.
+        values, labels = validate_data(self, X, y, **ARRAYS)
+        check_classification_targets(labels)
+        self.classes_, targets = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise UserError("The training segments hold one class only; the network needs two.")
+        segments = _with_channels(values)
+        self.segment_shape_ = segments.shape[1:]
+        self.mean_ = segments.mean(axis=(0, 2), dtype=np.float64)[:, None]
+        spread = segments.std(axis=(0, 2), dtype=np.float64)[:, None]
+        self.scale_ = np.where(spread > 1e-12 * np.abs(self.mean_), spread, 1.0)
+        source = np.random.RandomState() if self.random_state is None else self.random_state
+        self.seed_ = int(check_random_state(source).randint(2**31))
+        random = np.random.default_rng([self.seed_, 0])
+        held_out = (
+            hold_out(targets, groups, random) if self.patience else np.zeros_like(targets, bool)
+        )
+        return Lesson(
+            segments=((segments - self.mean_) / self.scale_).astype(np.float32),
+            targets=targets,
+            held_out=held_out,
+            class_weights=class_weights(self.class_weight, self.classes_, targets[~held_out]),
+            random=random,
+            on_gpu=on_gpu,
+            settings=self.get_params(),
+        )
+
+    def _masks(self) -> np.ndarray:
+        check_is_fitted(self)
+        check_settings(self.get_params())
+        random = np.random.default_rng([self.seed_, 1])
+        return dropout_masks(random, self.passes, self.units, self.dropout)
+
+    def _probabilities(self, X: ArrayLike, masks: np.ndarray, mean: bool = False) -> np.ndarray:
+        segments = _with_channels(validate_data(self, X, reset=False, **ARRAYS))
+        if segments.shape[1:] != self.segment_shape_:
+            raise UserError(
+                f"The network was trained on segments of (channels, samples) = "
+                f"{self.segment_shape_}, but these have {segments.shape[1:]}."
+            )
+        from neurodx.models.network.passes import run_passes
+
+        standard = self.mean_, self.scale_
+        return run_passes(self.weights_, segments, standard, masks, mean, self._finds_gpu())
+
+
+def _with_channels(values: np.ndarray) -> np.ndarray:
+    if values.ndim > 3 or not values.size:
+        raise UserError(
+            f"X has shape {values.shape}; give segment × time, or segment × channel × time."
+        )
+    return values.reshape(len(values), -1, values.shape[-1])
