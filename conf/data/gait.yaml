@@ -1,0 +1,10 @@
+# Stride series, as in PhysioNet's Gait in Neurodegenerative Disease Database.
+_target_: neurodx.data.gait.GaitReader
+source: simulated # or published, or a folder, a zip or a table
+clean: true # repair faulty foot switches, and drop turns and stops
+elapsed_time: false # learn from the clock too, as the PS-Merge paper does
+ignore: [] # features to leave out
+seed: 0 # of the simulated cohort
+subjects: 40 # in the simulated cohort
+address: https://physionet.org/files/gaitndd/1.0.0
+cache: null # where downloads are kept; null is the user's cache folder

@@ -1,0 +1,112 @@
+"""Repair of one person's strides. Every rule compares times with times, so none needs a unit."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from neurodx.data.cohort import Cohort
+from neurodx.data.gait.columns import FEATURES, from_phases
+from neurodx.errors import UserError, listed
+
+STRIDE, SWING, SUPPORT = slice(0, 2), slice(2, 4), slice(10, 12)
+FEET = (slice(0, 10, 2), slice(1, 10, 2))
+FROZEN_RUN = 5  # working switches repeat a reading by chance, but not this often
+USUAL_SWING = 0.37  # of a stride
+MIRRORED = "Replaced a broken or frozen foot by the other in"
+RECOMPUTED = "Recomputed an impossible double support in"
+IMPOSSIBLE = "Dropped, for impossible values,"
+OUTLYING = "Dropped, as turns or stops,"
+
+
+def cleaned(cohort: Cohort, training: bool) -> Cohort:
+    """The cohort with each subject cleaned. The twelve features are its last columns."""
+    tallies = {rule: Counter[str]() for rule in (MIRRORED, RECOMPUTED, IMPOSSIBLE, OUTLYING)}
+    recordings = []
+    for subject, recording in zip(cohort.subjects, cohort.recordings(), strict=True):
+        rows = recording.copy()
+        touched = _repair(rows[:, -len(FEATURES) :])
+        kept = ~(touched[IMPOSSIBLE] | touched[OUTLYING])
+        if kept.any():
+            recordings.append(rows[kept])
+            for rule, mask in touched.items():
+                tallies[rule][subject] = int(mask.sum())
+        elif training:
+            raise UserError(
+                f"{subject}: no row is a possible stride (swing and double support must be "
+                "positive and shorter than the stride). Check the columns, or remove the subject."
+            )
+        else:
+            recordings.append(recording)  # so that the prediction can say what is wrong with it
+    notes = [_note(rule, +tally) for rule, tally in tallies.items() if tally.total()]
+    return replace(
+        cohort,
+        values=np.concatenate(recordings),
+        counts=np.array([len(rows) for rows in recordings]),
+        notes=(*cohort.notes, *notes),
+    )
+
+
+def _note(rule: str, tally: Counter[str]) -> str:
+    who = listed(f"{name}: {count}" for name, count in tally.most_common())
+    return f"{rule} {tally.total()} stride{'s' * (tally.total() > 1)} ({who})."
+
+
+def _repair(rows: np.ndarray) -> dict[str, np.ndarray]:
+    """Repair in place, and say which rows each rule applies to. A gap (NaN) breaks no rule."""
+    stride, swing, support = rows[:, STRIDE], rows[:, SWING], rows[:, SUPPORT.start]
+    faulty = (stride <= 0) | (swing <= 0) | (swing >= stride)
+    faulty |= _frozen(stride, swing) | _broken(stride, swing)
+    impossible = faulty.all(axis=1)
+    mirrored = faulty.any(axis=1) & ~impossible
+    for side, foot in enumerate(FEET):
+        chosen = mirrored & faulty[:, side]
+        rows[chosen, foot] = rows[chosen, FEET[1 - side]]
+
+    def unsupported() -> np.ndarray:
+        return (support < 0) | (support > stride[:, 0])
+
+    recomputed = unsupported() & ~mirrored & ~impossible
+    stale = mirrored | recomputed
+    rows[stale, SUPPORT] = from_phases(stride[stale], swing[stale])[:, SUPPORT]
+    impossible |= unsupported()
+    outlying = _outlying(np.where(impossible[:, None], np.nan, stride))
+    kept = ~impossible & ~outlying
+    return {
+        MIRRORED: mirrored & kept,
+        RECOMPUTED: recomputed & kept,
+        IMPOSSIBLE: impossible,
+        OUTLYING: outlying,
+    }
+
+
+def _frozen(stride: np.ndarray, swing: np.ndarray) -> np.ndarray:
+    """Where one foot repeats its last reading while the other walks on."""
+    changed = (np.diff(stride, axis=0, prepend=np.nan) != 0) | (
+        np.diff(swing, axis=0, prepend=np.nan) != 0
+    )
+    runs = changed.cumsum(axis=0).T
+    stuck = np.column_stack([np.bincount(run)[run] >= FROZEN_RUN for run in runs])
+    return stuck & ~stuck[:, ::-1]
+
+
+def _broken(stride: np.ndarray, swing: np.ndarray) -> np.ndarray:
+    """Both feet take as many strides. If not, the one whose swing is less like a walk is broken."""
+    typical = _median(stride)
+    if not 0 < 1.5 * typical.min() < typical.max():
+        return np.zeros(2, dtype=bool)
+    oddness = np.abs(_median(swing) / typical - USUAL_SWING)
+    return oddness > oddness[::-1]
+
+
+def _outlying(stride: np.ndarray) -> np.ndarray:
+    """The limit widens with the person's own spread, which is itself a sign of disease."""
+    typical = _median(stride)
+    distance = np.abs(stride - typical)
+    robust_sd = 1.4826 * _median(distance)
+    return (distance > np.maximum(0.5 * typical, 5 * robust_sd)).any(axis=1)
+
+
+def _median(feet: np.ndarray) -> np.ndarray:
+    known = [foot[~np.isnan(foot)] for foot in feet.T]
+    return np.array([np.median(foot) if len(foot) else np.nan for foot in known])

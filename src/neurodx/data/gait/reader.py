@@ -1,0 +1,93 @@
+"""The gait cohort, from the database's files or a table with the same columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from neurodx.data.cohort import Cohort
+from neurodx.data.gait.cleaning import cleaned
+from neurodx.data.gait.columns import CLASSES, COLUMNS, FEATURES, unit_of
+from neurodx.data.gait.files import class_named, label_of, read_files
+from neurodx.data.reader import Reader
+from neurodx.errors import UserError, listed, suggest
+
+
+@dataclass(frozen=True)
+class GaitReader(Reader):
+    """Strides of controls and of people with ALS, Huntington's or Parkinson's disease."""
+
+    clean: bool = True
+    elapsed_time: bool = False
+    ignore: Sequence[str] = field(default_factory=list)
+    seed: int = 0
+    subjects: int = 40
+    address: str = "https://physionet.org/files/gaitndd/1.0.0"
+    cache: str | None = None
+
+    def read(self, source: Path | pd.DataFrame, features: tuple[str, ...] | None = None) -> Cohort:
+        cohort = self._series(source) if isinstance(source, Path) else None
+        if cohort is None:
+            cohort = self._table(source)
+        if features is None and len(unknown := cohort.subjects[cohort.labels == ""]):
+            raise UserError(
+                f"{source if isinstance(source, Path) else 'The table'}: no known class for "
+                f"{listed(unknown)}. Name each series like control1.ts, als1.ts, hunt1.ts or "
+                f"park1.ts, or give a table with a label column of {listed(CLASSES)}."
+            )
+        return self._finished(cohort, features)
+
+    def simulate(self) -> Cohort:
+        from neurodx.data.simulated.walks import simulate_walks
+
+        return self._finished(simulate_walks(self.subjects, self.seed), None)
+
+    def _series(self, source: Path) -> Cohort | None:
+        series, covariates = read_files(source)
+        if not series:
+            return None
+        return Cohort.from_rows(
+            np.concatenate(list(series.values())),
+            np.repeat(list(series), [len(rows) for rows in series.values()]),
+            {subject: label_of(subject) for subject in series},
+            COLUMNS,
+            covariates=covariates,
+        )
+
+    def _table(self, source: Path | pd.DataFrame) -> Cohort:
+        from neurodx.data.table import TableReader
+
+        cohort = TableReader().read(source, COLUMNS if self.elapsed_time else FEATURES)
+        labels = [class_named(label) for label in cohort.labels]
+        return replace(cohort, labels=np.array(labels, dtype=object))
+
+    def _finished(self, cohort: Cohort, features: tuple[str, ...] | None) -> Cohort:
+        """Clean with all columns at hand, and then keep the wanted ones."""
+        if self.clean:
+            cohort = cleaned(cohort, training=features is None)
+        features = features or self._features()
+        if missing := [name for name in features if name not in cohort.features]:
+            raise UserError(f"A stride series has no {listed(missing)}. Use a model of gait.")
+        covariates = cohort.covariates
+        return replace(
+            cohort,
+            values=cohort.values.take([cohort.features.index(name) for name in features], axis=1),
+            features=features,
+            units=tuple(map(unit_of, features)),
+            classes=tuple(name for name in CLASSES if name in cohort.labels),
+            segment="stride",
+            name="gait",
+            covariates=covariates if covariates.empty else covariates.reindex(cohort.subjects),
+        )
+
+    def _features(self) -> tuple[str, ...]:
+        ignored = [self.ignore] if isinstance(self.ignore, str) else self.ignore
+        for name in ignored:
+            if name not in COLUMNS:
+                raise UserError(f"data.ignore: no feature '{name}'. {suggest(str(name), COLUMNS)}")
+        columns = COLUMNS if self.elapsed_time else FEATURES
+        if not (features := tuple(name for name in columns if name not in ignored)):
+            raise UserError("data.ignore leaves no feature. Keep at least one.")
+        return features

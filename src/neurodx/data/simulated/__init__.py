@@ -1,0 +1,1 @@
+"""The embedded cohorts: generated from a seed, with settings taken from physiology."""
