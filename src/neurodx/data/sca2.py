@@ -9,6 +9,8 @@ from neurodx.data.cohort import Cohort
 from neurodx.data.reader import Reader
 from neurodx.data.simulated.eyes import simulate_registers
 
+ARTICLE = 11926812
+
 
 @dataclass(frozen=True)
 class Sca2Reader(Reader):
@@ -26,3 +28,8 @@ class Sca2Reader(Reader):
 
     def simulate(self) -> Cohort:
         return simulate_registers(self.subjects, self.seed)
+
+    def fetch(self) -> Path:
+        from neurodx.data.downloads.figshare import fetch_article
+
+        return fetch_article(ARTICLE, self.address, self.cache)

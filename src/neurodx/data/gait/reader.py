@@ -10,7 +10,7 @@ import pandas as pd
 from neurodx.data.cohort import Cohort
 from neurodx.data.gait.cleaning import cleaned
 from neurodx.data.gait.columns import CLASSES, COLUMNS, FEATURES, unit_of
-from neurodx.data.gait.files import class_named, label_of, read_files
+from neurodx.data.gait.files import class_named, is_wanted, label_of, read_files
 from neurodx.data.reader import Reader
 from neurodx.errors import UserError, listed, suggest
 
@@ -43,6 +43,11 @@ class GaitReader(Reader):
         from neurodx.data.simulated.walks import simulate_walks
 
         return self._finished(simulate_walks(self.subjects, self.seed), None)
+
+    def fetch(self) -> Path:
+        from neurodx.data.downloads.physionet import fetch_database
+
+        return fetch_database("gaitndd", self.address, is_wanted, self.cache)
 
     def _series(self, source: Path) -> Cohort | None:
         series, covariates = read_files(source)
