@@ -1,0 +1,80 @@
+"""What is checked and shown before any cohort is trained on."""
+
+import hashlib
+
+import numpy as np
+
+from neurodx.data.cohort import Cohort
+from neurodx.errors import UserError, listed
+
+
+def check(cohort: Cohort) -> None:
+    """Stop where training would fail, or would give a score that means nothing."""
+    _require_two_classes(cohort)
+    _refuse_shared_recordings(cohort)
+    _refuse_labels_in_disguise(cohort)
+
+
+def summary(cohort: Cohort) -> list[str]:
+    """The lines shown before training."""
+
+    def size(counts: np.ndarray) -> str:
+        return f"{_counted(len(counts), 'subject')}, {_counted(counts.sum(), cohort.segment)}"
+
+    kind = "SIMULATED cohort" if cohort.simulated else "Cohort"
+    names = cohort.features
+    used = f"{names[0]} … {names[-1]}" if cohort.waveform else listed(names, most=40)
+    return [
+        f"{kind} {cohort.name}: {size(cohort.counts)}",
+        *(f"  {name}: {size(cohort.counts[cohort.labels == name])}" for name in cohort.classes),
+        f"{_counted(len(names), 'feature')}: {used}",
+        *cohort.notes,
+    ]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _require_two_classes(cohort: Cohort) -> None:
+    if len(classes := set(cohort.labels)) < 2:
+        raise UserError(
+            f"The cohort has one class only, '{listed(classes)}'. Training needs two or more: "
+            "add subjects of another class, or check that data.label names the diagnosis."
+        )
+
+
+def _refuse_shared_recordings(cohort: Cohort) -> None:
+    """A copy, in any order of rows, would put one person on both sides of a split."""
+    seen: dict[bytes, str] = {}
+    for subject, recording in zip(cohort.subjects, cohort.recordings(), strict=True):
+        rows = np.nan_to_num(recording.reshape(len(recording), -1), nan=np.inf) + 0.0  # no -0
+        if (rows == rows[0]).all():
+            continue  # a single row, however often repeated, may be equal by chance
+        digest = hashlib.sha256(np.sort(_row_hashes(rows))).digest()
+        if (first := seen.setdefault(digest, subject)) != subject:
+            raise UserError(
+                f"Subjects '{first}' and '{subject}' have the same recording, all {len(rows):,} "
+                "rows of it. One person would be both trained and tested on: remove the copy."
+            )
+
+
+def _row_hashes(rows: np.ndarray) -> np.ndarray:
+    bits = np.ascontiguousarray(rows, dtype=np.float64).view(np.uint64)
+    odd = np.arange(1, 2 * bits.shape[1], 2, dtype=np.uint64) ** 5
+    return (bits ^ (bits >> 32)) @ odd
+
+
+def _refuse_labels_in_disguise(cohort: Cohort) -> None:
+    values = cohort.values.reshape(len(cohort.values), len(cohort.features), -1)
+    lowest = np.fmin.reduce(np.fmin.reduceat(values, cohort.starts), axis=2)
+    highest = np.fmax.reduce(np.fmax.reduceat(values, cohort.starts), axis=2)
+    members = [cohort.labels == name for name in set(cohort.labels)]
+    low = np.array([np.fmin.reduce(lowest[each]) for each in members])
+    high = np.array([np.fmax.reduce(highest[each]) for each in members])
+    telling = (low == high).all(axis=0) & (low != low[0]).any(axis=0)
+    if names := [name for name, tells in zip(cohort.features, telling, strict=True) if tells]:
+        raise UserError(
+            f"Column {listed(map(repr, names))} has exactly one value per class, so it gives the "
+            f"label away. Drop it with data.ignore=[{','.join(names[:6])}]."
+        )

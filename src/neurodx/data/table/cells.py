@@ -1,0 +1,114 @@
+"""A file or a DataFrame to grids of cells, within the size limits."""
+
+import csv
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from neurodx.data.table.delimited import delimited_grid
+from neurodx.data.table.header import under_header
+from neurodx.data.table.names import as_text, cell_text, key
+from neurodx.errors import UserError
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", *WORKBOOKS, *PARQUET)
+MOST_BYTES = 10**9
+MOST_CELLS = 10**8
+
+
+def read_cells(path: Path, expected: tuple[str, ...] = ()) -> pd.DataFrame:
+    """The rows under the header, indexed by their number in the file.
+
+    `expected` are column names that help to tell the header from a title. A file with no header
+    has the columns 0, 1, …. Only Parquet brings numbers; all other cells are still text.
+    """
+    suffix = path.suffix.lower()
+    try:
+        refuse_oversize(path.stat().st_size, path)
+        if suffix in PARQUET:
+            return frame_cells(_parquet(path), path)
+        if suffix in WORKBOOKS:
+            return _main_sheet(path, expected)
+        return under_header(delimited_grid(path), expected, path)
+    except (OSError, csv.Error, pa.ArrowException) as error:
+        raise _unreadable(path, error) from error
+
+
+def frame_cells(frame: pd.DataFrame, place: Path | str) -> pd.DataFrame:
+    """The same form for a table that already has column names and types."""
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(named) if named else frame
+    columns = [cells if cells.dtype.kind in "iuf" else as_text(cells) for _, cells in frame.items()]
+    table = pd.DataFrame({at: cells.array for at, cells in enumerate(columns)})
+    table.index += 1
+    return under_header(table, (), place, header=[cell_text(name) for name in frame.columns])
+
+
+def refuse_oversize(size: int, path: Path) -> None:
+    if size > MOST_BYTES:
+        raise UserError(
+            f"{path}: {size / 1e9:.1f} GB of data, and the limit is {MOST_BYTES / 1e9:g} GB. "
+            "Keep fewer rows or columns."
+        )
+
+
+def _parquet(path: Path) -> pd.DataFrame:
+    import pyarrow.parquet
+
+    with pyarrow.parquet.ParquetFile(path) as file:
+        _refuse_cells(file.metadata.num_rows * file.metadata.num_columns, path)
+        return file.read().to_pandas()
+
+
+def _main_sheet(path: Path, expected: tuple[str, ...]) -> pd.DataFrame:
+    """The largest sheet, looking first at those that have an expected column."""
+    grids = _sheets(path)
+    wanted = set(map(key, expected))
+
+    def merit(name: str) -> tuple[bool, int]:
+        top = grids[name].head(50).to_numpy().ravel()
+        return not wanted.isdisjoint(map(key, top)), grids[name].size
+
+    main = max(grids, key=merit)
+    table = under_header(grids.pop(main), expected, path)
+    for name, grid in grids.items():
+        if any(set(table.columns) <= set(row) for row in grid.head(50).to_numpy()):
+            raise UserError(
+                f"{path}: the sheets '{main}' and '{name}' have the same columns. "
+                "Join them in one sheet, or save the one that you mean as a file of its own."
+            )
+    return table
+
+
+def _sheets(path: Path) -> dict[str, pd.DataFrame]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            refuse_oversize(sum(member.file_size for member in archive.infolist()), path)
+    grids = {}
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            for name in book.sheet_names:
+                sheet = book.get_sheet_by_name(name)
+                _refuse_cells(sheet.total_height * sheet.total_width, path)
+                rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+                grids[name] = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype="str")
+    except CalamineError as error:
+        raise _unreadable(path, error) from error
+    return grids
+
+
+def _refuse_cells(count: int, path: Path) -> None:
+    if count > MOST_CELLS:
+        raise UserError(
+            f"{path}: {count:,} cells, and the limit is {MOST_CELLS:,}. Keep fewer rows or columns."
+        )
+
+
+def _unreadable(path: Path, error: Exception) -> UserError:
+    cause = " ".join(str(error).split())[:120]
+    return UserError(f"{path}: cannot be read ({cause}). Save it again as CSV, xlsx or Parquet.")

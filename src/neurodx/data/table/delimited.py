@@ -1,0 +1,107 @@
+"""Delimited text to a grid of cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from charset_normalizer import from_bytes
+
+from neurodx.data.table.numbers import is_number
+from neurodx.errors import UserError
+
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+MOST_COLUMNS = 20_000
+
+
+def delimited_grid(path: Path) -> pd.DataFrame:
+    """Every cell as text, indexed by row from 1. Cells that a short row lacks are NaN."""
+    text = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=2).best()
+    if text is None or b"\0" in (data := text.output()):
+        raise UserError(f"{path}: not a text table. Save it as CSV (UTF-8), xlsx or Parquet.")
+    if not data or data.isspace():
+        return pd.DataFrame()
+    separator = _separator(_first_lines(data))
+    if separator == " ":
+        data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
+    width = _usual_width(_split(_first_lines(data), separator))[0]
+    if width > MOST_COLUMNS:
+        raise UserError(f"{path}: {width:,} columns, and the limit is {MOST_COLUMNS:,}.")
+    grid = _parse(data if data.endswith(b"\n") else data + b"\n", separator, width)
+    if b'"' in data and len(grid) < data.count(b"\n"):
+        _refuse_open_quote(grid, separator, width, path)
+    return grid
+
+
+def _first_lines(data: bytes) -> list[str]:
+    stream = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")
+    return list(islice(filter(str.strip, stream), 100))
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+
+
+def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
+    """The commonest number of cells in a row, and how many rows have it."""
+    return max(Counter(map(len, rows)).items(), key=lambda each: each[::-1], default=(1, 0))
+
+
+def _separator(lines: list[str]) -> str:
+    """The mark that splits most lines. Of several, the one that sets the most numbers free."""
+
+    def merit(mark: str) -> tuple[int, int]:
+        rows = _split(lines, mark)
+        return sum(is_number(cell) for row in rows[-5:] for cell in row), _usual_width(rows)[1]
+
+    marks = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) >= len(lines)]
+    if marks == [","] and not re.search(r"\D,|,\D", lines[len(lines) // 2]):
+        marks.append(" ")  # all its commas may be decimal ones
+    if len(marks) > 1:
+        return max(marks, key=merit)
+    return marks[0] if marks else next((mark for mark in "\t;|," if mark in lines[-1]), " ")
+
+
+def _parse(data: bytes, separator: str, width: int) -> pd.DataFrame:
+    """Arrow reads the rows of the usual width, and hands over the few others."""
+    odd: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        odd[row.number] = row.text
+        return "skip"
+
+    names = [str(position) for position in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(data),
+        # Arrow knows the number of a row only on one thread.
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**23),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=b'"' in data,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+        ),
+    )
+    grid = table.to_pandas().set_axis(range(width), axis=1)
+    grid.index = np.delete(np.arange(len(grid) + len(odd) + 1), [0, *odd])
+    if not odd:
+        return grid
+    others = [_split([text], separator)[0] for text in odd.values()]
+    return pd.concat([grid, pd.DataFrame(others, index=list(odd), dtype="str")]).sort_index()
+
+
+def _refuse_open_quote(grid: pd.DataFrame, separator: str, width: int, path: Path) -> None:
+    """A quote that is never closed swallows the rows below it."""
+    for _, cells in grid.items():
+        for row, cell in cells[cells.str.contains("\n", regex=False)].items():
+            if any(line.count(separator) >= max(width - 1, 1) for line in cell.split("\n")[1:]):
+                raise UserError(f'{path}, row {row}: a quote (") is not closed. Remove it.')

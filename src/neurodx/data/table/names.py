@@ -1,0 +1,86 @@
+"""Names of columns, subjects and classes: what counts as the same name, and how it is spelled."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from neurodx.errors import UserError, suggest
+
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\x1a"))
+_NO_LABEL = {"na", "n/a", "#n/a", "nan", "null", "?"}
+
+
+def tidy(name: str) -> str:
+    """The name as it looks: without stray spaces, invisible marks or quotes around it."""
+    name = " ".join(unicodedata.normalize("NFC", name).translate(_INVISIBLE).split())
+    quoted = re.fullmatch(r'=?"([^"]*)"', name)
+    return quoted[1].strip() if quoted else name
+
+
+@lru_cache(maxsize=2**15)
+def key(name: str) -> str:
+    """What two spellings of a column share: `Left Stride`, `left_stride` and `left-stride`."""
+    return re.sub(r"[ _]|(?<=\w)-(?=[^\W\d])", "", tidy(name).casefold())
+
+
+def find(name: str, columns: Iterable[str]) -> str | None:
+    return next((column for column in columns if key(column) == key(name)), None)
+
+
+def require(name: str, columns: Iterable[str], setting: str, place: object, also: str = "") -> str:
+    if (column := find(name, columns)) is None:
+        raise UserError(
+            f"{place}: no column '{name}'. {suggest(name, columns)} "
+            f"Rename the column, or set data.{setting} to its name{also}."
+        )
+    return column
+
+
+def cell_text(cell: object) -> str:
+    """A whole number has no decimals, so that subject 7 is not 7.0."""
+    if (
+        cell is None
+        or cell is pd.NA
+        or cell is pd.NaT
+        or (isinstance(cell, float) and cell != cell)
+    ):
+        return ""
+    return str(cell).removesuffix(".0") if isinstance(cell, float | np.floating) else str(cell)
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    if isinstance(cells.dtype, pd.StringDtype):
+        return cells.astype("str").fillna("")
+    return cells.astype(object).map(cell_text).astype("str")
+
+
+def as_names(cells: pd.Series) -> pd.Categorical:
+    """Tidy names. Each distinct one is worked on once, however many rows hold it."""
+    codes, found = pd.factorize(cells, use_na_sentinel=False)
+    merged, names = pd.factorize(pd.Index([tidy(cell_text(name)) for name in found], dtype="str"))
+    return pd.Categorical.from_codes(merged[codes], names)
+
+
+def as_labels(cells: pd.Series) -> pd.Categorical:
+    """Class names in one spelling each, and "" for no label.
+
+    The spelling that two thirds of the rows use is kept. Failing that, lower case is preferred.
+    """
+    names = as_names(cells)
+    spellings: dict[str, dict[str, int]] = defaultdict(dict)
+    for name, count in names.value_counts().items():
+        spellings[name.casefold()][name] = count
+    usual = {folded: _usual(counts) for folded, counts in spellings.items()}
+    usual.update(dict.fromkeys(_NO_LABEL, ""))
+    merged, labels = pd.factorize(pd.Index([usual[name.casefold()] for name in names.categories]))
+    return pd.Categorical.from_codes(merged[names.codes], labels)
+
+
+def _usual(counts: dict[str, int]) -> str:
+    most = 2 * sum(counts.values()) / 3
+    return max(counts, key=lambda name: (counts[name] >= most, name.islower(), counts[name], name))

@@ -1,0 +1,68 @@
+"""Which number columns are features: not counters and clocks; and do they form a waveform?"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from neurodx.data.table.names import key
+
+_NUMBERED = re.compile(r"(\D*?)((?:^-)?\d+(?:[.,]\d+)?)(\D*)")
+_CLOCK_NAME = re.compile(
+    r"(t|x|n|#|no\.?|nr|id|idx|index|level0|clock|date|time(stamp|point)?|elapsed(time)?|seconds"
+    r"|(row|line|frame|sample|trial|visit|step|stride|segment|saccade)(no|nr|num|number|id|index)?)"
+    r"(m?s|sec|[(\[].*[)\]])?"
+)
+
+
+def numbered(columns: Iterable[str], like: str = "") -> list[str]:
+    """A series such as t0, t1, … in the order of its numbers: the longest, or that of `like`."""
+    series: dict[tuple[str, str], list[tuple[float, str]]] = defaultdict(list)
+    for name in columns:
+        if parts := _NUMBERED.fullmatch(key(name)):
+            series[parts[1], parts[3]].append((float(parts[2].replace(",", ".")), name))
+    longest = max(series.values(), key=len, default=[])
+    if parts := _NUMBERED.fullmatch(key(like)):
+        longest = series[parts[1], parts[3]]
+    return [name for _, name in sorted(longest)] if len(longest) > 1 else []
+
+
+def is_waveform(series: list[str], features: list[str]) -> bool:
+    """Beside named features, a short series (mfcc1 … mfcc13) is only more features."""
+    if len(series) < 3:
+        return False
+    in_time = re.fullmatch(r"(t|time|sample)?[01]", key(series[0]))
+    return len(series) == len(features) or len(series) >= 32 or in_time is not None
+
+
+def clocks(columns: dict[str, np.ndarray], owners: np.ndarray) -> list[str]:
+    """The columns that count rows or tell the time, through the file or anew for each subject."""
+    order = np.argsort(owners, kind="stable")[:100_000]
+    within = np.diff(owners[order]) == 0
+    subjects = len(order) - within.sum()
+    return [
+        name
+        for name, values in columns.items()
+        if _numbers_the_rows(values) or _ticks(name, np.diff(values[order])[within], subjects)
+    ]
+
+
+def _numbers_the_rows(values: np.ndarray) -> bool:
+    """Each row has its own number, in any order."""
+    rows = len(values)
+    return rows >= 8 and np.ptp(values) == rows - 1 and bool((np.diff(np.sort(values)) == 1).all())
+
+
+def _ticks(name: str, steps: np.ndarray, subjects: int) -> bool:
+    """A measurement that trends still falls now and then, and a clock does not."""
+    steps = steps[~np.isnan(steps)]
+    rises, falls = np.sum(steps > 0), np.sum(steps < 0)
+    if rises < max(subjects, 4):
+        return False
+    if _CLOCK_NAME.fullmatch(key(name)) and falls <= 0.1 * rises:
+        return True
+    tick = np.median(steps)
+    if tick > 0 and np.mean(np.abs(steps - tick) <= 1e-3 * tick) >= 0.9:
+        return True
+    return bool(rises >= 0.99 * len(steps) and rises >= 15 * subjects)
