@@ -1,0 +1,50 @@
+"""The Lund 2013 recordings, labelled by the coder RA, and the event F1 of a detector on them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.io import loadmat
+
+SACCADE = 2
+
+
+class Recording(NamedTuple):
+    name: str
+    angle: np.ndarray  # degrees, sample × 2; NaN where the tracker lost the eye
+    rate: float
+    saccades: np.ndarray
+
+
+def recordings(folder):
+    return [recording(path) for path in sorted(folder.glob("*.mat"))]
+
+
+def recording(path):
+    data = loadmat(path, simplify_cells=True)["ETdata"]
+    time, pixels, labels = data["pos"][:, 0], data["pos"][:, 3:5], data["pos"][:, 5]
+    metres = (pixels / data["screenRes"] - 0.5) * data["screenDim"]
+    angle = np.degrees(np.arctan(metres / data["viewDist"]))
+    angle[(pixels == 0).all(axis=1)] = np.nan
+    step = np.median(np.diff(time))  # two files state a rate that their timestamps contradict
+    edges = np.flatnonzero(np.diff(labels == SACCADE, prepend=False, append=False))
+    return Recording(path.stem, angle, round(1e6 / step), edges.reshape(-1, 2))
+
+
+def matches(found, true):
+    """The most pairs that overlap, one to one. Both lists are in order and free of overlaps."""
+    pairs = i = j = 0
+    while i < len(found) and j < len(true):
+        if found[i][1] <= true[j][0]:
+            i += 1
+        elif true[j][1] <= found[i][0]:
+            j += 1
+        else:
+            pairs, i, j = pairs + 1, i + 1, j + 1
+    return pairs
+
+
+def event_f1(detect, labelled):
+    """Pooled over the recordings."""
+    results = [(detect(each.angle, each.rate), each.saccades) for each in labelled]
+    events = sum(len(found) + len(true) for found, true in results)
+    return 2 * sum(matches(found, true) for found, true in results) / events
