@@ -3,11 +3,10 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+
+from neurodx.models.network.convolutions import KERNEL, PooledConvolutions
 
 Weights = dict[str, np.ndarray]
-KERNEL = 3
-SHORTEST = 10
 
 
 def initial_weights(
@@ -15,10 +14,10 @@ def initial_weights(
 ) -> Weights:
     """PyTorch's default distributions, drawn without its global generator."""
     layout = {
-        "first.weight": ((filters, channels, KERNEL), channels * KERNEL),
-        "first.bias": ((filters,), channels * KERNEL),
-        "second.weight": ((filters, filters, KERNEL), filters * KERNEL),
-        "second.bias": ((filters,), filters * KERNEL),
+        "convolutions.first.weight": ((filters, channels, KERNEL), channels * KERNEL),
+        "convolutions.first.bias": ((filters,), channels * KERNEL),
+        "convolutions.second.weight": ((filters, filters, KERNEL), filters * KERNEL),
+        "convolutions.second.bias": ((filters,), filters * KERNEL),
         "lstm.weight_ih_l0": ((4 * units, filters), units),
         "lstm.weight_hh_l0": ((4 * units, units), units),
         "lstm.bias_ih_l0": ((4 * units,), units),
@@ -33,25 +32,34 @@ def initial_weights(
 
 
 class CnnLstm(nn.Module):
-    def __init__(self, weights: Weights, device: str) -> None:
+    """Two pooled convolutions, an LSTM, dropout and a dense layer."""
+
+    def __init__(self, weights: Weights, device: torch.device) -> None:
         super().__init__()
-        filters, channels, _ = weights["first.weight"].shape
+        filters, channels, _ = weights["convolutions.first.weight"].shape
         classes, units = weights["head.weight"].shape
-        self.first = nn.Conv1d(channels, filters, KERNEL, device="meta")
-        self.second = nn.Conv1d(filters, filters, KERNEL, device="meta")
+        # Layers on the meta device draw no weights of their own.
+        self.convolutions = PooledConvolutions(channels, filters)
         self.lstm = nn.LSTM(filters, units, device="meta")
         self.head = nn.Linear(units, classes, device="meta")
-        self.load_state_dict({k: torch.tensor(v) for k, v in weights.items()}, assign=True)
+        tensors = {name: torch.tensor(values) for name, values in weights.items()}
+        self.load_state_dict(tensors, assign=True)
         self.to(device)
 
     def trunk(self, segments: Tensor) -> Tensor:
-        signal = functional.pad(segments, (max(0, SHORTEST - segments.shape[2]), 0))
-        for convolution in self.first, self.second:
-            signal = functional.max_pool1d(convolution(signal), 2).relu()
-        return self.lstm(signal.permute(2, 0, 1))[0][-1]
+        """All that comes before dropout: segment × channel × time in, segment × unit out."""
+        _, (last, _) = self.lstm(self.convolutions(segments))
+        return last[0]
 
     def forward(self, segments: Tensor, masks: Tensor | float = 1.0) -> Tensor:
+        """Logits, under one dropout mask for each segment."""
         return self.head(self.trunk(segments) * masks)
+
+    def passes(self, segments: Tensor, masks: Tensor) -> Tensor:
+        """Logits as pass × class × segment, under one dropout mask for each pass."""
+        heads = masks[:, None] * self.head.weight
+        logits = heads.flatten(0, 1) @ self.trunk(segments).T
+        return logits.view(*heads.shape[:2], -1).add_(self.head.bias[:, None])
 
     def weights(self) -> Weights:
         return {name: value.numpy(force=True).copy() for name, value in self.state_dict().items()}

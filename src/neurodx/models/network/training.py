@@ -1,63 +1,103 @@
 """Lightning drives the epochs."""
 
 import logging
+import signal
 import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import pytorch_lightning as pl
 import torch
-from torch.nn import functional
+from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.utilities.exceptions import SIGTERMException
+from pytorch_lightning.utilities.seed import isolate_rng
+from tqdm import tqdm
 
-from neurodx.models.network.architecture import CnnLstm, initial_weights
-from neurodx.models.network.lesson import dropout_masks
+from neurodx.models.network.architecture import Weights
+from neurodx.models.network.devices import full_precision
+from neurodx.models.network.epochs import RunEpoch, replayed_epochs, sharded_epochs
+from neurodx.models.network.learner import History, Learner
+from neurodx.models.network.lesson import Lesson
+
+SIDE_BY_SIDE = 16  # networks on a GPU at once
 
 
 class Course(pl.LightningModule):
-    def __init__(self, lesson):
+    """Networks that train side by side. One `training_step` is an epoch of each."""
+
+    def __init__(self, learners: Sequence[Learner], run_epoch: RunEpoch, bar: tqdm) -> None:
         super().__init__()
-        self.lesson, s = lesson, lesson.settings
-        self.network = CnnLstm(
-            initial_weights(
-                lesson.random,
-                lesson.segments.shape[1],
-                s["filters"],
-                s["units"],
-                len(lesson.class_weights),
-            ),
-            "cpu",
-        )
         self.automatic_optimization = False
-        self.history = {"train/loss": [], "train/accuracy": []}
+        self.networks = torch.nn.ModuleList(learner.network for learner in learners)
+        self.learners, self.run_epoch, self.bar = learners, run_epoch, bar
 
-    def configure_optimizers(self):
-        return torch.optim.Adam(
-            self.parameters(), self.lesson.settings["learning_rate"], fused=True
+    def configure_optimizers(self) -> list[torch.optim.Optimizer]:
+        return [learner.optimizer for learner in self.learners]
+
+    def training_step(self, _: int) -> None:
+        self.run_epoch()
+
+    def on_train_epoch_end(self) -> None:
+        for learner in (each for each in self.learners if not each.finished):
+            learner.end_epoch()
+            self.bar.update()
+        self.trainer.should_stop = all(learner.finished for learner in self.learners)
+
+
+def train(lessons: Sequence[Lesson], progress: bool) -> list[tuple[Weights, History]]:
+    """The weights and history of each lesson, in order."""
+    on_gpu = [place for place, lesson in enumerate(lessons) if lesson.on_gpu]
+    courses = [on_gpu[at : at + SIDE_BY_SIDE] for at in range(0, len(on_gpu), SIDE_BY_SIDE)]
+    courses += [[place] for place, lesson in enumerate(lessons) if not lesson.on_gpu]
+    epochs = sum(lesson.settings["max_epochs"] for lesson in lessons)
+    outcomes = {}
+    hidden = None if progress else True  # None shows the bar on a terminal only.
+    with tqdm(total=epochs, desc="Training", unit="epoch", leave=False, disable=hidden) as bar:
+        for places in courses:
+            learners = [Learner(lessons[place]) for place in places]
+            _fit(learners, bar)
+            outcomes.update(zip(places, map(Learner.outcome, learners), strict=True))
+    if on_gpu:
+        torch.cuda.empty_cache()  # The graphs' memory would serve nobody else.
+    return [outcomes[place] for place in range(len(lessons))]
+
+
+def _fit(learners: Sequence[Learner], bar: tqdm) -> None:
+    device = learners[0].device
+    on_gpu = device.type == "cuda"
+    with (
+        _as_a_library(on_gpu),
+        full_precision(torch.backends.cuda.matmul),
+        (replayed_epochs if on_gpu else sharded_epochs)(learners) as run_epoch,
+    ):
+        trainer = pl.Trainer(
+            accelerator=device.type,
+            devices=[device.index] if on_gpu else 1,
+            max_epochs=int(max(learner.settings["max_epochs"] for learner in learners)),
+            barebones=True,
+            plugins=[LightningEnvironment()],  # One process, even inside a SLURM or MPI job.
         )
-
-    def training_step(self, _):
-        lesson, s = self.lesson, self.lesson.settings
-        X, y = torch.from_numpy(lesson.segments), torch.from_numpy(lesson.targets)
-        optimizer, total, right = self.optimizers(), 0.0, 0
-        for rows in torch.from_numpy(lesson.random.permutation(len(y))).split(s["batch_size"]):
-            masks = dropout_masks(lesson.random, len(rows), s["units"], s["dropout"])
-            logits = self.network(X[rows], torch.from_numpy(masks))
-            loss = functional.cross_entropy(logits, y[rows], torch.from_numpy(lesson.class_weights))
-            optimizer.zero_grad()
-            loss.backward()
-            optimizer.step()
-            total += loss.item() * len(rows)
-            right += int((logits.argmax(1) == y[rows]).sum())
-        self.history["train/loss"].append(total / len(y))
-        self.history["train/accuracy"].append(right / len(y))
+        trainer.fit(Course(learners, run_epoch, bar), train_dataloaders=[0])
 
 
-def train(lessons, progress):
-    logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
-    outcomes = []
-    for lesson in lessons:
-        course = Course(lesson)
-        with warnings.catch_warnings(action="ignore"):
-            pl.Trainer(
-                accelerator="cpu", max_epochs=lesson.settings["max_epochs"], barebones=True
-            ).fit(course, [0])
-        outcomes.append((course.network.weights(), course.history))
-    return outcomes
+@contextmanager
+def _as_a_library(on_gpu: bool) -> Iterator[None]:
+    """Keep Lightning from talking, reseeding, or turning a signal into an ordinary exit."""
+    loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
+    levels = [logger.level for logger in loggers]
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    try:
+        for logger in loggers:
+            logger.setLevel(logging.ERROR)
+        with warnings.catch_warnings(action="ignore"), isolate_rng(include_cuda=on_gpu):
+            yield
+    except SystemExit as stop:
+        if isinstance(stop.__context__, KeyboardInterrupt):
+            signal.signal(signal.SIGINT, on_interrupt)
+            raise KeyboardInterrupt from None
+        if isinstance(stop, SIGTERMException):  # Its exit status would be 0.
+            raise SystemExit(128 + signal.SIGTERM) from None
+        raise
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)

@@ -1,0 +1,88 @@
+"""An epoch's steps, run the way that suits the device."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import zip_longest
+
+import torch
+from torch import Tensor
+
+from neurodx.models.network.devices import cores
+from neurodx.models.network.learner import Learner
+
+RunEpoch = Callable[[], None]
+SHARD_SEGMENTS, SHARD_SAMPLES = 16, 3072  # A smaller shard would waste a core's time.
+
+
+@contextmanager
+def sharded_epochs(learners: Sequence[Learner]) -> Iterator[RunEpoch]:
+    """On a CPU: each batch as fixed shards, a core each, whose gradients are added in order."""
+
+    def run_epoch() -> None:
+        for learner in (each for each in learners if not each.finished):
+            size = max(SHARD_SEGMENTS, SHARD_SAMPLES // learner.segments.shape[2])
+            for rows in learner.start_epoch():
+                work = partial(learner.gradients, batch_size=len(rows))
+                shares = on_cores(work, rows.split(size))
+                total = next(shares)
+                for share in shares:
+                    total = [a + b for a, b in zip(total, share, strict=True)]
+                learner.update(total)
+
+    with cores() as on_cores:
+        yield run_epoch
+
+
+@contextmanager
+def replayed_epochs(learners: Sequence[Learner]) -> Iterator[RunEpoch]:
+    """On a GPU: each learner replays its step on its own stream, and so all run side by side."""
+    steps = [ReplayedStep(learner) for learner in learners]
+
+    def run_epoch() -> None:
+        active = [step for step in steps if not step.learner.finished]
+        batches = [step.learner.start_epoch() for step in active]
+        torch.cuda.synchronize()
+        for turn in zip_longest(*batches):
+            for step, rows in zip(active, turn, strict=True):
+                if rows is not None:
+                    step.run(rows)
+        torch.cuda.synchronize()
+
+    try:
+        with cores():  # The CPU only sums small metrics; more threads would just spin.
+            yield run_epoch
+    finally:
+        # Freed later by the garbage collector, a graph could break another's capture.
+        steps.clear()
+
+
+class ReplayedStep:
+    """Forward, backward and Adam as one CUDA graph for each batch size."""
+
+    def __init__(self, learner: Learner) -> None:
+        self.learner = learner
+        self.stream = torch.cuda.Stream()
+        self.graphs: dict[int, tuple[torch.cuda.CUDAGraph, Tensor]] = {}
+
+    def run(self, rows: Tensor) -> None:
+        with self.stream:
+            if len(rows) in self.graphs:
+                graph, slot = self.graphs[len(rows)]
+                slot.copy_(rows)
+                graph.replay()
+            else:
+                self._step(rows)  # A real step, which is also the warm-up that capture needs.
+                self.graphs[len(rows)] = self._capture(rows.clone())
+
+    def _step(self, rows: Tensor) -> None:
+        self.learner.update(self.learner.gradients(rows, len(rows)))
+
+    def _capture(self, slot: Tensor) -> tuple[torch.cuda.CUDAGraph, Tensor]:
+        graph = torch.cuda.CUDAGraph()
+        graph.capture_begin(capture_error_mode="thread_local")
+        try:
+            self._step(slot)
+        finally:
+            graph.capture_end()
+        return graph, slot

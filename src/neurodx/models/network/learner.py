@@ -1,0 +1,110 @@
+"""One network in training: its batches, gradients, history and stopping."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torchmetrics import MeanMetric
+from torchmetrics.functional.classification import multiclass_accuracy
+
+from neurodx.errors import UserError
+from neurodx.models.network.architecture import CnnLstm, Weights, initial_weights
+from neurodx.models.network.devices import chunk_size, device_for
+from neurodx.models.network.lesson import Lesson, dropout_masks
+
+History = dict[str, list[float]]
+
+
+class Learner:
+    """Its tensors never move, so that a CUDA graph can replay a step on new rows and masks."""
+
+    def __init__(self, lesson: Lesson) -> None:
+        self.lesson, self.settings = lesson, lesson.settings
+        self.device = device = device_for(lesson.on_gpu)
+        count, channels, _ = lesson.segments.shape
+        filters, units = self.settings["filters"], self.settings["units"]
+        classes = len(lesson.class_weights)
+        self.best = initial_weights(lesson.random, channels, filters, units, classes)
+        self.network = CnnLstm(self.best, device)
+        self.parameters = list(self.network.parameters())
+        rate = float(self.settings["learning_rate"])
+        self.optimizer = torch.optim.Adam(
+            self.parameters, rate, fused=True, capturable=lesson.on_gpu
+        )
+        self.segments = torch.as_tensor(lesson.segments, device=device)
+        self.targets = torch.as_tensor(lesson.targets, device=device)
+        self.class_weights = torch.as_tensor(lesson.class_weights, device=device)
+        self.masks = self.segments.new_empty(count, units)
+        self.logits = self.segments.new_zeros(count, classes)
+        self.history: History = {}
+        self.finished = False
+
+    def start_epoch(self) -> Sequence[Tensor]:
+        """Draw a mask for each segment, and return the rows of each batch."""
+        random = self.lesson.random
+        order = random.permutation(np.flatnonzero(~self.lesson.held_out))
+        masks = dropout_masks(
+            random, len(self.masks), self.settings["units"], self.settings["dropout"]
+        )
+        self.masks.copy_(torch.from_numpy(masks))
+        return torch.as_tensor(order, device=self.device).split(int(self.settings["batch_size"]))
+
+    @torch.enable_grad()
+    def gradients(self, rows: Tensor, batch_size: int) -> Sequence[Tensor]:
+        """The share of these rows in the gradient of their batch's mean loss."""
+        logits = self.network(self.segments.index_select(0, rows), self.masks[rows])
+        self.logits.index_copy_(0, rows, logits.detach())
+        weights = self.class_weights / batch_size
+        loss = functional.cross_entropy(logits, self.targets[rows], weights, reduction="sum")
+        return torch.autograd.grad(loss, self.parameters)
+
+    def update(self, gradients: Sequence[Tensor]) -> None:
+        for parameter, gradient in zip(self.parameters, gradients, strict=True):
+            parameter.grad = gradient.contiguous()  # Fused Adam reads memory in order.
+        self.optimizer.step()
+
+    @torch.no_grad()
+    def end_epoch(self) -> None:
+        held_out, patience = self.lesson.held_out, self.settings["patience"]
+        losses = self._record("train", ~held_out)
+        if patience:
+            unseen = torch.as_tensor(np.flatnonzero(held_out), device=self.device)
+            for rows in unseen.split(chunk_size(self.device, self.segments.shape[2])):
+                self.logits[rows] = self.network(self.segments[rows])
+            losses = self._record("validation", held_out)
+            since_best = len(losses) - 1 - np.argmin(losses)
+            if since_best == 0:
+                self.best = self.network.weights()
+            self.finished = since_best >= patience
+        self.finished |= len(losses) == self.settings["max_epochs"]
+
+    def outcome(self) -> tuple[Weights, History]:
+        weights = self.best if self.settings["patience"] else self.network.weights()
+        if not all(np.isfinite(values).all() for values in weights.values()):
+            raise self._diverged()
+        return weights, self.history
+
+    def _record(self, part: str, chosen: np.ndarray) -> list[float]:
+        """Add this epoch's loss and accuracy to the history, and return all losses so far."""
+        logits = torch.from_numpy(self.logits.numpy(force=True)[chosen])
+        targets = torch.from_numpy(self.lesson.targets[chosen])
+        weights = torch.from_numpy(self.lesson.class_weights)
+        each = functional.cross_entropy(logits, targets, weights, reduction="none")
+        loss = MeanMetric(nan_strategy="disable")
+        loss.update(each)
+        accuracy = multiclass_accuracy(logits, targets, len(weights), "micro", validate_args=False)
+        for name, value in ("loss", loss.compute()), ("accuracy", accuracy):
+            self.history.setdefault(f"{part}/{name}", []).append(value.item())
+        losses = self.history[f"{part}/loss"]
+        if not math.isfinite(losses[-1]):
+            raise self._diverged()
+        return losses
+
+    def _diverged(self) -> UserError:
+        return UserError(
+            f"Training failed in epoch {len(self.history['train/loss'])}: the loss became NaN or "
+            f"infinite. Lower the network's learning_rate (now {self.settings['learning_rate']})."
+        )

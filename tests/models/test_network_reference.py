@@ -1,0 +1,97 @@
+"""The fast paths against literal layers and a literal training loop."""
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+from torch.nn import functional
+
+from neurodx.models.network import MCDropoutClassifier
+from neurodx.models.network.architecture import CnnLstm, initial_weights
+from neurodx.models.network.lesson import dropout_masks
+
+NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+ACCELERATORS = ["cpu", pytest.param("gpu", marks=NEEDS_GPU)]
+
+
+class Literal(nn.Module):
+    """The paper's layers in its order, in float64."""
+
+    def __init__(self, weights):
+        super().__init__()
+        filters, channels, _ = weights["convolutions.first.weight"].shape
+        classes, units = weights["head.weight"].shape
+        self.convolutions = nn.ModuleDict(
+            {"first": nn.Conv1d(channels, filters, 3), "second": nn.Conv1d(filters, filters, 3)}
+        )
+        self.lstm = nn.LSTM(filters, units, batch_first=True)
+        self.head = nn.Linear(units, classes)
+        self.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
+        self.double()
+
+    def forward(self, segments, masks):
+        signal = functional.pad(
+            torch.tensor(segments).double(), (max(0, 10 - segments.shape[2]), 0)
+        )
+        for convolution in self.convolutions.values():
+            signal = functional.max_pool1d(convolution(signal).relu(), 2, stride=2)
+        return self.head(self.lstm(signal.mT)[0][:, -1] * torch.tensor(masks))
+
+
+@pytest.mark.parametrize("length", [1, 9, *range(10, 23), 192])
+def test_logits_and_gradients_at_any_length(length):
+    random = np.random.default_rng(length)
+    channels = 1 + length % 3
+    weights = initial_weights(random, channels, filters=12, units=7, classes=4)
+    weights = {name: 3 * values for name, values in weights.items()}
+    segments = random.normal(size=(5, channels, length)).astype(np.float32)
+    segments[0, :, : length // 2] = 0.5  # A flat stretch makes ties in pooling.
+    masks = dropout_masks(random, 5, 7, 0.3)
+    ours, literal = CnnLstm(weights, torch.device("cpu")), Literal(weights)
+    logits, expected = ours(torch.tensor(segments), torch.tensor(masks)), literal(segments, masks)
+    torch.testing.assert_close(logits, expected.float(), atol=5e-5, rtol=0)
+    logits.square().sum().backward()
+    expected.square().sum().backward()
+    for a, b in zip(ours.parameters(), literal.parameters(), strict=True):
+        assert (a.grad - b.grad).norm() <= 1e-4 * b.grad.norm()
+
+
+@pytest.mark.parametrize("accelerator", ACCELERATORS)
+def test_a_pass_is_the_whole_network_under_that_mask(accelerator):
+    X = np.random.default_rng(0).normal(5, [[1], [30]], (40, 2, 50))
+    model = MCDropoutClassifier(max_epochs=3, passes=6, accelerator=accelerator)
+    passes, plain = model.fit(X, np.arange(40) % 3).predict_passes_and_plain(X)
+    standard = (X - X.mean((0, 2), keepdims=True)) / X.std((0, 2), keepdims=True)
+    masks, literal = model._masks(), Literal(model.weights_)
+    assert set(masks.flat) == {0, 2}
+    assert 0.4 < (masks == 0).mean() < 0.6
+    for found, mask in zip([*passes, plain], [*masks, 1.0], strict=True):
+        np.testing.assert_allclose(found, literal(standard, mask).softmax(1).detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize("accelerator", ACCELERATORS)
+def test_training_takes_the_steps_of_a_literal_loop(accelerator):
+    """Shards and replayed graphs must see new batches and masks, and a short last batch."""
+    X, y = np.random.default_rng(0).normal(size=(117, 1, 192)), np.arange(117) % 4 % 3
+    settings = {"filters": 6, "units": 5, "learning_rate": 0.01, "class_weight": "balanced"}
+    model = MCDropoutClassifier(max_epochs=3, accelerator=accelerator, **settings).fit(X, y)
+
+    random = np.random.default_rng([model.seed_, 0])
+    literal = Literal(initial_weights(random, 1, 6, 5, 3))
+    optimizer = torch.optim.Adam(literal.parameters(), 0.01)
+    X, weights = (X - X.mean()) / X.std(), torch.tensor(117 / 3 / np.bincount(y))
+    history = np.zeros((3, 2))
+    for epoch in history:
+        order, masks = random.permutation(117), dropout_masks(random, 117, 5, 0.5)
+        for rows in np.split(order, [32, 64, 96]):
+            logits, targets = literal(X[rows], masks[rows]), torch.tensor(y[rows])
+            losses = functional.cross_entropy(logits, targets, weights, reduction="none")
+            optimizer.zero_grad()
+            losses.mean().backward()
+            optimizer.step()
+            epoch += losses.sum().item() / 117, (logits.argmax(1) == targets).sum().item() / 117
+
+    tolerance = 1e-4 if accelerator == "cpu" else 2e-3  # cuDNN trains the LSTM in TF32.
+    np.testing.assert_allclose(np.transpose(list(model.history_.values())), history, atol=tolerance)
+    for name, expected in literal.state_dict().items():
+        np.testing.assert_allclose(model.weights_[name], expected, atol=tolerance)
