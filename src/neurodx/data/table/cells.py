@@ -15,6 +15,7 @@ from neurodx.errors import UserError
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", *WORKBOOKS, *PARQUET)
+IN_MEMORY = "the table"
 MOST_BYTES = 10**9
 MOST_CELLS = 10**8
 

@@ -11,19 +11,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 
 from neurodx.data.table.numbers import is_number
 from neurodx.errors import UserError
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 MOST_COLUMNS = 20_000
 
 
 def delimited_grid(path: Path) -> pd.DataFrame:
     """Every cell as text, indexed by row from 1. Cells that a short row lacks are NaN."""
-    text = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=2).best()
-    if text is None or b"\0" in (data := text.output()):
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or b"\0" in (data := text.encode()):
         raise UserError(f"{path}: not a text table. Save it as CSV (UTF-8), xlsx or Parquet.")
     if not data or data.isspace():
         return pd.DataFrame()

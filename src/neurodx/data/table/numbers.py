@@ -48,6 +48,17 @@ def number_columns(
     return columns
 
 
+def number_block(cells: pd.DataFrame, place: str) -> np.ndarray:
+    """A wide table that is all numbers. It is read as one column, which is far quicker."""
+    flat = cells.to_numpy().ravel()
+    rows = np.repeat(cells.index, cells.shape[1])
+    if len(short := np.flatnonzero(pd.isna(flat))) and (cells.dtypes == "str").all():
+        raise UserError(f"{place}, row {rows[short[0]]}: fewer cells than other rows. Complete it.")
+    index = pd.MultiIndex.from_product([[place], rows])
+    column = pd.DataFrame({"": flat}, index=index)
+    return number_columns(column, strict=True)[""].reshape(cells.shape)
+
+
 def _plain(cells: pd.Series) -> np.ndarray | None:
     """The quick way, for a column of nothing but numbers as programs write them."""
     if cells.dtype.kind in "iuf":
@@ -124,4 +135,5 @@ def _refuse(cells: pd.Series, wrong: np.ndarray | pd.Series, cause: str) -> None
     if wrong.any():
         first = np.argmax(wrong)
         shown = " ".join(str(cells.iloc[first]).split())[:40]
-        raise UserError(f"{place_of(cells, first)}: '{shown}' in column '{cells.name}' {cause}.")
+        column = "" if cells.name == "" else f" in column '{cells.name}'"
+        raise UserError(f"{place_of(cells, first)}: '{shown}'{column} {cause}.")

@@ -10,14 +10,12 @@ import pandas as pd
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import Reader, existing
 from neurodx.data.table import subjects
-from neurodx.data.table.cells import frame_cells, read_cells
+from neurodx.data.table.cells import IN_MEMORY, frame_cells, read_cells
 from neurodx.data.table.features import Features, known_features, training_features
 from neurodx.data.table.files import located, table_files
 from neurodx.data.table.header import has_header
 from neurodx.data.table.names import find, key, require
 from neurodx.errors import UserError
-
-IN_MEMORY = "the table"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,152 @@
+"""Registers of saccades from a folder, an archive or one table."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from neurodx.data.cohort import Cohort
+from neurodx.data.reader import existing
+from neurodx.data.registers.archives import unpacked
+from neurodx.data.registers.layout import REMEDY, SAMPLES, Saccades, cells_of, saccades_in
+from neurodx.data.registers.naming import CLASSES, class_named, classes_in, register_of
+from neurodx.data.registers.paper import beside_the_paper
+from neurodx.data.table.cells import IN_MEMORY, SUFFIXES, frame_cells
+from neurodx.errors import UserError, listed
+
+FEATURES = tuple(f"t{sample}" for sample in range(SAMPLES))
+
+
+@dataclass(frozen=True)
+class Register:
+    name: str
+    values: np.ndarray
+    stated: set[str]  # what its label column and its folder say
+    place: str
+
+
+def read_registers(source: Path | pd.DataFrame, features: tuple[str, ...] | None = None) -> Cohort:
+    """Without `features` this is for training, and every register needs a class."""
+    training = features is None
+    if features and tuple(features) != FEATURES:
+        raise UserError(f"A saccade has the samples t0 … t191, and not {listed(features)}.")
+    skipped: list[str] = []
+    if isinstance(source, pd.DataFrame):
+        saccades = saccades_in(frame_cells(source, IN_MEMORY), IN_MEMORY)
+        cohort = _cohort(list(_registers(saccades, "subject", "", IN_MEMORY)), training)
+    else:
+        with unpacked(existing(source)) as files:
+            found = [each for path in files for each in _from_file(path, files, skipped)]
+            if not found:
+                held = listed(path.name for path in files) or "nothing"
+                raise UserError(f"{source}: no table of saccades. It holds {held}. {REMEDY}")
+            cohort = _cohort(found, training)
+    notes = beside_the_paper(cohort) if training else []
+    if skipped:
+        notes.append(f"Not read, as they hold no saccades: {listed(skipped)}.")
+    if gaps := np.isnan(cohort.values).sum():
+        notes.append(f"Missing values: {gaps:,}.")
+    return replace(cohort, notes=tuple(notes))
+
+
+def _from_file(path: Path, files: list[Path], skipped: list[str]) -> Iterator[Register]:
+    """A file that cannot be read may be passed over, unless it may be someone's register."""
+    name, folder = register_of(path)
+    label = class_named(folder.name)
+    is_table = path.suffix.lower() in (*SUFFIXES, ".npy", "") or len(files) == 1
+    needed = len(files) == 1 or (is_table and bool(label or classes_in(name)))
+    cells = pd.DataFrame()
+    try:
+        if is_table:
+            cells = cells_of(path)
+            saccades = saccades_in(cells, str(path))
+            yield from _registers(saccades, name, label, str(path))
+            return
+    except UserError:
+        if needed or max(cells.shape) >= SAMPLES:
+            raise
+    skipped.append(path.name)
+
+
+def _registers(saccades: Saccades, name: str, label: str, place: str) -> Iterator[Register]:
+    owners = [name] * len(saccades.values) if saccades.registers is None else saccades.registers
+    for owner, rows in pd.Series(owners).groupby(np.asarray(owners)).indices.items():
+        where = place if saccades.registers is None else f"{place}, row {saccades.rows[rows[0]]}"
+        if not owner:
+            raise UserError(f"{where}: the register is empty. Give every row its register.")
+        given = () if saccades.labels is None else set(saccades.labels[rows])
+        stated = {class_named(each) or each for each in (label, *given)} - {""}
+        yield Register(owner, saccades.values[rows], stated, where)
+
+
+def _cohort(found: list[Register], training: bool) -> Cohort:
+    registers = _without_copies(_told_apart(found))
+    # S001 … S085 with several stated classes: the letter stands for "subject".
+    letters = set().union(*(classes_in(each.name) for each in registers))
+    by_name = len(letters) > 1 or len(set().union(*(each.stated for each in registers))) < 2
+    signs: dict[str, set[str]] = defaultdict(set)
+    for each in registers:
+        signs[each.name] |= each.stated | (classes_in(each.name) if by_name else set())
+    labels = {each.name: _label(each, signs[each.name], training) for each in registers}
+    return Cohort.from_rows(
+        np.concatenate([each.values for each in registers]),
+        np.repeat([each.name for each in registers], [len(each.values) for each in registers]),
+        labels,
+        FEATURES,
+        classes=tuple(name for name in CLASSES if name in labels.values()),
+        waveform=True,
+        segment="saccade",
+        name="sca2",
+    )
+
+
+def _told_apart(registers: list[Register]) -> list[Register]:
+    """control/1.csv and sick/1.csv are two people: each folder counts its own."""
+    folders = defaultdict(set)
+    for each in registers:
+        folders[each.name].add(class_named(Path(each.place).parent.name))
+    return [
+        replace(each, name=f"{class_named(Path(each.place).parent.name)}-{each.name}")
+        if len(folders[each.name] - {""}) > 1 and not classes_in(each.name)
+        else each
+        for each in registers
+    ]
+
+
+def _without_copies(registers: list[Register]) -> list[Register]:
+    """An archive often lies beside its unpacked files."""
+    kept: dict[tuple[str, str], Register] = {}
+    for each in registers:
+        first = kept.setdefault((each.name, Path(each.place).stem.casefold()), each)
+        if not np.array_equal(first.values, each.values, equal_nan=True):
+            raise UserError(
+                f"{each.place}: register '{each.name}' is also in {first.place}, with other "
+                "saccades. Remove or rename one."
+            )
+        first.stated.update(each.stated)
+    return list(kept.values())
+
+
+def _label(register: Register, signs: set[str], training: bool) -> str:
+    known = signs & set(CLASSES)
+    words = {sign for sign in signs - known if not sign.isdigit()}
+    if len(known) == 1 and not words:
+        return known.pop()
+    if not training:
+        return ""
+    start = f"{register.place}: register '{register.name}'"
+    if len(known) > 1:
+        raise UserError(
+            f"{start} has two labels, {' and '.join(sorted(known))}, in its name, folder or "
+            "label column. Correct one."
+        )
+    seen = (
+        f"has the label '{min(signs - known)}'" if signs else "has no class in its name or folder"
+    )
+    raise UserError(
+        f"{start} {seen}. Name registers like C020, P003 and S008, or call their folders or "
+        f"labels {listed(CLASSES)}. For other classes: {REMEDY[0].lower()}{REMEDY[1:]}"
+    )
