@@ -21,3 +21,13 @@ def listed(names: Iterable[object], most: int = 6) -> str:
     shown = [str(name) for name in names]
     more = f" and {len(shown) - most} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + more
+
+
+def require_count(key: str, value: object, least: int = 1) -> None:
+    if isinstance(value, bool) or not isinstance(value, int) or value < least:
+        raise UserError(f"{key}={value}: give a whole number, {least} or more.")
+
+
+def require_share(key: str, value: object) -> None:
+    if not isinstance(value, int | float) or not 0 < value < 1:
+        raise UserError(f"{key}={value}: give a share between 0 and 1, such as 0.2.")

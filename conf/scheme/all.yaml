@@ -1,0 +1,6 @@
+# One task with all classes, which gives the answer, and every two-class task beside it.
+_target_: neurodx.diagnosis.scheme.Scheme
+pairs: true
+rest: true
+multiclass: direct
+order: [control, als, pd, hd] # the gait paper's, for naming pairs

@@ -1,0 +1,5 @@
+# One against all: a task for each class against the rest, joined into one answer.
+_target_: neurodx.diagnosis.scheme.Scheme
+pairs: false
+rest: true
+multiclass: joined

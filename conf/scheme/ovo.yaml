@@ -1,0 +1,6 @@
+# One against one: a task for each pair of classes, joined into one answer.
+_target_: neurodx.diagnosis.scheme.Scheme
+pairs: true
+rest: false
+multiclass: joined
+order: [control, als, pd, hd] # the gait paper's, for naming pairs

@@ -1,0 +1,6 @@
+# Both kinds of two-class task, joined into one answer.
+_target_: neurodx.diagnosis.scheme.Scheme
+pairs: true
+rest: true
+multiclass: joined
+order: [control, als, pd, hd] # the gait paper's, for naming pairs

@@ -1,0 +1,23 @@
+defaults:
+  - _self_
+  - data: sca2
+  - split: holdout
+  - scheme: multiclass
+  - model: cnn_lstm
+  - decision: vote
+  - trainer: default
+  - tracking: local
+
+method: null # the primary method's name; null is MODEL_DECISION, or what `names` calls that
+names: {}
+mc_dropout: true # false asks a network once, with dropout off
+baselines: {} # further methods by name, each with a model and a decision
+seed: 0 # repeat r is seeded with seed + r
+repeats: 1
+inner_folds: 5 # for out-of-fold predictions within the training subjects
+coverage: 0.9 # of the prediction sets; null makes none
+permutations: 0 # runs on shuffled labels, for a p-value
+output_dir: null # null makes a new folder under outputs/
+workers:
+  _target_: neurodx.evaluation.workers.Workers
+  processes: null # null is one a core

@@ -1,0 +1,108 @@
+"""The command line. It imports a command only to run it, so that --help is instant."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from neurodx.commands.places import choices
+from neurodx.errors import UserError, suggest
+
+COMMANDS = {
+    "train": "train an experiment, test it on unseen subjects, and save its model and report",
+    "predict": "diagnose new people with a saved model, with a page for each",
+    "compare": "set runs side by side, with paired differences",
+    "sweep": "search an experiment's settings with Optuna, then test the winner once",
+    "fetch": "download and verify the published data",
+}
+HELP = """\
+commands:
+{commands}
+
+experiments (+experiment=NAME):
+{experiments}
+
+common keys:
+  data.source=simulated|published|PATH   output_dir=PATH   seed=0   repeats=10
+  split=holdout|kfold|leave_one_out      tracking.uri=URI  model.passes=500
+  trainer.max_epochs=30                  trainer.accelerator=auto|cpu|gpu
+  predict: model=PATH|URI input=PATH     sweep: trials=30 storage=URL
+
+examples:
+  neurodx train +experiment=sca2_mcde repeats=1
+  neurodx train +experiment=table_best data.source=cohort.csv output_dir=outputs/mine
+  neurodx predict model=outputs/mine/model input=new_people.csv
+  neurodx compare outputs/mine outputs/other
+  neurodx sweep +experiment=gait_psmerge data.source=published trials=30
+"""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = _parser()
+    options = parser.parse_intermixed_args(arguments)
+    if options.command is None:
+        parser.print_help()
+        return
+    try:
+        _run(options)
+    except UserError as error:
+        _fail(str(error))
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}. Put that right, and run the command again.")
+    except KeyboardInterrupt:
+        _fail("Interrupted.", status=130)
+
+
+def _run(options: argparse.Namespace) -> None:
+    command, overrides = options.command, options.settings
+    if command not in COMMANDS:
+        raise UserError(f"There is no command '{command}'. {suggest(command, COMMANDS)}")
+
+    from neurodx.commands import config
+
+    folders = []
+    if command == "compare":  # It alone takes bare names: the runs to compare.
+        folders = [each for each in overrides if "=" not in each or Path(each).exists()]
+        overrides = [each for each in overrides if each not in folders]
+    runs = config.grid(command, overrides) if options.multirun else [overrides]
+    configs = [config.load(command, each, options.config_dir) for each in runs]
+    for number, (each, settings) in enumerate(zip(runs, configs, strict=True)):
+        if folders:
+            settings["runs"] = [*settings["runs"], *folders]
+        if options.multirun and settings.get("output_dir"):
+            settings["output_dir"] = str(Path(settings["output_dir"], str(number)))
+        if options.multirun:
+            varied = [override for override in each if override not in overrides]
+            print(f"Run {number + 1} of {len(runs)}:", *varied, file=sys.stderr)
+        if options.cfg:
+            print(config.shown(settings), end="")
+        else:
+            import_module(f"neurodx.commands.{command}").main(settings)
+
+
+def _parser() -> argparse.ArgumentParser:
+    def listing(named: dict[str, str]) -> str:
+        return "\n".join(f"  {name:<20}{text}" for name, text in named.items())
+
+    parser = argparse.ArgumentParser(
+        prog="neurodx",
+        usage="neurodx COMMAND [KEY=VALUE ...]",
+        description="Explainable diagnosis of subjects with many segments each.",
+        epilog=HELP.format(commands=listing(COMMANDS), experiments=listing(choices("experiment"))),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", nargs="?", help=argparse.SUPPRESS)
+    parser.add_argument("settings", nargs="*", help=argparse.SUPPRESS)
+    parser.add_argument("--config-dir", "-cd", metavar="DIR", help="a folder of your own configs")
+    parser.add_argument("--multirun", "-m", action="store_true", help="run a grid, as seed=0,1,2")
+    parser.add_argument(
+        "--cfg", nargs="?", const="job", choices=["job"], help="print every setting"
+    )
+    return parser
+
+
+def _fail(message: str, status: int = 1) -> None:
+    print("neurodx:", " ".join(message.split()), file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,66 @@
+"""The two plain views: a subject's rows as they are, and its series cut into windows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from neurodx.data.cohort import Cohort
+from neurodx.errors import UserError, require_count, suggest
+
+View = Callable[[Cohort], Cohort]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Each row is a segment, with all its features or with those named."""
+
+    features: Sequence[str] | None = None
+
+    def __call__(self, cohort: Cohort) -> Cohort:
+        if self.features is None:
+            return cohort
+        for name in self.features:
+            if name not in cohort.features:
+                raise UserError(
+                    f"model.view.features: the data has no feature '{name}'. "
+                    + suggest(name, cohort.features)
+                )
+        columns = [cohort.features.index(name) for name in self.features]
+        return replace(
+            cohort,
+            values=cohort.values[:, columns],
+            features=tuple(self.features),
+            units=tuple(cohort.units[column] for column in columns),
+        )
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Signals for a network: waveforms as they are, time steps as window × channel × time."""
+
+    length: int = 32
+    step: int = 8
+
+    def __post_init__(self) -> None:
+        require_count("model.view.length", self.length)
+        require_count("model.view.step", self.step)
+
+    def check(self, cohort: Cohort) -> None:
+        typical = int(np.median(cohort.counts))
+        if not cohort.waveform and typical < self.length:
+            raise UserError(
+                f"A typical subject has {typical} rows, too few for windows of {self.length}. "
+                "Lower model.view.length, or use a model that reads single rows (table_best)."
+            )
+
+    def __call__(self, cohort: Cohort) -> Cohort:
+        if cohort.waveform:
+            return cohort
+        counts = np.maximum(cohort.counts - self.length, 0) // self.step + 1
+        owners = np.repeat(np.arange(len(cohort)), counts)
+        firsts = (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]) * self.step
+        # A series shorter than one window starts over until it fills it.
+        steps = (firsts[:, None] + np.arange(self.length)) % cohort.counts[owners, None]
+        windows = cohort.values[cohort.starts[owners, None] + steps]
+        return replace(cohort, values=windows.transpose(0, 2, 1), counts=counts, segment="window")
