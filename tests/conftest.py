@@ -1,7 +1,13 @@
 import os
+from functools import cache
 from pathlib import Path
 
 import pytest
+
+from neurodx.commands.config import load
+from neurodx.commands.train import train
+
+SMALL_NETWORK = ["trainer.max_epochs=2", "model.filters=8", "model.units=8", "model.passes=20"]
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +17,31 @@ def public_data():
     if not folder:
         pytest.skip("NEURODX_TEST_DATA does not name a folder with the public data")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def small():
+    """The overrides that make an experiment quick, untracked and of one process."""
+
+    def overrides(experiment, *more):
+        chosen = [f"+experiment={experiment}", *(m for m in more if m.startswith("model="))]
+        config = load("train", chosen)
+        quick = ["data.source=simulated", "tracking.uri=null", "workers.processes=1", "repeats=1"]
+        quick += ["data.subjects=25"] * experiment.startswith("sca2")
+        quick += SMALL_NETWORK * ("filters" in config["model"])
+        given = {each.partition("=")[0] for each in more}
+        return [chosen[0], *(q for q in quick if q.partition("=")[0] not in given), *more]
+
+    return overrides
+
+
+@pytest.fixture(scope="session")
+def finished(small, tmp_path_factory):
+    """The output folder of a small run. Tests share it, so they only read it."""
+
+    @cache
+    def run(experiment, *more):
+        folder = tmp_path_factory.mktemp(experiment)
+        return train(load("train", [*small(experiment, *more), f"output_dir={folder}"]))
+
+    return run
