@@ -1,81 +1,65 @@
 """The database's own files: a `.ts` series per subject, and the subject table."""
 
 import re
-import zipfile
-from collections.abc import Iterator
 from pathlib import Path, PurePath
 
 import numpy as np
 import pandas as pd
 
+from neurodx.data.cohort import Cohort
 from neurodx.data.gait.columns import COLUMNS
-from neurodx.errors import UserError
+from neurodx.data.registers.archives import unpacked
+from neurodx.data.table.cells import SUFFIXES, read_cells
+from neurodx.data.table.names import find
+from neurodx.data.table.numbers import number_block
+from neurodx.errors import UserError, listed
 
 SUBJECT_TABLE = "subject-description.txt"
-LARGEST_FILE = 64 * 2**20  # a week of walking without a rest
+COVARIATES = ("age", "sex", "height", "weight")
 
 
 def is_wanted(name: str) -> bool:
-    path = PurePath(name.lower())
-    return not path.name.startswith(".") and (path.suffix == ".ts" or path.name == SUBJECT_TABLE)
+    return name.lower().endswith(".ts") or PurePath(name.lower()).name == SUBJECT_TABLE
 
 
-def read_files(source: Path) -> tuple[dict[str, np.ndarray], pd.DataFrame]:
-    """The series by subject, and the covariates, from a folder, a zip or one series."""
+def read_files(source: Path) -> Cohort | None:
+    """The series in a folder, an archive or one file, as they are; None if there are none."""
     series: dict[str, np.ndarray] = {}
     covariates = pd.DataFrame()
-    try:
-        for path, content in _contents(source):
-            text = content.decode("utf-8-sig", errors="replace")
+    others = []
+    with unpacked(source) as files:
+        for path in files:
             if path.name.lower() == SUBJECT_TABLE:
-                covariates = _covariates(text)
-            elif path.stem in series:
-                raise UserError(f"{path}: a second series of {path.stem}. Keep one of them.")
-            else:
-                series[path.stem] = _series(text, path)
-    except (OSError, zipfile.BadZipFile) as error:
-        raise UserError(f"{source}: cannot be read ({error}). Copy it again.") from error
-    return series, covariates
+                covariates = _covariates(path.read_text("utf-8", errors="replace"))
+            elif is_wanted(path.name):
+                rows = _series(path)
+                if not np.array_equal(series.setdefault(path.stem, rows), rows, equal_nan=True):
+                    raise UserError(f"{path}: a second series of {path.stem}. Keep one of them.")
+            elif path.suffix.lower() in SUFFIXES:
+                others.append(path.name)
+    if not series:
+        return None
+    return Cohort.from_rows(
+        np.concatenate(list(series.values())),
+        np.repeat(list(series), [len(rows) for rows in series.values()]),
+        {subject: label_of(subject) for subject in series},
+        COLUMNS,
+        covariates=covariates,
+        notes=(f"Not read, beside the .ts series: {listed(others)}.",) if others else (),
+    )
 
 
-def _contents(source: Path) -> Iterator[tuple[Path, bytes]]:
-    if source.suffix.lower() == ".zip" and source.is_file():
-        with zipfile.ZipFile(source) as archive:
-            for member in archive.infolist():
-                if is_wanted(member.filename):
-                    _check_size(source / member.filename, member.file_size)
-                    yield source / member.filename, archive.read(member)
-        return
-    for path in sorted(source.rglob("*")) if source.is_dir() else [source]:
-        if is_wanted(path.name):
-            _check_size(path, path.stat().st_size)
-            yield path, path.read_bytes()
-
-
-def _check_size(path: Path, size: int) -> None:
-    if size > LARGEST_FILE:
-        raise UserError(f"{path}: over the limit of {LARGEST_FILE >> 20} MiB for a stride series.")
-
-
-def _series(text: str, path: Path) -> np.ndarray:
-    rows = []
-    for number, line in enumerate(text.splitlines(), start=1):
-        if not (cells := line.replace(",", ".").split()):
-            continue
-        place = f"{path}, line {number}"
-        if len(cells) != len(COLUMNS):
-            raise UserError(
-                f"{place}: a stride series has {len(COLUMNS)} numbers a line, with tabs or spaces "
-                f"between them, and this has {len(cells)}. Correct or remove the line."
-            )
-        try:
-            rows.append([float(cell) for cell in cells])
-        except ValueError as error:
-            raise UserError(f"{place}: {error}. Correct or remove the line.") from None
-    if not rows:
-        raise UserError(f"{path}: the file is empty. Remove it, or copy it again.")
-    series = np.array(rows)
-    return np.where(np.isinf(series), np.nan, series)
+def _series(path: Path) -> np.ndarray:
+    cells = read_cells(path)
+    widths = cells.notna().to_numpy().sum(axis=1)
+    if (odd := widths != len(COLUMNS)).any():
+        raise UserError(
+            f"{path}, row {cells.index[odd][0]}: a stride has {len(COLUMNS)} numbers, and this "
+            f"row has {widths[odd][0]}. Correct or remove the row."
+        )
+    if all(names := [find(name, map(str, cells)) for name in COLUMNS]):
+        cells = cells[names]
+    return number_block(cells, str(path))
 
 
 def _covariates(text: str) -> pd.DataFrame:
@@ -83,10 +67,8 @@ def _covariates(text: str) -> pd.DataFrame:
     rows = [line.split("\t") for line in text.splitlines()[1:]]
     cells = {row[0].strip(): row[2:6] for row in rows if len(row) >= 6}
     table = pd.DataFrame.from_dict(cells, "index", columns=["age", "height", "weight", "sex"])
-    sex = table.pop("sex")
-    table = table.apply(pd.to_numeric, errors="coerce")
-    table.insert(1, "sex", sex.where(sex != "MISSING"))
-    return table
+    numbers = table.drop(columns="sex").apply(pd.to_numeric, errors="coerce")
+    return numbers.assign(sex=table["sex"].where(table["sex"] != "MISSING"))[list(COVARIATES)]
 
 
 def label_of(subject: str) -> str:

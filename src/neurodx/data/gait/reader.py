@@ -10,8 +10,9 @@ import pandas as pd
 from neurodx.data.cohort import Cohort
 from neurodx.data.gait.cleaning import cleaned
 from neurodx.data.gait.columns import CLASSES, COLUMNS, FEATURES, unit_of
-from neurodx.data.gait.files import class_named, is_wanted, label_of, read_files
+from neurodx.data.gait.files import COVARIATES, class_named, is_wanted, read_files
 from neurodx.data.reader import Reader
+from neurodx.data.table import TableReader
 from neurodx.errors import UserError, listed, suggest
 
 
@@ -28,7 +29,7 @@ class GaitReader(Reader):
     cache: str | None = None
 
     def read(self, source: Path | pd.DataFrame, features: tuple[str, ...] | None = None) -> Cohort:
-        cohort = self._series(source) if isinstance(source, Path) else None
+        cohort = read_files(source) if isinstance(source, Path) else None
         if cohort is None:
             cohort = self._table(source)
         if features is None and len(unknown := cohort.subjects[cohort.labels == ""]):
@@ -49,22 +50,9 @@ class GaitReader(Reader):
 
         return fetch_database("gaitndd", self.address, is_wanted, self.cache)
 
-    def _series(self, source: Path) -> Cohort | None:
-        series, covariates = read_files(source)
-        if not series:
-            return None
-        return Cohort.from_rows(
-            np.concatenate(list(series.values())),
-            np.repeat(list(series), [len(rows) for rows in series.values()]),
-            {subject: label_of(subject) for subject in series},
-            COLUMNS,
-            covariates=covariates,
-        )
-
     def _table(self, source: Path | pd.DataFrame) -> Cohort:
-        from neurodx.data.table import TableReader
-
-        cohort = TableReader().read(source, COLUMNS if self.elapsed_time else FEATURES)
+        columns = COLUMNS if self.elapsed_time else FEATURES
+        cohort = TableReader(covariates=COVARIATES).read(source, columns)
         labels = [class_named(label) for label in cohort.labels]
         return replace(cohort, labels=np.array(labels, dtype=object))
 
