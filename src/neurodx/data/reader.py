@@ -1,11 +1,12 @@
 """What every kind of cohort offers. A reader's fields are the settings of its `conf/data` file."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import pandas as pd
 
+from neurodx.data import prepared
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 
@@ -37,6 +38,8 @@ class Reader(ABC):
         """The training cohort that `data.source` names, and never another."""
         if source == "simulated":
             return self.simulate()
+        if source.endswith(prepared.SUFFIX):
+            return prepared.read(existing(source), asdict(self))
         return self.read(self.fetch() if source == "published" else existing(source))
 
 

@@ -1,0 +1,27 @@
+"""`neurodx prepare`: read, clean and check a cohort. `data.source` takes the file it writes."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from neurodx.commands.build import data_of
+from neurodx.commands.config import Config
+from neurodx.commands.fetch import fetched_source
+from neurodx.data import prepared
+from neurodx.data.checks import summary
+from neurodx.data.reader import existing
+from neurodx.errors import UserError
+
+
+def main(config: Config) -> None:
+    if config["input"]:
+        config["data"]["source"] = fetched_source(existing(config["input"]))
+    reader, cohort = data_of(config)
+    print(*summary(cohort), sep="\n")
+    if config["output_dir"]:
+        path = Path(config["output_dir"], config["choices"]["data"] + prepared.SUFFIX).expanduser()
+        if path.exists():
+            raise UserError(f"{path} exists, and is not overwritten. Give another output_dir.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name}")
+        prepared.write(cohort, asdict(reader), draft)
+        print(f"The cohort is in {draft.replace(path)}")
