@@ -68,6 +68,15 @@ def test_a_table_is_cleaned_like_the_files(folder, tmp_path):
     assert list(GaitReader().read(table).covariates["age"]) == [50, 51, 50, 51, 50]
 
 
+def test_a_series_saved_by_a_spreadsheet_is_the_same_series(tmp_path):
+    path = save(tmp_path / "als1.ts", walk())
+    plain = GaitReader().read(path).fingerprint
+    text = path.read_text().replace("0.0000", "#N/A", 1)
+    for saved in (text.encode(), text.replace(".", ",").encode("utf-16")):
+        path.write_bytes(saved)
+        assert GaitReader().read(path).fingerprint == plain
+
+
 def test_ignored_features_are_left_out(folder):
     assert GaitReader(ignore=["left stride"]).read(folder).features == FEATURES[1:]
     with pytest.raises(UserError, match="Did you mean 'left stride'"):

@@ -7,6 +7,7 @@ import pandas as pd
 
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import Reader
+from neurodx.data.registers import read_registers
 from neurodx.data.simulated.eyes import simulate_registers
 
 ARTICLE = 11926812
@@ -22,8 +23,6 @@ class Sca2Reader(Reader):
     cache: str | None = None
 
     def read(self, source: Path | pd.DataFrame, features: tuple[str, ...] | None = None) -> Cohort:
-        from neurodx.data.registers import read_registers
-
         return read_registers(source, features)
 
     def simulate(self) -> Cohort:

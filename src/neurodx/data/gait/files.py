@@ -1,6 +1,8 @@
 """The database's own files: a `.ts` series per subject, and the subject table."""
 
 import re
+import warnings
+from contextlib import suppress
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -50,6 +52,11 @@ def read_files(source: Path) -> Cohort | None:
 
 
 def _series(path: Path) -> np.ndarray:
+    # The database's own form is read ten times as fast as a table in any form.
+    with suppress(ValueError, OSError), warnings.catch_warnings(action="ignore"):
+        rows = np.loadtxt(path, ndmin=2, comments=None)
+        if rows.shape[1] == len(COLUMNS) and np.isfinite(rows).all():
+            return rows
     cells = read_cells(path)
     widths = cells.notna().to_numpy().sum(axis=1)
     if (odd := widths != len(COLUMNS)).any():

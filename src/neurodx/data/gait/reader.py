@@ -1,7 +1,7 @@
 """The gait cohort, from the database's files or a table with the same columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from neurodx.data.gait.columns import CLASSES, COLUMNS, FEATURES, unit_of
 from neurodx.data.gait.files import COVARIATES, class_named, is_wanted, read_files
 from neurodx.data.reader import Reader
 from neurodx.data.table import TableReader
+from neurodx.data.table.names import find
 from neurodx.errors import UserError, listed, suggest
 
 
@@ -22,11 +23,19 @@ class GaitReader(Reader):
 
     clean: bool = True
     elapsed_time: bool = False
-    ignore: Sequence[str] = field(default_factory=list)
+    ignore: Sequence[str] = ()
     seed: int = 0
     subjects: int = 40
     address: str = "https://physionet.org/files/gaitndd/1.0.0"
     cache: str | None = None
+
+    def __post_init__(self) -> None:
+        names = [self.ignore] if isinstance(self.ignore, str | int) else self.ignore or ()
+        ignored = tuple(find(str(name), COLUMNS) or str(name) for name in names)
+        for name in ignored:
+            if name not in COLUMNS:
+                raise UserError(f"data.ignore: no feature '{name}'. {suggest(name, COLUMNS)}")
+        object.__setattr__(self, "ignore", ignored)
 
     def read(self, source: Path | pd.DataFrame, features: tuple[str, ...] | None = None) -> Cohort:
         cohort = read_files(source) if isinstance(source, Path) else None
@@ -76,11 +85,7 @@ class GaitReader(Reader):
         )
 
     def _features(self) -> tuple[str, ...]:
-        ignored = [self.ignore] if isinstance(self.ignore, str) else self.ignore
-        for name in ignored:
-            if name not in COLUMNS:
-                raise UserError(f"data.ignore: no feature '{name}'. {suggest(str(name), COLUMNS)}")
         columns = COLUMNS if self.elapsed_time else FEATURES
-        if not (features := tuple(name for name in columns if name not in ignored)):
+        if not (features := tuple(name for name in columns if name not in self.ignore)):
             raise UserError("data.ignore leaves no feature. Keep at least one.")
         return features

@@ -4,15 +4,10 @@ import numpy as np
 
 from neurodx.data import windows
 from neurodx.data.cohort import Cohort
+from neurodx.data.registers.paper import TABLE_1
 from neurodx.data.simulated.people import enrol, generator
 
 REGISTERS = {"control": 40, "presymptomatic": 17, "sick": 28}
-# Table 1 of the SCA2 paper: mean, SD, minimum and maximum of the saccades in a register.
-TABLE_1 = {
-    "control": (78.3, 21.6, 38, 169),
-    "presymptomatic": (76.7, 25, 28, 172),
-    "sick": (54, 49, 6, 172),
-}
 # Slowing runs from 0, a healthy saccade, to 1, one of SCA2. Per class: its mean, its SD between
 # people, and the largest share of a person's saccades that look like the other extreme.
 SLOWING = {
