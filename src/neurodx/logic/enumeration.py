@@ -42,8 +42,10 @@ class Enumeration:
             for clause in clauses:
                 count.add(breaking(clause), 0)
             shifts = [shift for shift in range(weight.bit_length()) if weight >> shift & 1]
-            for place, digit in count.digits():
-                for shift in shifts:
+            digits = count.digits()
+            for shift in shifts:
+                clock.seconds_left()
+                for place, digit in digits:
                     total.add(digit, place + shift)
 
         self.cost = 0
@@ -69,9 +71,11 @@ class _Sum:
     def add(self, digit: np.ndarray, place: int) -> None:
         while len(self.places[place]) == 2:
             a, b = self.places[place]
-            odd = a ^ b
-            self.places[place] = [odd ^ digit]
-            digit, place = (a & b) | (odd & digit), place + 1
+            odd, carry = a ^ b, a & b
+            carry |= odd & digit
+            odd ^= digit
+            self.places[place] = [odd]
+            digit, place = carry, place + 1
         self.places[place].append(digit)
 
     def digits(self) -> list[tuple[int, np.ndarray]]:

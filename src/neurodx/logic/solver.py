@@ -40,21 +40,34 @@ class Search:
             digits = [(weight >> shift) % 2**bits for weight in weights]
             objective = slack * 2**bits + cp_model.LinearExpr.weighted_sum(broken, digits)
             self.model.minimize(objective)
-            solver = _solver(clock)
-            _require_proof(solver.solve(self.model), solver, clock)
+            solver = _solver(clock, linear=True)
+            if (status := solver.solve(self.model)) == cp_model.INFEASIBLE:
+                raise Unsatisfiable
+            _require_proof(status, solver, clock)
             least = solver.value(objective)
             cost = (cost << bits) + least
             slack = self.model.new_int_var(0, len(weights) if shift else 0, "")
             self.model.add(objective == least + slack)
         self.model.clear_objective()
+        self.outcome = [flag if solver.value(flag) else ~flag for flag in broken]
         return cost
 
     def first(self, count: int, clock: Clock) -> np.ndarray:
-        """Up to `count` best models, model × variable."""
-        solver, collector = _solver(clock), _Collector(self.width, count)
-        solver.parameters.enumerate_all_solutions = True
-        status = solver.solve(self.model, collector)
-        if len(collector.models) < count:
+        """Up to `count` best models, model × variable.
+
+        Those that break the same clauses as the one found come first. They need no arithmetic,
+        so they list much faster, and often there are enough of them.
+        """
+        alike, others = self.model.clone(), self.model.clone()
+        alike.add_bool_and(self.outcome)
+        others.add_bool_or([~literal for literal in self.outcome])
+        collector = _Collector(self.width, count)
+        for model in (alike, others):
+            solver = _solver(clock, linear=model is others)
+            solver.parameters.enumerate_all_solutions = True
+            status = solver.solve(model, collector)
+            if len(collector.models) == count:
+                break
             _require_proof(status, solver, clock)
         return np.array(collector.models, dtype=bool)
 
@@ -71,22 +84,22 @@ class _Collector(cp_model.CpSolverSolutionCallback):
             self.stop_search()
 
 
-def _solver(clock: Clock) -> cp_model.CpSolver:
+def _solver(clock: Clock, linear: bool) -> cp_model.CpSolver:
     solver = cp_model.CpSolver()
     solver.parameters.max_time_in_seconds = clock.seconds_left()
     solver.parameters.num_workers = 1
-    solver.parameters.linearization_level = 2  # clauses join the linear bound
+    solver.parameters.linearization_level = (
+        2 if linear else 0
+    )  # at 2, clauses join the linear bound
     return solver
 
 
 def _require_proof(
     status: cp_model.CpSolverStatus, solver: cp_model.CpSolver, clock: Clock
 ) -> None:
-    if status == cp_model.INFEASIBLE:
-        raise Unsatisfiable
     if status == cp_model.MODEL_INVALID:
         raise MergeError(f"The solver refused the problem: {solver.solution_info()}")
-    if status != cp_model.OPTIMAL:
+    if status not in (cp_model.OPTIMAL, cp_model.INFEASIBLE):
         # CP-SAT catches Ctrl-C itself, and then stops early just as it does at its limit.
         interrupted = solver.wall_time < solver.parameters.max_time_in_seconds / 2
         raise KeyboardInterrupt if interrupted else clock.error()

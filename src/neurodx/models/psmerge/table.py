@@ -22,7 +22,6 @@ class Table:
     subjects: np.ndarray  # pattern × class
     variance: np.ndarray  # per pattern: the squared weights of its independent sources, summed
     grouped: bool  # some subject gave several records
-    weighted: bool
     least_dissent: float  # the weight of the clauses that the merged base's models break
 
     @classmethod
@@ -54,8 +53,7 @@ class Table:
             variance = np.bincount(sources // people, weights**2)
         # A pattern that no record has is a model that breaks nothing.
         least = float(dissent(support).min()) if size == 2**width else 0.0
-        weighted = not np.array_equal(support, records)
-        return cls(patterns, support, records, subjects, variance, grouped, weighted, least)
+        return cls(patterns, support, records, subjects, variance, grouped, least)
 
 
 def dissent(support: np.ndarray) -> np.ndarray:

@@ -15,19 +15,18 @@ def find_thresholds(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(columns, thresholds). `votes` is record × class: each record's weight under its class.
 
-    Every threshold parts the rows, except that a constant column gets its own value.
+    Every threshold parts the rows in a way of its own; a constant column gets its value.
     """
     if method == "learned" and votes is not None:
         parts = blocks(X.shape[1], votes.size, cells=1 << 21)
         found = np.vstack([_purest_cuts(X[:, part], bins, votes) for part in parts])
     else:
         found = _nested_means(X, bins) if method == "mean" else _quantiles(X, bins)
-    lowest = X.min(axis=0)
-    found[(found >= X.max(axis=0)[:, None]) | (found < lowest[:, None])] = np.nan
-    found.sort(axis=1)
-    found[:, 1:][np.diff(found, axis=1) == 0] = np.nan
-    found[:, 0] = np.where(np.isnan(found[:, 0]), lowest, found[:, 0])
-    kept = ~np.isnan(found)
+    above = np.column_stack([np.count_nonzero(each < X, axis=0) for each in found.T])
+    repeated = np.tril(above[:, :, None] == above[:, None, :], -1).any(axis=2)
+    kept = (above > 0) & (above < len(X)) & ~repeated
+    constant = ~kept.any(axis=1)
+    found[constant, 0], kept[constant, 0] = X[:, constant].min(axis=0), True
     return np.nonzero(kept)[0], found[kept]
 
 

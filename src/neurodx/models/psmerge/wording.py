@@ -18,7 +18,8 @@ class Wording:
     def __init__(self, words: Words, table: Table, cuts: Cuts, binary: np.ndarray, ties: str):
         self.words, self.table, self.cuts, self.binary, self.ties = words, table, cuts, binary, ties
         self.names = [words.features[column] for column in cuts.features]
-        self.classes = ["the rest" if name == "rest" else name for name in words.classes]
+        self.classes = [_called(name) for name in words.classes]
+        self.weighing = _weighing(table)
         self.sizes = cuts.sizes.tolist()
         self.ranges = [
             [self._range(feature, level) for level in range(size)]
@@ -77,7 +78,9 @@ class Wording:
             return grade
         column, edges = self.cuts.features[feature], self.cuts.edges[feature, level : level + 2]
         low, high = (self.words.amount(column, edge) for edge in edges)
-        return {"low": f"at most {high}", "high": f"above {low}"}.get(grade, f"{low} to {high}")
+        return {"low": f"at most {high}", "high": f"above {low}"}.get(
+            grade, f"between {low} and {high}"
+        )
 
     def _findings(self, values: np.ndarray, levels: np.ndarray) -> list[str]:
         found: dict[str, list[str]] = {"high": [], "in between": [], "low": []}
@@ -85,7 +88,9 @@ class Wording:
             text = self.names[feature]
             if not self.binary[feature]:
                 amount = self.words.amount(self.cuts.features[feature], values[feature])
-                text = f"{text} {amount} ({self.ranges[feature][level]})"
+                span = self.ranges[feature][level]
+                just = "just " if span == f"above {amount}" else ""  # equal once rounded
+                text = f"{text} {amount} ({just}{span})"
             found[self._grade(feature, level)].append(text)
         return [f"{grade.capitalize()}: {_joined(each)}." for grade, each in found.items() if each]
 
@@ -110,7 +115,7 @@ class Wording:
 
     def _conclusion(self, verdict: Verdicts) -> str:
         answer, best = self.classes[verdict.answer], leaders(verdict.support[None])[0]
-        weighed = "After weighting, " if self.table.weighted else ""
+        weighed = self.weighing
         if best.sum() == 1:
             share = verdict.support[verdict.answer] / verdict.support.sum()
             if weighed and share < 1:
@@ -141,6 +146,21 @@ class Wording:
 
     def _apart(self, bits: np.ndarray) -> str:
         return _counted(int(bits) // (2 if self.cuts.onehot else 1), "finding")
+
+
+def _called(name: str) -> str:
+    if name == "rest":
+        return "the rest"
+    return f"class {name}" if name.lstrip("-").isdigit() else name
+
+
+def _weighing(table: Table) -> str:
+    """How a sentence begins if the evidence is not the plain count."""
+    if np.array_equal(table.support, table.records):
+        return ""
+    if leaders(table.support.sum(axis=0, keepdims=True)).all():
+        return "Allowing for the unequal sizes of the classes, "
+    return "With the weights given in training, "
 
 
 def _counted(count: int, noun: str) -> str:
