@@ -16,8 +16,9 @@ LEVEL = 0.95
 class Resampler:
     """A Bayesian bootstrap. One resampler weighs a subject alike in every task and method.
 
-    Each score also counts half an imagined subject who is right and half a one who is wrong, as
-    Jeffreys' interval does, so that 17 right out of 17 does not pass for certainty.
+    A plain bootstrap takes 17 right out of 17 for certainty. So the lower bound also counts an
+    imagined subject who is wrong, and the upper bound one who is right. For accuracy that gives
+    the Clopper-Pearson interval; balanced accuracy gets half such a subject in each class.
     """
 
     def __init__(self, subjects: pd.Series) -> None:
@@ -30,7 +31,7 @@ class Resampler:
         return cls(answers["subject"])
 
     def draws(self, answers: pd.DataFrame) -> dict[tuple[str, str], np.ndarray]:
-        """For one method's rows of `subjects.csv`: (task, metric) → the score, then its draws."""
+        """For one method's rows of `subjects.csv`: (task, metric) → draws, for `interval`."""
         draws = {
             (str(task), metric): values
             for task, rows in answers.groupby("task", sort=False)
@@ -47,20 +48,32 @@ class Resampler:
             (rows["label"] == rows["prediction"]).groupby([rows["label"], rows["subject"]]).mean()
         )
         classes = [each.droplevel(0) for _, each in right.groupby(level=0)]
-        imagined = np.random.default_rng(1).gamma(0.5 / len(classes), size=(2, len(classes), DRAWS))
         correct, total = np.zeros((2, len(classes), 1 + DRAWS))
         for number, shares in enumerate(classes):
             weights = self.weights[self.subjects.get_indexer(shares.index)]
-            correct[number] = [shares.sum(), *(shares.to_numpy() @ weights + imagined[0, number])]
-            total[number] = [len(shares), *(weights.sum(axis=0) + imagined[:, number].sum(axis=0))]
-        yield "accuracy", correct.sum(axis=0) / total.sum(axis=0)
-        yield "balanced_accuracy", (correct / total).mean(axis=0)
+            correct[number] = [shares.sum(), *(shares.to_numpy() @ weights)]
+            total[number] = [len(shares), *weights.sum(axis=0)]
+        yield "accuracy", _bounding(correct.sum(axis=0)[None], total.sum(axis=0)[None], 1)
+        yield "balanced_accuracy", _bounding(correct, total, 0.5)
 
 
-def interval(values: np.ndarray) -> tuple[float, float, float]:
-    """The score and its interval, from an entry of `Resampler.draws` or a difference of two."""
-    low, high = np.quantile(values[1:], [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-    return float(values[0]), float(min(low, values[0])), float(max(high, values[0]))
+def _bounding(correct: np.ndarray, total: np.ndarray, subjects: float) -> np.ndarray:
+    """Two rows, for the lower and the upper bound. Each has the score itself, then its draws."""
+    imagined = np.random.default_rng(1).gamma(subjects, size=total.shape)
+    imagined[:, 0] = 0
+    return (np.array([correct, correct + imagined]) / (total + imagined)).mean(axis=1)
+
+
+def interval(draws: np.ndarray) -> tuple[float, float, float]:
+    """The score, and the ends of its interval."""
+    score, tail = float(draws[0, 0]), (1 - LEVEL) / 2
+    low, high = np.quantile(draws[0, 1:], tail), np.quantile(draws[1, 1:], 1 - tail)
+    return score, float(min(low, score)), float(max(high, score))
+
+
+def difference(first: np.ndarray, second: np.ndarray) -> tuple[float, float, float]:
+    """By how much the first score is the higher, on the same subjects, and its interval."""
+    return interval(first - second[::-1])
 
 
 def intervals(subjects: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,96 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from neurodx.commands.cli import main
+from neurodx.commands.config import load
+from neurodx.spreadsheet import read_csv, write_csv
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("trian", "Did you mean 'train'"),
+        ("train +experiment=sca2_mdce", "Did you mean 'sca2_mcde'"),
+        ("train trainer.max_epoch=3", "Did you mean 'trainer.max_epochs'"),
+        ("train data.sorce=cohort.csv", "Did you mean 'data.source'"),
+        ("train model=svn", "Did you mean 'svm'"),
+        ("train data.source=nowhere.csv", "nowhere.csv: no such file"),
+        ("train cohort.csv", "KEY=VALUE"),
+        ("train seed=0,1", "--multirun"),
+        ("train repeats=0", "repeats=0"),
+        ("train seed=first", "seed=first"),
+        ("train +model.colour=red", "colour"),
+        ("train split.test=0.7 split.validation=0.4", "leave none to train on"),
+        ("train decision.features=paper", "votes or means"),
+        ("train +experiment=gait_mcde model.view.length=999", "too few for windows"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_nothing(arguments, message, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SystemExit, match="1"):
+        main(arguments.split())
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("text", ["cohort (1).csv", "Muñoz.csv", "a,b=${c}?d", "007", r"C:\x\y"])
+def test_paths_are_taken_as_typed(text):
+    config = load("train", [f"data.source={text}", f"output_dir={text}", f"tracking.uri={text}"])
+    assert config["data"]["source"] == config["output_dir"] == config["tracking"]["uri"] == text
+
+
+def test_column_names_need_no_quotes():
+    config = load("train", ["data=table", "data.ignore=[Größe (cm), visit no]"])
+    assert config["data"]["ignore"] == ["Größe (cm)", "visit no"]
+
+
+def test_multirun_gives_each_combination_its_folder(small, tmp_path):
+    grid = ["seed=0,1", "model.thresholds=mean,median", f"output_dir={tmp_path / 'a,b'}"]
+    main(["train", "--multirun", *small("table_psmerge"), *grid])
+    configs = {file.read_text() for file in tmp_path.glob("a,b/*/config.yaml")}
+    assert len(configs) == 4
+
+
+def test_a_model_and_an_experiment_from_outside_the_package(tmp_path, capsys):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model/bayes.yaml").write_text("_target_: sklearn.naive_bayes.GaussianNB\n")
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment/mine.yaml").write_text(
+        "# @package _global_\ndefaults:\n  - override /data: gait\n  - override /model: bayes\n"
+    )
+    where = ["tracking.uri=null", f"output_dir={tmp_path / 'out'}"]
+    main(["train", "--config-dir", str(tmp_path), "+experiment=mine", *where])
+    assert "bayes_vote" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "absent"),
+    [
+        (["--help"], "hydra"),
+        (["train", "sed=1"], "pandas"),
+        (["train", "+experiment=gait_psmerge"], "torch"),
+    ],
+)
+def test_heavy_libraries_load_only_when_needed(arguments, absent, tmp_path):
+    program = (
+        "import atexit, sys; from neurodx.commands.cli import main;"
+        "atexit.register(lambda: print('loaded:', *sys.modules)); main(sys.argv[1:])"
+    )
+    command = [sys.executable, "-c", program, *arguments]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    loaded = done.stdout.partition("loaded:")[2].split()
+    assert done.returncode == ("sed=1" in arguments)
+    assert "neurodx" in loaded
+    assert absent not in loaded
+
+
+def test_text_survives_a_csv_and_starts_no_formula(tmp_path):
+    names = ["=1+1", "'=1", "-x", "@a", "007", "NA", "'quoted", "a,b"]
+    write_csv(pd.DataFrame({"subject": names, "value": -1.5}), tmp_path / "table.csv")
+    lines = (tmp_path / "table.csv").read_text().splitlines()
+    assert not any(line.startswith(tuple("=+-@")) for line in lines)
+    assert read_csv(tmp_path / "table.csv").to_dict("list") == {"subject": names, "value": [-1.5] * 8}
