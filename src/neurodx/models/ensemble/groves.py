@@ -1,0 +1,55 @@
+"""Extra trees in groves of equal size, calibrated on subjects that each tree did not see."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn import config_context
+from sklearn.tree import ExtraTreeClassifier
+
+from neurodx.models.ensemble.inner import calibrate, left_out
+
+FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Groves:
+    trees: list[list[ExtraTreeClassifier]]
+    sizes: np.ndarray  # of the classes
+    sharpness: float
+
+    @classmethod
+    def grow(
+        cls, X: np.ndarray, y: np.ndarray, groves: int, size: int, random: np.random.RandomState
+    ) -> Self:
+        """A small cohort needs many tries per split to get past noise; a large one needs fewer."""
+        rows, columns = X.shape
+        settings = {
+            "max_features": round(max(columns**0.5, min(0.3 * columns, 10_000 / rows))),
+            "min_samples_leaf": 1 + rows // 500,
+            "random_state": random,
+        }
+        single, sizes = np.ascontiguousarray(X, dtype=np.float32), np.bincount(y)
+        folds, votes, trees = left_out(y, FOLDS), np.zeros((rows, len(sizes))), []
+        # On a small cohort, scikit-learn's checks take longer than growing the tree.
+        with config_context(skip_parameter_validation=True):
+            for number in range(groves * size):
+                out = folds[number % FOLDS]
+                tree = ExtraTreeClassifier(**settings).fit(single[~out], y[~out], check_input=False)
+                votes[out] += tree.tree_.predict(single[out])
+                trees.append(tree)
+        sharpness, _ = calibrate(_shares(votes, sizes), y)
+        return cls([trees[at : at + size] for at in range(0, len(trees), size)], sizes, sharpness)
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        """Grove × row × class."""
+        single = np.ascontiguousarray(X, dtype=np.float32)
+        votes = [sum(tree.tree_.predict(single) for tree in grove) for grove in self.trees]
+        return softmax(self.sharpness * _shares(np.array(votes), self.sizes), axis=2)
+
+
+def _shares(votes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Class weights leave a pure leaf as it is, so the votes are balanced instead."""
+    balanced = votes / sizes + 1e-12
+    return balanced / balanced.sum(axis=-1, keepdims=True)

@@ -1,0 +1,80 @@
+"""One row of gait measures for each subject: pace, variability, asymmetry, memory and fatigue."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from neurodx.data.cohort import Cohort
+from neurodx.errors import UserError, listed
+from neurodx.views.measures import Measures, mean, median, one_row_each, quantiles
+from neurodx.views.segments import Rows
+
+PHASES = {  # name and unit: the columns that are averaged
+    ("stride time", "s"): ("left stride", "right stride"),
+    ("swing time", "s"): ("left swing", "right swing"),
+    ("stance time", "s"): ("left stance", "right stance"),
+    ("swing share", "%"): ("left swing share", "right swing share"),
+    ("double support share", "%"): ("double support share", "double support share"),
+}
+COLUMNS = tuple(column for feet in PHASES.values() for column in feet)
+STRIDE, SWING = 0, 1
+BOXES = (4, 6, 9, 14, 20)  # strides; the same for every walk, so that its length has no say
+DRIFT_LAG = 40
+
+
+@dataclass(frozen=True)
+class GaitDescription:
+    """No measure grows or shrinks with the length of the walk, which betrays the diagnosis."""
+
+    def __call__(self, cohort: Cohort) -> Cohort:
+        if missing := [name for name in dict.fromkeys(COLUMNS) if name not in cohort.features]:
+            raise UserError(
+                f"The gait description needs {listed(missing)}, which the data lacks. "
+                "Take them out of data.ignore, or use table_best."
+            )
+        return one_row_each(Rows(COLUMNS)(cohort), _measure)
+
+
+def _measure(recording: np.ndarray) -> Measures:
+    x = np.ascontiguousarray(recording.T).reshape(len(PHASES), 2, -1)  # phase × foot × stride
+    low, middle, high = quantiles(x, [0.2, 0.5, 0.8])
+    changes = mean(100 * mean(np.abs(np.diff(x))) / middle)
+    spreads = np.where(np.isnan(changes), np.nan, mean(100 * (high - low) / middle))
+    measures = {}
+    for (name, unit), level, change, spread in zip(
+        PHASES, mean(middle), changes, spreads, strict=True
+    ):
+        measures[name, unit] = level
+        measures[f"stride-to-stride change in {name}", "%"] = change
+        measures[f"spread of {name}", "%"] = spread
+    strides, swings = x[STRIDE], middle[SWING]
+    slowing = median(np.log(strides[:, DRIFT_LAG:] / strides[:, :-DRIFT_LAG]))
+    return measures | {
+        ("swing asymmetry", "%"): 100 * np.abs(np.log(swings[0] / swings[1])),
+        ("ratio of swing to stride variability", ""): changes[SWING] / changes[STRIDE],
+        ("DFA exponent of stride time", ""): mean(np.array([_dfa(foot) for foot in strides])),
+        (f"slowing over {DRIFT_LAG} strides", "%"): 100 * mean(slowing),
+    }
+
+
+def _dfa(series: np.ndarray) -> float:
+    """Detrended fluctuation analysis, with turns clipped: 0.5 for noise, 1 for long memory."""
+    series = series[~np.isnan(series)]
+    if len(series) < 2 * BOXES[-1]:
+        return np.nan
+    centred = series - np.median(series)
+    limit = 3 * 1.4826 * np.median(np.abs(centred))
+    profile = centred.clip(-limit, limit).cumsum()
+    residuals = [
+        profile[np.arange(len(profile) - box + 1)[:, None] + np.arange(box)] @ _detrender(box)
+        for box in BOXES
+    ]
+    sizes = np.log(BOXES) - np.log(BOXES).mean()
+    return sizes @ np.log([np.mean(each * each) for each in residuals]) / (2 * sizes @ sizes)
+
+
+@cache
+def _detrender(box: int) -> np.ndarray:
+    line = np.vander(np.arange(box), 2)
+    return np.eye(box) - line @ np.linalg.pinv(line)
