@@ -64,6 +64,13 @@ def test_back_off_equals_a_plain_search(width):
     assert PSMergeClassifier().fit(X, y).predict(queries).tolist() == expected
 
 
+def test_a_batch_spread_over_threads_equals_its_parts():
+    (X, y), (queries, _) = sample(0, rows=5000, width=40), sample(1, rows=2000, width=40)
+    model = PSMergeClassifier().fit(X, y)
+    parts = [model.decisions(part) for part in np.split(queries, 10)]
+    assert model.decisions(queries).equals(pd.concat(parts, ignore_index=True))
+
+
 @pytest.mark.parametrize(
     ("ties", "answers", "step"),
     [

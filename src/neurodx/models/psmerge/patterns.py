@@ -38,20 +38,17 @@ def find(queries: np.ndarray, patterns: np.ndarray) -> tuple[np.ndarray, np.ndar
     return found, places[found]
 
 
-def distances(queries: np.ndarray, patterns: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-    """Hamming distances, query × pattern, a block of queries at a time.
+def distances(queries: np.ndarray, patterns: np.ndarray) -> np.ndarray:
+    """Hamming distances, query × pattern. Fastest with the patterns in column order.
 
     No distance reaches the largest value of the type, so a caller may use it as a mark.
     """
-    words = np.ascontiguousarray(patterns.T)
-    dtype = np.min_scalar_type(64 * len(words) + 1)
-    for block in blocks(len(queries), len(patterns), cells=16 * BLOCK):
-        some = queries[block]
-        apart = np.zeros((len(some), len(patterns)), dtype=dtype)
-        for part in blocks(*apart.shape):
-            for ours, theirs in zip(some[part].T, words, strict=True):
-                apart[part] += np.bitwise_count(ours[:, None] ^ theirs)
-        yield block, apart
+    dtype = np.min_scalar_type(64 * patterns.shape[1] + 1)
+    apart = np.zeros((len(queries), len(patterns)), dtype=dtype)
+    for block in blocks(*apart.shape):
+        for ours, theirs in zip(queries[block].T, patterns.T, strict=True):
+            apart[block] += np.bitwise_count(ours[:, None] ^ theirs)
+    return apart
 
 
 def _keys(patterns: np.ndarray) -> np.ndarray:

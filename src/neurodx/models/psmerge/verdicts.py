@@ -1,11 +1,13 @@
 """The paper's two steps, and the rule for the ties and unseen patterns that they leave open."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
+from joblib import cpu_count
 
-from neurodx.models.psmerge.patterns import distances, distinct, find
+from neurodx.models.psmerge.patterns import blocks, distances, distinct, find
 from neurodx.models.psmerge.table import TOLERANCE, Table, dissent, leaders
 
 TIE_RULES = ("nearest", "last", "abstain")
@@ -61,8 +63,14 @@ def decide(table: Table, packed: np.ndarray, ties: str) -> Verdicts:
     tied = np.flatnonzero(best.sum(axis=1) > 1)
     if ties == "nearest" and len(tied):
         verdicts.step[tied] = NEAREST
-        for block, apart in distances(queries[tied], table.patterns):
-            _back_off(verdicts, table, best, tied[block], apart)
+        patterns = np.asfortranarray(table.patterns)
+
+        def settle(block: slice) -> None:
+            _back_off(verdicts, table, best, tied[block], distances(queries[tied[block]], patterns))
+
+        # NumPy frees the interpreter's lock, and each block writes only its own rows.
+        with ThreadPoolExecutor(cpu_count()) as pool:
+            list(pool.map(settle, blocks(len(tied), len(patterns), cells=1 << 21)))
         tied = np.flatnonzero(best.sum(axis=1) > 1)
 
     verdicts.answer[:] = shape[1] - 1 - best[:, ::-1].argmax(axis=1)
