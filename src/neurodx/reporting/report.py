@@ -1,12 +1,71 @@
 """A run's report and figures, drawn from its results alone."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from neurodx.evaluation.results import Results
+from neurodx.reporting import headline, scores
+from neurodx.reporting.figures import chart, cohort, model, tree, trust
+from neurodx.reporting.figures.confusion import confusion
+from neurodx.reporting.figures.picture import Picture
+from neurodx.reporting.matrices import Matrix, matrices
 from neurodx.reporting.pages import render
+from neurodx.reporting.reading import Reading
+from neurodx.reporting.rules import rule_tables
+
+# A figure's name, the table without which there is none, and what draws it.
+FIGURES = [
+    ("examples", "examples", cohort.examples),
+    ("split", "split", cohort.split),
+    ("loss", "history", model.history),
+    ("passes", "passes", model.passes),
+    ("boxes", "segments", model.boxes),
+    ("tree", "tree", lambda run: tree.tree(run, run.saved_repeat())),
+    ("path", "tree", tree.path),
+    ("roc", "subjects", trust.roc),
+    ("reliability", "subjects", trust.reliability),
+    ("answered", "subjects", trust.answered),
+]
 
 
 def write_report(results: Results, folder: Path) -> None:
-    (folder / "figures").mkdir(exist_ok=True)
-    page = render("base.html", simulated=results.summary["simulated"])
+    """Write `report.html` and `figures/`, with `figures/repeatN/` if there are several repeats."""
+    run = Reading(results.summary, results.tables)
+    pooled = matrices(run, run.tables["confusion"])
+    pictures = dict(_pictures(run, pooled))
+    for name, picture in pictures.items():
+        file = folder / "figures" / f"{name}.png"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(picture.png)
+    page = render(
+        "report.html",
+        simulated=run.summary["simulated"],
+        run=run,
+        answer=headline.answer(run),
+        remarks=list(headline.remarks(run)),
+        warning=headline.warning(run),
+        methods=headline.method_bars(run),
+        checks=headline.check_bars(run),
+        levels=scores.by_level(run),
+        tasks=scores.by_task(run) if len(run.tasks) > 1 else None,
+        probabilities=scores.of_probabilities(run),
+        matrices=pooled,
+        rules=list(rule_tables(run)),
+        pictures=pictures,
+    )
     (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _pictures(run: Reading, pooled: dict[str, list[Matrix]]) -> Iterator[tuple[str, Picture]]:
+    with chart.style():
+        yield from [(name, draw(run)) for name, table, draw in FIGURES if table in run.tables]
+    repeats = run.summary["repeats"]
+    yield (
+        "confusion",
+        confusion(run, pooled, f"{repeats} repeats summed" if repeats > 1 else "one repeat"),
+    )
+    for repeat in range(repeats if repeats > 1 else 0):
+        own = matrices(run, run.rows("confusion", repeat=repeat))
+        yield f"repeat{repeat}/confusion", confusion(run, own, f"repeat {repeat}")
+        if "tree" in run.tables:
+            yield f"repeat{repeat}/tree", tree.tree(run, repeat)

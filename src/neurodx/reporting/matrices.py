@@ -1,0 +1,65 @@
+"""Confusion matrices, from the long table that holds them."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import pandas as pd
+
+from neurodx.explanation import UNDECIDED
+from neurodx.reporting.reading import Reading, task_name
+
+
+@dataclass(frozen=True)
+class Cell:
+    count: int
+    share: float  # of its row
+
+    @property
+    def fill(self) -> str:
+        """From white to the page's blue."""
+        return "#" + "".join(f"{round(255 - self.share * (255 - c)):02x}" for c in (0, 94, 156))
+
+    @property
+    def ink(self) -> str:
+        return "#ffffff" if self.share > 0.7 else "#000000"
+
+
+@dataclass(frozen=True)
+class Matrix:
+    task: str
+    method: str
+    counted: str  # "subjects", or what the segments are called
+    labels: list[str]  # the rows
+    answers: list[str]  # the columns
+    cells: list[list[Cell]]
+
+    @property
+    def title(self) -> str:
+        return f"{task_name(self.task)}: {self.counted}"
+
+
+def matrices(run: Reading, rows: pd.DataFrame) -> dict[str, list[Matrix]]:
+    """Each method's matrices, summed over the given rows of `confusion.csv`."""
+    counts: dict[tuple[str, str, str], Counter[tuple[str, str]]] = {}
+    columns = ["method", "task", "level", "label", "prediction", "count"]
+    for method, task, level, label, answer, count in zip(
+        *(rows[name].tolist() for name in columns), strict=True
+    ):
+        counts.setdefault((method, task, level), Counter())[label, answer] += count
+    return {
+        method: [
+            _matrix(task, method, f"{noun}s", counts[method, task, level])
+            for task in run.tasks
+            for level, noun in (("subject", "subject"), ("segment", run.segment))
+            if (method, task, level) in counts
+        ]
+        for method in run.summary["methods"]
+    }
+
+
+def _matrix(task: str, method: str, counted: str, counts: Counter[tuple[str, str]]) -> Matrix:
+    labels = list(dict.fromkeys(label for label, _ in counts))
+    answers = labels + [UNDECIDED] * any(answer not in labels for _, answer in counts)
+    rows = [[counts[label, answer] for answer in answers] for label in labels]
+    cells = [[Cell(count, count / max(sum(row), 1)) for count in row] for row in rows]
+    return Matrix(task, method, counted, labels, answers, cells)

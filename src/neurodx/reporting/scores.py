@@ -1,0 +1,107 @@
+"""The tables of scores. A paper's figures, where the run has them, stand beside ours."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from neurodx.evaluation.splits import TEST, VALIDATION
+from neurodx.reporting.reading import Key, Reading, task_name
+from neurodx.reporting.table import Table, points, span
+
+WEIGHTED = {"precision": "precision", "recall": "recall", "f1": "F1"}
+
+
+def by_level(run: Reading, recalls: bool = True) -> Table:
+    """The headline task at every level and part, laid out as the SCA2 paper's Table 2."""
+    task = run.summary["headline_task"]
+    classes = run.classes if recalls else []
+    header = ["", "Accuracy", "SD", "Min", "Max", "Paper", "Balanced accuracy", "Majority class"]
+    table = Table([*header, *(f"Recall {name}" for name in classes)], title=task_name(task))
+    for heading, keys in _sections(run, task):
+        table.rows.append([heading])
+        for key in keys:
+            scores = run.scores[key]
+            beside = ["balanced_accuracy", "majority", *(f"recall_{name}" for name in classes)]
+            means = [_mean(scores, metric) for metric in beside]
+            table.rows.append([_row_name(run, key), *_spread(run, key, "accuracy"), *means])
+    key = task, run.primary, TEST, "tree"
+    key = key if key in run.scores else (task, run.primary, TEST, "subject")
+    table.rows.append([f"Test subjects, weighted by class size: {_row_name(run, key)}"])
+    for metric, name in WEIGHTED.items():
+        table.rows.append([name, *_spread(run, key, metric), *[""] * (2 + len(classes))])
+    return table.without_empty_columns()
+
+
+def by_task(run: Reading) -> Table:
+    """Every task and method, on test subjects and on their segments."""
+    many = f"{run.segment.capitalize()}s:"
+    header = ["", "Subjects: balanced accuracy", "95% interval", "Accuracy", "Majority class"]
+    table = Table([*header, f"{many} balanced accuracy", "Accuracy", "Paper", "Majority class"])
+    digits = 2 if run.published else 1
+    for method in run.summary["methods"]:
+        table.rows.append([method])
+        for task in run.tasks:
+            key = task, method, TEST, "segment"
+            subjects, segments = run.scores[task, method, TEST, "subject"], run.scores[key]
+            balanced = subjects["balanced_accuracy"]
+            table.rows.append(
+                [
+                    task_name(task),
+                    points(balanced.mean),
+                    span(balanced.low, balanced.high),
+                    *(_mean(subjects, metric) for metric in ("accuracy", "majority")),
+                    *(_mean(segments, m, digits) for m in ("balanced_accuracy", "accuracy")),
+                    _paper(run, key, "accuracy"),
+                    _mean(segments, "majority", digits),
+                ]
+            )
+    return table.without_empty_columns()
+
+
+def of_probabilities(run: Reading) -> Table:
+    """How far each method's probabilities and prediction sets can be trusted."""
+    task = run.summary["headline_task"]
+    header = ["", "ROC area", "Brier score", "Calibration error (ECE)", "Sets: coverage, %"]
+    table = Table([*header, "Classes in a set"], title=task_name(task))
+    formats = {"auc": ".3f", "brier": ".3f", "ece": ".3f", "coverage": ".1%", "set_size": ".2f"}
+    for method, scores in run.summary["scores"][task].items():
+        cells = [f"{scores[m]:{form}}" if m in scores else "" for m, form in formats.items()]
+        table.rows.append([method, *(cell.removesuffix("%") for cell in cells)])
+    return table.without_empty_columns()
+
+
+def _sections(run: Reading, task: str) -> Iterator[tuple[str, list[Key]]]:
+    for noun, part, levels in [
+        (run.segment, VALIDATION, ("pass", "segment")),
+        (run.segment, TEST, ("pass", "segment")),
+        ("subject", TEST, ("subject", "tree")),
+    ]:
+        keys = [(task, m, part, level) for m in run.summary["methods"] for level in levels]
+        if found := [key for key in keys if key in run.scores]:
+            yield f"{part.capitalize()} {noun}s", found
+
+
+def _row_name(run: Reading, key: Key) -> str:
+    task, method, part, level = key
+    if level == "segment" and (task, method, part, "pass") in run.scores:
+        return f"{method}, ensemble"
+    if level == "subject" and (task, method, part, "tree") in run.scores:
+        return f"{method}, own tree"
+    return method + {"pass": ", each pass", "tree": ", mean of trees"}.get(level, "")
+
+
+def _spread(run: Reading, key: Key, metric: str) -> list[str]:
+    """The mean over repeats; their SD, minimum and maximum; and the paper's."""
+    row = run.scores[key][metric]
+    spread = [points(each) * (run.summary["repeats"] > 1) for each in (row.sd, row.min, row.max)]
+    return [points(row.mean), *spread, _paper(run, key, metric)]
+
+
+def _mean(scores: dict[str, Any], metric: str, digits: int = 1) -> str:
+    return points(scores[metric].mean, digits) if metric in scores else ""
+
+
+def _paper(run: Reading, key: Key, metric: str) -> str:
+    mean, *spread = run.published.get((key, metric), [None])
+    if mean is None:
+        return ""
+    return f"{mean:.2f}" + (" ± {:.2f} ({:.2f} to {:.2f})".format(*spread) if spread else "")
