@@ -1,2 +1,3 @@
-uri: sqlite:///mlflow.db # or a server's address; null records nothing
+uri: sqlite:///mlflow.db # or a path, or a server's address; null records nothing
 experiment: neurodx
+tags: {} # your own, as +tracking.tags.site=havana

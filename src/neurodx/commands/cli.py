@@ -8,6 +8,7 @@ from pathlib import Path
 
 from neurodx.commands.places import choices
 from neurodx.errors import UserError, suggest
+from neurodx.redaction import redacted
 
 COMMANDS = {
     "train": "train an experiment, test it on unseen subjects, and save its model and report",
@@ -15,6 +16,9 @@ COMMANDS = {
     "compare": "set runs side by side, with paired differences",
     "sweep": "search an experiment's settings with Optuna, then test the winner once",
     "fetch": "download and verify the published data",
+    "prepare": "read, clean and check a cohort, and keep it as one file",
+    "log": "record a finished output_dir in MLflow, if that failed or was switched off",
+    "ui": "serve MLflow's UI on this machine",
 }
 HELP = """\
 commands:
@@ -75,7 +79,7 @@ def _run(options: argparse.Namespace) -> None:
             settings["output_dir"] = str(Path(settings["output_dir"], str(number)))
         if options.multirun:
             varied = [override for override in each if override not in overrides]
-            print(f"Run {number + 1} of {len(runs)}:", *varied, file=sys.stderr)
+            print(f"Run {number + 1} of {len(runs)}:", *redacted(varied), file=sys.stderr)
         if options.cfg:
             print(config.shown(settings), end="")
         else:
@@ -104,5 +108,5 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _fail(message: str, status: int = 1) -> None:
-    print("neurodx:", " ".join(message.split()), file=sys.stderr)
+    print("neurodx:", " ".join(redacted(message).split()), file=sys.stderr)
     sys.exit(status)

@@ -16,6 +16,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from neurodx.commands.places import CONF, choices
 from neurodx.errors import UserError, suggest
+from neurodx.redaction import redacted
 
 Config = dict[str, Any]
 
@@ -130,4 +131,4 @@ def _keys(config: Config, prefix: str = "") -> Iterator[str]:
 
 def shown(config: Config) -> str:
     """The settings as YAML, fit to be printed or saved."""
-    return yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+    return yaml.safe_dump(redacted(config), sort_keys=False, allow_unicode=True)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from neurodx.errors import UserError, listed
+from neurodx.redaction import redacted
 
 UNFINISHED = ".unfinished"
 
@@ -26,17 +28,37 @@ class Output:
         """What survives a kill. It is removed when the run is finished."""
         return self.folder / UNFINISHED
 
+    @property
+    def has_files(self) -> bool:
+        return any(self.folder.glob("[!.]*"))
+
+    @property
+    def has_progress(self) -> bool:
+        """Whether there is anything to carry on from: a finished fold, or a published file."""
+        return self.has_files or any(self.work.glob("*/[!.]*/*"))
+
+    def kept(self, name: str, value: Any) -> Any:
+        """The value that the first attempt gave under this name."""
+        file, draft = self.work / f"{name}.json", self.work / f"{name}.draft"
+        if not (file.exists() and self.has_progress):
+            draft.write_text(json.dumps(value))
+            draft.replace(file)
+        return json.loads(file.read_bytes())
+
     @contextmanager
     def publishing(self, last: str) -> Iterator[Path]:
         """A folder to write in. Its contents then move into place, the file `last` at the end."""
         draft = self.work / "draft"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
-        yield draft
-        for path in sorted(draft.iterdir(), key=lambda path: path.name == last):
-            shutil.rmtree(self.folder / path.name, ignore_errors=True)  # from a killed attempt
-            path.replace(self.folder / path.name)
-        shutil.rmtree(self.work)
+        try:
+            yield draft
+            (self.folder / last).unlink(missing_ok=True)
+            for path in sorted(draft.iterdir(), key=lambda path: path.name == last):
+                shutil.rmtree(self.folder / path.name, ignore_errors=True)  # from a killed attempt
+                path.replace(self.folder / path.name)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
 
 
 def chosen(output_dir: str | None, name: str) -> Path:
@@ -51,11 +73,35 @@ def chosen(output_dir: str | None, name: str) -> Path:
 def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[Output]:
     """The folder, for this process alone. It must be empty, or hold the same work unfinished."""
     output = Output(folder)
-    if folder.is_dir() and not output.work.is_dir() and any(folder.glob("[!.]*")):
-        raise UserError(
-            f"{folder} already holds files, and nothing is overwritten. Give another output_dir."
-        )
+    is_ours = not folder.exists() or folder.parent == Path("outputs")
+    with _locked(output):
+        now = json.loads(json.dumps(redacted(identity)))
+        before = output.kept("identity", now)
+        if changed := [key for key in before | now if before.get(key) != now.get(key)]:
+            raise UserError(
+                f"{folder} holds an unfinished run that differs in: {listed(changed)}. "
+                "Repeat that command to carry on, or give another output_dir."
+            )
+        try:
+            yield output
+        except BaseException as error:
+            if not output.has_progress:
+                _discard(output)
+                if is_ours and not any(folder.iterdir()):
+                    folder.rmdir()
+            elif isinstance(error, KeyboardInterrupt):
+                print(f"To carry on, repeat the command with output_dir={folder}", file=sys.stderr)
+            if isinstance(error, OSError) and error.errno and not error.filename:
+                error.filename = str(folder)  # A full disk names no file.
+            raise
+        _discard(output)
+
+
+@contextmanager
+def _locked(output: Output) -> Iterator[None]:
+    folder = output.folder
     try:
+        _refuse_finished(output)
         output.work.mkdir(parents=True, exist_ok=True)
         lock = FileLock(output.work / "lock").acquire(blocking=False)
     except Timeout:
@@ -65,14 +111,19 @@ def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[Output]:
             f"{folder} cannot be written ({error.strerror}). Give another output_dir."
         ) from error
     with lock:
-        record, now = output.work / "identity.json", json.loads(json.dumps(identity))
-        if record.exists() and any(output.work.glob("*/*/*")):
-            before = json.loads(record.read_bytes())
-            if changed := [key for key in before | now if before.get(key) != now.get(key)]:
-                raise UserError(
-                    f"{folder} holds an unfinished run that differs in: {listed(changed)}. "
-                    "Repeat that command to carry on, or give another output_dir."
-                )
-        else:
-            record.write_text(json.dumps(now))
-        yield output
+        _refuse_finished(output)  # Another may have finished since.
+        yield
+
+
+def _refuse_finished(output: Output) -> None:
+    if output.has_files and not (output.work / "identity.json").exists():
+        raise UserError(
+            f"{output.folder} already holds files, and nothing is overwritten. "
+            "Give another output_dir."
+        )
+
+
+def _discard(output: Output) -> None:
+    """The identity goes first, so that nobody carries on from half-removed work."""
+    (output.work / "identity.json").unlink(missing_ok=True)
+    shutil.rmtree(output.work, ignore_errors=True)

@@ -22,7 +22,7 @@ class Store:
 
     def put(self, key: str, outcome: Outcome, model: dict[str, bytes]) -> None:
         """A fold appears whole, by one rename, or not at all."""
-        draft = self.folder / "draft"
+        draft = self.folder / ".draft"
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
         for name, parts in outcome.tables.items():

@@ -1,0 +1,5 @@
+defaults:
+  - _self_
+  - tracking: local
+
+output_dir: null # of a finished run

@@ -1,0 +1,67 @@
+"""What `tracking.uri` names: a file on this machine, a database or a server."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+from urllib.parse import unquote
+
+from neurodx.errors import UserError
+from neurodx.redaction import redacted
+
+SERVERS, DATABASES = ("http", "https"), ("postgresql", "mysql", "mssql")
+FORMS = "Give a file such as mlflow.db, a server as http://HOST:PORT, or null."
+
+
+@dataclass(frozen=True, repr=False)
+class Address:
+    typed: str
+    file: Path | None  # of SQLite
+    artifacts: Path | None  # None on a server, which chooses the place itself
+
+    @classmethod
+    def of(cls, typed: str) -> Self:
+        path = typed.removeprefix("sqlite:///")
+        scheme, found, _ = path.partition("://")
+        if found and scheme in SERVERS:
+            return cls(typed, None, None)
+        if found and scheme.partition("+")[0] in DATABASES:
+            return cls(typed, None, Path("mlruns").resolve())
+        if (
+            found
+            or not path.strip()
+            or re.fullmatch(r"(.*@)?[\w.-]+:\d+/?|(sqlite|file)?:.*", path)
+        ):
+            raise UserError(f"tracking.uri={redacted(typed)} is no MLflow store. {FORMS}")
+        file = Path(path).expanduser().resolve()
+        if file.is_dir() or path.endswith(("/", os.sep)):
+            file /= "mlflow.db"
+        return cls(typed, file, file.parent / "mlruns")
+
+    def __repr__(self) -> str:
+        return str(self.file or redacted(self.typed))
+
+    @property
+    def uri(self) -> str:
+        """As MLflow takes it. A server's password is in `environment`, and so in no message."""
+        if self.file:
+            from sqlalchemy import URL
+
+            return URL.create("sqlite", database=str(self.file)).render_as_string()
+        scheme, _, rest = self.typed.partition("://")
+        return f"{scheme}://{rest.rpartition('@')[2]}".rstrip("/") if self.served else self.typed
+
+    @property
+    def served(self) -> bool:
+        return self.artifacts is None
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """What points all of MLflow here, whatever the user's shell has set."""
+        variables = {"MLFLOW_TRACKING_URI": self.uri, "MLFLOW_REGISTRY_URI": self.uri}
+        login = self.typed.partition("://")[2].rpartition("@")[0]
+        if self.served and login:
+            user, _, password = map(unquote, login.partition(":"))
+            variables |= {"MLFLOW_TRACKING_USERNAME": user, "MLFLOW_TRACKING_PASSWORD": password}
+        return variables

@@ -1,0 +1,87 @@
+"""MLflow in a process of its own, the clerk, which keeps the `Ledger`.
+
+Importing MLflow and creating a store take seconds, which then pass beside the training. The clerk
+also outlives a caller that is killed, for long enough to mark its runs so.
+"""
+
+import atexit
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import IO, Any, cast
+
+from neurodx.errors import UserError
+from neurodx.redaction import redacted
+from neurodx.tracking.address import Address
+
+
+class TrackingError(UserError):
+    """The store did not do what it was asked."""
+
+
+class Clerk:
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        self.runs: set[str] = set()  # the keys of those that are open
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,  # Ctrl-C is for the caller.
+        )
+        self._queue = ThreadPoolExecutor(1)
+        atexit.register(self.dismiss)
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def ask(self, what: str, *arguments: Any) -> Future[Any]:
+        """Call a method of the ledger, after all that was asked before."""
+        if what == "begin":
+            self.runs.add(arguments[0])
+        elif what == "end":
+            self.runs.discard(arguments[0])
+        return self._queue.submit(self._exchange, (self.address, what, arguments))
+
+    def dismiss(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def _exchange(self, request: tuple[Any, ...]) -> Any:
+        requests, answers = cast(list[IO[bytes]], [self._process.stdin, self._process.stdout])
+        try:
+            pickle.dump(request, requests)
+            requests.flush()
+            failure, answer = pickle.load(answers)
+        except (OSError, EOFError):
+            failure, answer = "its process has ended", None
+        if failure:
+            raise TrackingError(f"MLflow at {self.address}: {failure}.")
+        return answer
+
+
+def serve() -> None:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # MLflow prints.
+
+    from neurodx.tracking.connection import cause
+    from neurodx.tracking.ledger import Ledger
+
+    ledger = None
+    with suppress(OSError, EOFError, pickle.UnpicklingError):
+        while True:
+            address, what, arguments = pickle.load(sys.stdin.buffer)
+            try:
+                ledger = ledger or Ledger(address)
+                answer = None, getattr(ledger, what)(*arguments)
+            except Exception as error:
+                answer = redacted(cause(error)), None
+            pickle.dump(answer, answers)
+            answers.flush()
+    if ledger:
+        ledger.abandon()

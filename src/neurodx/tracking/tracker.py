@@ -1,0 +1,160 @@
+"""What commands hold: a tracker, and the runs that it opens. Without a store both do nothing."""
+
+import atexit
+import re
+import shutil
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from neurodx.errors import UserError
+from neurodx.tracking.address import Address
+from neurodx.tracking.clerk import Clerk, TrackingError
+from neurodx.tracking.entry import Entry
+
+LAST_WORDS = 5  # seconds for marking a run that has stopped
+_clerks: dict[Address, Clerk] = {}  # The runs of a grid or a sweep share one.
+
+
+class Tracker:
+    """From the `tracking` settings. Make it early: the store is then opened in the background."""
+
+    def __init__(
+        self, uri: str | None, experiment: str = "neurodx", tags: Mapping[str, Any] | None = None
+    ) -> None:
+        if not experiment:
+            raise UserError("tracking.experiment is empty. Give a name.")
+        self.address = None if uri is None else Address.of(uri)
+        self.experiment, self.tags = experiment, dict(tags or {})
+        if self.address:
+            clerk = self.clerk
+            if self.address.file:
+                clerk.ask("connect")
+
+    @property
+    def clerk(self) -> Clerk:
+        assert self.address
+        if self.address not in _clerks or not _clerks[self.address].alive:
+            for idle in [address for address, clerk in _clerks.items() if not clerk.runs]:
+                _clerks.pop(idle).dismiss()
+            _clerks[self.address] = Clerk(self.address)
+        return _clerks[self.address]
+
+    def ask(self, what: str, *arguments: Any) -> Future[Any]:
+        if self.address:
+            return self.clerk.ask(what, *arguments)
+        nothing: Future[None] = Future()
+        nothing.set_result(None)
+        return nothing
+
+    @contextmanager
+    def run(
+        self,
+        name: str,
+        params: Mapping[str, Any] | None = None,
+        tags: Mapping[str, Any] | None = None,
+        key: str | None = None,
+        parent: "Run | None" = None,
+        started: float | None = None,
+    ) -> Iterator["Run"]:
+        """A run that ends as FINISHED, FAILED or KILLED. The same `key` opens the same run again.
+
+        A store that cannot be used is refused at once. If it fails later, the work goes on, and
+        a TrackingError is raised at its end.
+        """
+        run = Run(self, key or uuid.uuid4().hex)
+        entry = Entry(params or {}, self.tags | dict(tags or {}))
+        with run.ending():
+            above, started = parent and parent.key, started or time.time()
+            run.tell("begin", run.key, self.experiment, name, above, started, entry)
+            if self.address and not parent and not _can_be_created(self.address):
+                run.wait("Check tracking.uri and that the store is up, or set tracking.uri=null.")
+            yield run
+
+
+@dataclass
+class Run:
+    tracker: Tracker
+    key: str
+    told: list[Future[Any]] = field(default_factory=list)
+
+    @property
+    def id(self) -> str | None:
+        return self.told[0].result()[1] if self.tracker.address else None
+
+    @property
+    def place(self) -> str | None:
+        """Where a person finds it."""
+        address = self.tracker.address
+        if address and address.served:
+            return "{}/#/experiments/{}/runs/{}".format(address.uri, *self.told[0].result())
+        return address and f"runs:/{self.id} in {address}"
+
+    def log(self, entry: Entry) -> None:
+        self.tell("log", self.key, entry)
+
+    def child(self, name: str, entry: Entry, status: str = "FINISHED") -> None:
+        """A run under this one that is over. Logged again under the same name, it stays one."""
+        key, when = uuid.uuid5(uuid.NAMESPACE_OID, self.key + name).hex, entry.time or time.time()
+        self.tell("begin", key, self.tracker.experiment, name, self.key, when, entry)
+        self.tell("end", key, status, when)
+
+    def tell(self, what: str, *arguments: Any) -> None:
+        self.told.append(self.tracker.ask(what, *arguments))
+
+    def wait(self, remedy: str = "") -> None:
+        try:
+            for each in self.told:
+                each.result()
+        except TrackingError as error:
+            raise TrackingError(f"{error} {remedy}".strip()) from None
+
+    @contextmanager
+    def ending(self) -> Iterator[None]:
+        try:
+            yield
+            self.wait()
+            self.tell("end", self.key, "FINISHED")
+            self.wait()
+        except BaseException as error:
+            if not isinstance(error, Exception) or isinstance(error, TrackingError):
+                for each in reversed(self.told[1:]):
+                    each.cancel()
+            status = "FAILED" if isinstance(error, Exception) else "KILLED"
+            self.tell("end", self.key, status)
+            if wait(self.told[-1:], LAST_WORDS).not_done:
+                self.tracker.clerk.dismiss()
+            raise
+
+
+def _can_be_created(address: Address) -> bool:
+    """A new store in a folder that can be written will work, and is not waited for."""
+    if address.file is None or address.file.exists():
+        return False
+    try:
+        address.file.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=address.file.parent).close()
+    except OSError:
+        return False
+    return True
+
+
+def results_folder(address: str, tracking_uri: str | None) -> Path:
+    """The summary and tables of `runs:/ID` or `ID`, in a folder that goes with the process."""
+    if not (found := re.fullmatch(r"(?:runs:/+)?([0-9a-f]{32})/?", address)):
+        raise UserError(f"{address} is no MLflow run. Give runs:/ID, with the 32 digits of its id.")
+    file = tracking_uri and Address.of(tracking_uri).file
+    if tracking_uri is None or (file and not file.exists()):
+        raise UserError(f"{address}: there is no store at {file or 'null'}. Set tracking.uri.")
+    folder = Path(tempfile.mkdtemp(prefix="neurodx-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    Tracker(tracking_uri).ask("download", found[1], folder).result()
+    if not (folder / "metrics.json").exists():
+        raise UserError(f"{address} holds no results. Give a finished run, not one of its repeats.")
+    return folder
