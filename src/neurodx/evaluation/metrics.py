@@ -44,6 +44,11 @@ def by_repeat(counts: pd.DataFrame, subjects: pd.DataFrame) -> pd.DataFrame:
     return scores
 
 
+def chance(task: str, classes: int) -> float:
+    """The balanced accuracy of guessing."""
+    return 1 / classes if task == MULTICLASS else 0.5
+
+
 def over_repeats(scores: pd.DataFrame) -> pd.DataFrame:
     grouped = scores.groupby([*ROW, "metric"], sort=False)["value"]
     return grouped.agg(mean="mean", sd="std", min="min", max="max").reset_index()
