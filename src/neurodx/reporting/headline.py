@@ -4,10 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from neurodx.diagnosis.scheme import MULTICLASS
-from neurodx.evaluation.metrics import BINARY_MEAN
+from neurodx.evaluation.metrics import BINARY_MEAN, chance
 from neurodx.evaluation.splits import TEST
 from neurodx.reporting.pages import percent
-from neurodx.reporting.reading import Reading, chance, shortened
+from neurodx.reporting.reading import Reading, shortened
+
+WARNINGS = {  # by the name of a split
+    "LastSubjects": "As in the gait paper, the test rows were binarised by their own means, so the "
+    "test subjects had a part in their own scores. These figures do not hold for new people."
+}
 
 
 @dataclass(frozen=True)
@@ -73,12 +78,7 @@ def remarks(run: Reading) -> Iterator[str]:
 
 
 def warning(run: Reading) -> str:
-    if run.summary["split"]["name"] != "LastSubjects":
-        return ""
-    return (
-        "As in the paper, the test rows were binarised by their own means, so the test subjects "
-        "had a part in their own scores. These figures do not hold for new people."
-    )
+    return WARNINGS.get(run.summary["split"]["name"], "")
 
 
 def _of_checks(run: Reading, bar: Bar) -> Iterator[str]:

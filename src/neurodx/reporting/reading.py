@@ -76,11 +76,6 @@ class Reading(Results):
         return colour(self.classes.index(label)) if label in self.classes else MUTED
 
 
-def chance(task: str, classes: int) -> float:
-    """The balanced accuracy of guessing."""
-    return 1 / classes if task == MULTICLASS else 0.5
-
-
 def task_name(task: str) -> str:
     return {MULTICLASS: "all classes", BINARY_MEAN: "mean of two-class tasks"}.get(task, task)
 

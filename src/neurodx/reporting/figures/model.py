@@ -97,7 +97,8 @@ def boxes(run: Reading) -> Picture:
     return chart.picture(
         f"Box plots for the first test subject of each class (at most {MOST_SUBJECTS}). A row is "
         f"the {run.segment}s that were judged alike (the {MOST_GROUPS} largest groups); a box is "
-        f"their probability of one class (the {MOST_BOXES} likeliest), with median, quartiles and range."
+        f"their probability of one class (the {MOST_BOXES} likeliest), with median, "
+        "quartiles and range."
     )
 
 

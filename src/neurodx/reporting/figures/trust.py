@@ -38,7 +38,7 @@ def roc(run: Reading) -> Picture:
     for _, curve, ink, dashes in lines:
         axes.plot(*curve, dashes, color=ink, linewidth=1.4 if dashes == "-" else 2)
     return chart.picture(
-        f"{_named(run)}, first repeat. Each class against the others, with the area under its curve."
+        f"{_named(run)}, first repeat. Each class against the others, with its area."
     )
 
 

@@ -1,0 +1,79 @@
+"""`neurodx compare`: finished runs side by side."""
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from neurodx.commands import output
+from neurodx.commands.config import Config
+from neurodx.errors import UserError
+from neurodx.evaluation import comparison
+from neurodx.evaluation.results import SUMMARY, Results
+from neurodx.reporting.comparison import page, text
+from neurodx.spreadsheet import write_csv
+
+RUN_ID = re.compile(r"runs:/.*|[0-9a-f]{32}")
+DATED = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d_")  # a folder that nobody named
+TABLE = "compare.csv"
+
+
+def compare(config: Config) -> tuple[pd.DataFrame, Path]:
+    """The rows of `compare.csv`, and the folder that holds it."""
+    addresses = config["runs"] if isinstance(config["runs"], list) else [config["runs"]]
+    if not addresses:
+        raise UserError("Name the runs to compare, as in: neurodx compare outputs/a outputs/b")
+    if not isinstance(config["paired"], bool):
+        raise UserError(f"paired={config['paired']}: give true or false.")
+    runs = _named([str(each) for each in addresses], config["tracking"]["uri"])
+    rows = comparison.compare(runs, config["paired"])
+    folder = output.chosen(config["output_dir"], "compare")
+    with output.claimed(folder, {"command": "compare"}) as out, out.publishing(SUMMARY) as draft:
+        write_csv(rows, draft / TABLE)
+        (draft / "report.html").write_text(page(rows), encoding="utf-8")
+        summary = json.dumps(_summary(rows), indent=2, ensure_ascii=False)
+        (draft / SUMMARY).write_text(summary, encoding="utf-8")
+    return rows, folder
+
+
+def _named(addresses: list[str], tracking_uri: str | None) -> dict[str, Results]:
+    """Each run under its short name or, where two have the same, under its address."""
+    if twice := [address for address, times in Counter(addresses).items() if times > 1]:
+        raise UserError(f"{twice[0]} is given twice. Name each run once.")
+    names, runs = zip(*(_read(address, tracking_uri) for address in addresses), strict=True)
+    return {
+        name if names.count(name) == 1 else address: run
+        for name, address, run in zip(names, addresses, runs, strict=True)
+    }
+
+
+def _read(address: str, tracking_uri: str | None) -> tuple[str, Results]:
+    folder = Path(address).expanduser()
+    if folder.exists() or not RUN_ID.fullmatch(address):
+        if (folder / TABLE).exists():
+            raise UserError(f"{address} is itself a comparison. Give the output_dir of a run.")
+        name, run = folder.resolve().name, Results.read(folder)
+        return run.summary["experiment"] if DATED.match(name) else name, run
+
+    from neurodx.tracking import results_folder
+
+    run = Results.read(results_folder(address, tracking_uri))
+    return f"{run.summary['experiment']} {folder.name[:6]}", run
+
+
+def _summary(rows: pd.DataFrame) -> dict[str, Any]:
+    """Run, method, task, metric: nested names and plain numbers, as `dvc metrics show` reads."""
+    scores = rows.filter(regex="accuracy")
+    summary: dict[str, Any] = {}
+    for row, values in zip(rows.itertuples(), scores.to_dict("records"), strict=True):
+        tasks = summary.setdefault(row.run, {"simulated": row.simulated}).setdefault(row.method, {})
+        tasks[row.task] = {name: value for name, value in values.items() if pd.notna(value)}
+    return summary
+
+
+def main(config: Config) -> None:
+    rows, folder = compare(config)
+    print(f"{text(rows)}\nReport: {folder / 'report.html'}")
