@@ -28,7 +28,9 @@ def read_cells(path: Path, expected: tuple[str, ...] = ()) -> pd.DataFrame:
     """
     suffix = path.suffix.lower()
     try:
-        refuse_oversize(path.stat().st_size, path)
+        refuse_oversize(size := path.stat().st_size, path)
+        if not size:
+            return under_header(pd.DataFrame(), expected, path)
         if suffix in PARQUET:
             return frame_cells(_parquet(path), path)
         if suffix in WORKBOOKS:
@@ -94,7 +96,7 @@ def _sheets(path: Path) -> dict[str, pd.DataFrame]:
     try:
         with CalamineWorkbook.from_path(path) as book:
             for name in book.sheet_names:
-                sheet = book.get_sheet_by_name(name)
+                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
                 _refuse_cells(sheet.total_height * sheet.total_width, path)
                 rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
                 grids[name] = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype="str")

@@ -21,9 +21,7 @@ MOST_COLUMNS = 20_000
 
 def delimited_grid(path: Path) -> pd.DataFrame:
     """Every cell as text, indexed by row from 1. Cells that a short row lacks are NaN."""
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text is None or b"\0" in (data := text.encode()):
-        raise UserError(f"{path}: not a text table. Save it as CSV (UTF-8), xlsx or Parquet.")
+    data = _utf8(path)
     if not data or data.isspace():
         return pd.DataFrame()
     separator = _separator(_first_lines(data))
@@ -36,6 +34,13 @@ def delimited_grid(path: Path) -> pd.DataFrame:
     if b'"' in data and len(grid) < data.count(b"\n"):
         _refuse_open_quote(grid, separator, width, path)
     return grid
+
+
+def _utf8(path: Path) -> bytes:
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
+        raise UserError(f"{path}: not a text table. Save it as CSV (UTF-8), xlsx or Parquet.")
+    return text.encode()
 
 
 def _first_lines(data: bytes) -> list[str]:
@@ -69,33 +74,32 @@ def _separator(lines: list[str]) -> str:
 
 def _parse(data: bytes, separator: str, width: int) -> pd.DataFrame:
     """Arrow reads the rows of the usual width, and hands over the few others."""
+    names = [str(position) for position in range(width)]
+    reading = pyarrow.csv.ReadOptions(column_names=names, block_size=min(len(data), 2**23))
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=separator, newlines_in_values=b'"' in data, ignore_empty_lines=False
+    )
+    types = dict.fromkeys(names, pa.large_string())
+    options = reading, parsing, pyarrow.csv.ConvertOptions(column_types=types, check_utf8=False)
     odd: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         odd[row.number] = row.text
         return "skip"
 
-    names = [str(position) for position in range(width)]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(data),
-        # Arrow knows the number of a row only on one thread.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**23),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=b'"' in data,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
-        ),
-    )
-    grid = table.to_pandas().set_axis(range(width), axis=1)
-    grid.index = np.delete(np.arange(len(grid) + len(odd) + 1), [0, *odd])
+    try:
+        table = pyarrow.csv.read_csv(pa.BufferReader(data), *options)
+    except pa.ArrowInvalid:  # Arrow knows the number of a row only on one thread
+        reading.use_threads, parsing.invalid_row_handler = False, set_aside
+        table = pyarrow.csv.read_csv(pa.BufferReader(data), *options)
+    rows = np.delete(np.arange(len(table) + len(odd) + 1), [0, *odd])
+    text = pd.StringDtype("pyarrow", np.nan)
+    columns = {at: text.__from_arrow__(cells) for at, cells in enumerate(table.columns)}
+    grid = pd.DataFrame(columns, index=rows, copy=False)
     if not odd:
         return grid
-    others = [_split([text], separator)[0] for text in odd.values()]
-    return pd.concat([grid, pd.DataFrame(others, index=list(odd), dtype="str")]).sort_index()
+    others = [_split([line], separator)[0] for line in odd.values()]
+    return pd.concat([grid, pd.DataFrame(others, index=list(odd), dtype=text)]).sort_index()
 
 
 def _refuse_open_quote(grid: pd.DataFrame, separator: str, width: int, path: Path) -> None:

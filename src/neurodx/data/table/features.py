@@ -1,6 +1,7 @@
 """The features of a table: chosen for training, or looked up for prediction."""
 
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from neurodx.data.table.names import find, key
 from neurodx.data.table.numbers import number_columns, place_of
 from neurodx.data.table.roles import clocks, is_waveform, numbered
-from neurodx.errors import UserError, listed, suggest
+from neurodx.errors import UserError, listed
 
 if TYPE_CHECKING:
     from neurodx.data.table.reader import TableReader
@@ -98,7 +99,8 @@ def known_features(
             )
     if missing := [name for name in features if key(name) not in spelling]:
         others = [name for name in table if not find(name, features)]
-        hint = suggest(missing[0], others) if others else "Add it to the file."
+        close = get_close_matches(missing[0], others, n=1)
+        hint = f"Rename '{close[0]}' if that is it." if close else f"The file has {listed(table)}."
         raise UserError(f"{place}: missing column {listed(missing)}, which the model needs. {hint}")
     wanted = table[[spelling[key(name)] for name in features]]
     return Features(number_columns(wanted, settings.decimal, strict=True), waveform)

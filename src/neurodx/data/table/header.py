@@ -7,32 +7,38 @@ from statistics import median_high
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from neurodx.data.table.names import as_names, as_text, key, tidy
-from neurodx.data.table.numbers import is_number
+from neurodx.data.table.names import as_text, key, tidy
+from neurodx.data.table.numbers import UNIT, is_number
 from neurodx.errors import UserError
 
 Row = list[str]
+_TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"}
 
 
 def under_header(
     grid: pd.DataFrame, expected: tuple[str, ...], place: Path | str, header: Row | None = None
 ) -> pd.DataFrame:
     """The data, without titles, empty rows, comments, repeated headers and a saved index."""
-    grid = _without(grid, _rows_like(grid, [""] * grid.shape[1]))
+    grid = _without(grid, _blank_rows(grid))
     if header is None:
-        top = grid.head(60).to_numpy()
-        rows = [[tidy(cell) for cell in row if isinstance(cell, str)] for row in top]
+        top = zip(
+            *(pa.array(cells.array)[:60].to_pylist() for _, cells in grid.items()), strict=True
+        )
+        rows = [[cell.strip() for cell in row if isinstance(cell, str)] for row in top]
         start, header = _find_header(rows, set(map(key, expected)))
         grid = grid.iloc[start:]
         if header:
-            grid = _without(grid, _rows_like(grid, header))
+            grid = _without(grid, _repeats_of(header, grid))
         grid = _without(grid, _remarks(grid))
     if grid.empty:
         raise UserError(f"{place}: empty, with no rows of data. Check that it is the right file.")
     if header is None:
-        filled = [name for name, cells in grid.items() if _filled(cells).any()]
-        return grid[filled].set_axis(range(len(filled)), axis=1)
+        full = len(rows[-1]) == grid.shape[1] and all(rows[-1])
+        grid = grid if full else grid.loc[:, [_filled(cells).any() for _, cells in grid.items()]]
+        return grid.set_axis(range(grid.shape[1]), axis=1)
     return _named(grid, [tidy(name) for name in header], place)
 
 
@@ -77,33 +83,50 @@ def _is_axis(row: Row, last: Row) -> bool:
 
 
 def _is_unit(cell: str) -> bool:
-    return bool(re.fullmatch(r"|[(\[].*[)\]]|[mµ]?s|sec|%|°|deg|[cm]?m|kg|Hz|(m|°|deg)/s", cell))
+    return bool(re.fullmatch(rf"|-|[(\[].*[)\]]|{UNIT}", cell))
 
 
 def _filled(cells: pd.Series) -> np.ndarray:
     if cells.dtype.kind in "iuf":
         return cells.notna().to_numpy()
-    return (as_text(cells).str.strip() != "").to_numpy()
+    lengths = pc.binary_length(pc.utf8_trim_whitespace(pa.array(cells.array)))
+    return np.asarray(lengths) > 0
 
 
-def _rows_like(grid: pd.DataFrame, row: Row) -> np.ndarray:
-    """Positions of the rows that read like this one. Each column narrows the search."""
+def _blank_rows(grid: pd.DataFrame, skip: int = 0) -> np.ndarray:
+    """Positions of the rows with nothing past `skip` columns. Each column narrows the search."""
     found = np.arange(len(grid))
-    for (_, cells), wanted in zip(grid.items(), row, strict=False):
-        cells = cells if len(found) == len(grid) else cells.iloc[found]
-        found = found[np.asarray(as_names(cells) == wanted) if wanted else ~_filled(cells)]
-        if not len(found):
+    for at in range(skip, grid.shape[1]):
+        cells = grid[at] if len(found) == len(grid) else grid[at].iloc[found]
+        if not len(found := found[~_filled(cells)]):
             break
     return found
 
 
+def _repeats_of(header: Row, grid: pd.DataFrame) -> np.ndarray:
+    """Files that were joined end to end bring their headers along."""
+    at, name = max(enumerate(header[: grid.shape[1]]), key=lambda each: len(each[1]))
+    found = np.flatnonzero(np.asarray(pc.ends_with(pa.array(grid[at].array), name)))
+    if not len(found):
+        return found
+    names = list(map(key, header))
+    rows = grid.iloc[found, : len(names)].fillna("").to_numpy()
+    return found[[list(map(key, row)) == names for row in rows]]
+
+
 def _remarks(grid: pd.DataFrame) -> np.ndarray:
-    """Rows with one cell of text, which starts with # or has no data below it."""
+    """Comments that start with #; and below the data, totals and lines of text."""
     if grid.shape[1] < 3:
         return np.array([], dtype=int)
-    lone = _rows_like(grid.iloc[:, 1:], [""] * grid.shape[1])
-    below = lone == np.arange(len(grid) - len(lone), len(grid))
-    return lone[below | grid.iloc[lone, 0].str.startswith("#").to_numpy()]
+    first, lone = grid[0].array, set(_blank_rows(grid, skip=1))
+    end = len(grid)
+    while end > 1 and (
+        end - 1 in lone
+        or (first[end - 1].strip(" :").lower() in _TOTALS and (first == first[end - 1]).sum() == 1)
+    ):
+        end -= 1
+    comments = [at for at in lone if at < end and first[at].startswith("#")]
+    return np.array([*comments, *range(end, len(grid))], dtype=int)
 
 
 def _without(grid: pd.DataFrame, positions: np.ndarray) -> pd.DataFrame:
@@ -111,21 +134,24 @@ def _without(grid: pd.DataFrame, positions: np.ndarray) -> pd.DataFrame:
 
 
 def _named(grid: pd.DataFrame, header: Row, place: Path | str) -> pd.DataFrame:
-    one_short = len(header) == grid.shape[1] - 1 and _filled(grid.iloc[:, -1]).all()
+    last = grid.iloc[:, -1]
+    one_short = len(header) == grid.shape[1] - 1 and not last.hasnans and _filled(last).any()
     if one_short and grid.iloc[:, 0].is_unique and grid.iloc[:, 0].str.isdigit().all():
         header = ["", *header]  # R writes no header cell above its row numbers
     names: dict[int, str] = {}
     for at in range(grid.shape[1]):
         if at < len(header) and not re.fullmatch(r"|unnamed:\d+(\.\d+)?|\.\.\.1", key(header[at])):
             names[at] = header[at]
-        elif names and (filled := _filled(cells := grid.iloc[:, at])).any():
+        elif (filled := _filled(cells := grid.iloc[:, at])).any():
             row, cell = next(iter(as_text(cells[filled]).items()))
             if at >= len(header):
                 raise UserError(
                     f"{place}, row {row}: more cells than the header has names. "
                     "Name each column, and put quotes around a cell that holds the separator."
                 )
-            if is_number(cell):
+            if not is_number(cell):
+                names[at] = f"unnamed column {at + 1}"
+            elif names:
                 raise UserError(f"{place}, row {row}: column {at + 1} has no name. Give it one.")
     for name, count in Counter(map(key, names.values())).items():
         if count > 1:

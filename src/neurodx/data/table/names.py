@@ -11,21 +11,24 @@ import pandas as pd
 
 from neurodx.errors import UserError, suggest
 
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\x1a"))
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 _NO_LABEL = {"na", "n/a", "#n/a", "nan", "null", "?"}
 
 
 def tidy(name: str) -> str:
     """The name as it looks: without stray spaces, invisible marks or quotes around it."""
-    name = " ".join(unicodedata.normalize("NFC", name).translate(_INVISIBLE).split())
-    quoted = re.fullmatch(r'=?"([^"]*)"', name)
+    if not name.isascii():
+        name = unicodedata.normalize("NFC", name).translate(_INVISIBLE)
+    name = " ".join(name.split())
+    quoted = name.endswith('"') and re.fullmatch(r'=?"([^"]*)"', name)
     return quoted[1].strip() if quoted else name
 
 
 @lru_cache(maxsize=2**15)
 def key(name: str) -> str:
     """What two spellings of a column share: `Left Stride`, `left_stride` and `left-stride`."""
-    return re.sub(r"[ _]|(?<=\w)-(?=[^\W\d])", "", tidy(name).casefold())
+    plain = unicodedata.normalize("NFKC", tidy(name)).casefold()
+    return re.sub(r"[ _]|(?<=\w)-(?=[^\W\d])", "", plain)
 
 
 def find(name: str, columns: Iterable[str]) -> str | None:

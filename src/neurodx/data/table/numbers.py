@@ -1,6 +1,8 @@
 """Cells to numbers, with a decimal point or a decimal comma."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,13 @@ from neurodx.errors import UserError
 GAPS = ["", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "none", "missing", "?", ".", "-"]
 GAPS += ["--", "–", "—", "#n/a", "#div/0!", "#value!", "#num!", "#null!"]
 _NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
+UNIT = "[mµ]?s|sec|min|%|°|deg|[cm]?m|k?g|Hz|N|[mµ]?V|(?:c?m|°|deg)/s"
+_COMMON_GAPS = ["", "NA", "N/A"]
+_SPACES = "\u00a0\u2009\u202f"
+_TYPED_NUMBER = (
+    rf"""['"(]?[-+−–]?(?:[0-9]{{1,3}}(?:[.,'’ {_SPACES}][0-9]{{3}})+(?:[.,][0-9]+)?|{_NUMBER})"""
+    rf"""[ {_SPACES}]?(?:{UNIT}|[")])?"""
+)
 _MARKS = {"point": ".", "comma": ","}
 _OTHER = {".": ",", ",": "."}
 # A notes column may hold a stray number. Past this share, it is the text that is astray.
@@ -32,19 +41,13 @@ def number_columns(
     table: pd.DataFrame, decimal: str | None = None, strict: bool = False
 ) -> dict[str, np.ndarray]:
     """The columns that hold numbers, with NaN for gaps. With `strict`, all of them have to."""
-    columns, wordy = {}, {}
-    for name, cells in table.items():
-        if (values := _plain(cells)) is None or (
-            decimal == "comma" and cells.dtype.kind not in "iuf"
-        ):
-            wordy[name] = as_text(cells).str.strip()
-            values = _spelled(wordy[name], decimal, strict)
-        if values is not None:
-            _refuse(cells, np.isinf(values), "is not a finite number. Correct or empty the cell")
-            columns[name] = values
-    if decimal is None and any(_with(wordy[name], ",").size for name in wordy.keys() & columns):
-        texts = [wordy.get(name, table[name]) for name in columns]
-        _refuse_ambiguous([as_text(cells) for cells in texts if cells.dtype.kind not in "iuf"])
+    read = partial(_numbers, decimal=decimal, strict=strict)
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:  # Arrow works outside Python's lock
+        found = zip(table, threads.map(read, [cells for _, cells in table.items()]), strict=True)
+        columns = {name: values for name, values in found if values is not None}
+    typed = [as_text(table[name]) for name in columns if table[name].dtype.kind not in "iuf"]
+    if decimal is None and any(_may_hold(cells, ",") for cells in typed):
+        _refuse_ambiguous(typed)
     return columns
 
 
@@ -59,13 +62,30 @@ def number_block(cells: pd.DataFrame, place: str) -> np.ndarray:
     return number_columns(column, strict=True)[""].reshape(cells.shape)
 
 
-def _plain(cells: pd.Series) -> np.ndarray | None:
-    """The quick way, for a column of nothing but numbers as programs write them."""
+def _numbers(cells: pd.Series, decimal: str | None, strict: bool) -> np.ndarray | None:
+    """None for a column of text. The quicker ways come first."""
+    values: np.ndarray | None
     if cells.dtype.kind in "iuf":
-        return cells.to_numpy(dtype=np.float64, na_value=np.nan)
-    if cells.dtype == object:
-        return None
-    text = pa.array(cells)
+        values = cells.to_numpy(dtype=np.float64, na_value=np.nan)
+    else:
+        text = as_text(cells)
+        thousands = _OTHER[_MARKS[decimal]] if decimal else ""
+        if thousands and _may_hold(text, thousands):
+            text = _ungroup(text.str.strip(), thousands, "{1,}", "?")
+        if (values := _cast(text)) is None and (values := _cast(text, _COMMON_GAPS)) is None:
+            values = _spelled(text.str.strip(), strict)
+    if values is not None:
+        _refuse(cells, np.isinf(values), "is not a finite number. Correct or empty the cell")
+    return values
+
+
+def _cast(cells: pd.Series, gaps: list[str] | None = None) -> np.ndarray | None:
+    """For numbers as programs write them, with a point or a comma."""
+    text = pa.array(cells.array)
+    if gaps:
+        text = pc.if_else(pc.is_in(text, pa.array(gaps, text.type)), None, text)
+    if _may_hold(cells, ","):
+        text = pc.replace_substring(text, ",", ".")
     try:
         pc.cast(text[:64], pa.float64())  # Arrow goes on to the end after a failure, and slowly
         return np.asarray(pc.cast(text, pa.float64()))
@@ -73,23 +93,23 @@ def _plain(cells: pd.Series) -> np.ndarray | None:
         return None
 
 
-def _spelled(cells: pd.Series, decimal: str | None, strict: bool) -> np.ndarray | None:
+def _spelled(cells: pd.Series, strict: bool) -> np.ndarray | None:
+    """For numbers as people type them."""
     gaps = cells.str.lower().isin(GAPS)
     text = cells.mask(gaps)
-    if decimal and _with(text, thousands := _OTHER[_MARKS[decimal]]).size:
-        text = _ungroup(text, thousands, "{1,}", "?")
-    if (values := _plain(text.str.replace(",", ".", regex=False))) is not None:
+    if (values := _cast(text)) is not None:
         return values
-    text = text.str.replace("[−–]", "-", regex=True).str.strip("'\"% ")
-    text = text.str.replace("([0-9])[ '’\u00a0\u2009\u202f]([0-9]{3})", r"\1\2", regex=True)
+    shaped = cells.str.fullmatch(_TYPED_NUMBER)
+    if not strict and shaped.sum() <= _STRAY_NUMBERS * (~gaps).sum():
+        return None
+    text = text.str.replace("[−–]", "-", regex=True).str.strip(f"'\"% {_SPACES}")
+    text = text.str.replace(f"[ '’{_SPACES}]([0-9]{{3}})", r"\1", regex=True)
     for mark in _OTHER:  # sure to group thousands: it comes twice, or the other mark follows it
         text = _ungroup(_ungroup(text, mark, "{2,}", "?"), mark, "{1,}", "")
-    numbers = text.str.fullmatch(_NUMBER)
-    if not strict and numbers.sum() <= _STRAY_NUMBERS * (~gaps).sum():
-        return None
     remedy = "" if strict else ", or drop the column with data.ignore"
-    _refuse(cells, ~(numbers | gaps), f"is not a number. Correct or empty the cell{remedy}")
-    return _plain(text.str.replace(",", ".", regex=False))
+    wrong = ~(text.str.fullmatch(_NUMBER) | gaps)
+    _refuse(cells, wrong, f"is not a plain number. Correct or empty the cell{remedy}")
+    return _cast(text)
 
 
 def _ungroup(text: pd.Series, mark: str, groups: str, fraction: str) -> pd.Series:
@@ -98,24 +118,28 @@ def _ungroup(text: pd.Series, mark: str, groups: str, fraction: str) -> pd.Serie
     return text.mask(grouped, text.str.replace(mark, "", regex=False)) if grouped.any() else text
 
 
-def _with(cells: pd.Series, mark: str) -> pd.Series:
-    return cells[cells.str.contains(mark, regex=False)]
+def _may_hold(cells: pd.Series, mark: str) -> bool:
+    """Looks through the bytes behind the cells, which is many times quicker than cell by cell."""
+    buffers = (chunk.buffers()[2] for chunk in pa.chunked_array(pa.array(cells.array)).chunks)
+    return any(mark.encode() in bytes(buffer or b"") for buffer in buffers)
 
 
 def _refuse_ambiguous(columns: list[pd.Series]) -> None:
     """1,234 was read as a fraction. Its column, or else the table, has to bear that out."""
     shown = [_decimal_marks(cells) for cells in columns]
     in_table = set().union(*shown)
+    if "," not in in_table and not any(cells.str.contains(",").any() for cells in columns):
+        return
     for cells, marks in zip(columns, shown, strict=True):
         for mark in _OTHER:
-            if (marks or in_table) != {mark}:
+            if (marks or in_table) != {mark} and _may_hold(cells, mark):
                 cause = "may be a fraction or thousands. Name the file's decimal mark: "
                 cause += "data.decimal=point or data.decimal=comma"
                 _refuse(cells, cells.str.fullmatch(_ambiguous(mark)), cause)
 
 
 def _ambiguous(mark: str) -> str:
-    return rf"[-+−]?[1-9][0-9]{{0,2}}\{mark}[0-9]{{3}} ?%?"
+    return rf"\s*[-+−]?[1-9][0-9]{{0,2}}\{mark}[0-9]{{3}}[\s%]*"
 
 
 def _decimal_marks(cells: pd.Series) -> set[str]:

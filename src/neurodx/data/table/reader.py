@@ -110,7 +110,7 @@ class TableReader(Reader):
             raise UserError(f"{source}: holds only a table of labels. Add a file per subject.")
         if training and not labels_file:
             for name, cells in tables.items():
-                if Path(name).parent != source and not find(self.label, cells):
+                if len(Path(name).relative_to(source).parts) == 2 and not find(self.label, cells):
                     tables[name] = cells.assign(**{self.label: Path(name).parent.name})
         return tables, labels_file
 

@@ -9,8 +9,10 @@ import numpy as np
 from neurodx.data.table.names import key
 
 _NUMBERED = re.compile(r"(\D*?)((?:^-)?\d+(?:[.,]\d+)?)(\D*)")
+# A spreadsheet's date is a count of days, and tells when a group was recruited.
+_DATE_NAME = re.compile(r"(visit|recording|test|birth)?(date|datetime)(of\w+)?")
 _CLOCK_NAME = re.compile(
-    r"(t|x|n|#|no\.?|nr|id|idx|index|level0|clock|date|time(stamp|point)?|elapsed(time)?|seconds"
+    r"(t|x|n|#|no\.?|nr|id|idx|index|level0|clock|time(stamp|point)?|elapsed(time)?|seconds"
     r"|(row|line|frame|sample|trial|visit|step|stride|segment|saccade)(no|nr|num|number|id|index)?)"
     r"(m?s|sec|[(\[].*[)\]])?"
 )
@@ -44,7 +46,9 @@ def clocks(columns: dict[str, np.ndarray], owners: np.ndarray) -> list[str]:
     return [
         name
         for name, values in columns.items()
-        if _numbers_the_rows(values) or _ticks(name, np.diff(values[order])[within], subjects)
+        if _DATE_NAME.fullmatch(key(name))
+        or _numbers_the_rows(values)
+        or _ticks(name, np.diff(values[order])[within], subjects)
     ]
 
 

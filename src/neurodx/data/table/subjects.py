@@ -10,7 +10,8 @@ from neurodx.data.table.names import as_labels, as_names, key
 from neurodx.data.table.numbers import GAPS, number_columns, place_of
 from neurodx.errors import UserError
 
-_IDENTIFIER = re.compile(r"(subj(ect)?|patient|participant|person|register|p)?(id|name|code|no)?")
+_PERSON = re.compile(r"(subj(ect)?|patient|participant|person|register)(id|name|code|no)?|pid|name")
+_PERSON_OR_ROW = ("id", "code", "unnamedcolumn1")
 
 
 def owners_of(cells: pd.Series) -> pd.Categorical:
@@ -24,8 +25,10 @@ def owners_of(cells: pd.Series) -> pd.Categorical:
 def refuse_several_people(table: pd.DataFrame, place: object, subject: str) -> None:
     """Without its subject column a file is one person's, unless another column tells of more."""
     for name in table.columns:
-        named = _IDENTIFIER.fullmatch(key(name)) and key(name) not in ("p", "no")
-        if named and 1 < table[name].nunique() < len(table):
+        if not _PERSON.fullmatch(key(name)) and key(name) not in _PERSON_OR_ROW:
+            continue
+        count = table[name].nunique()
+        if count > 1 and (count < len(table) or key(name) not in _PERSON_OR_ROW):
             raise UserError(
                 f"{place}: no column '{subject}', but '{name}' seems to name several people. "
                 f"Rename it to '{subject}', or remove it if the file is one person's."

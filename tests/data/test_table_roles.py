@@ -1,0 +1,164 @@
+"""What each column of a table is taken for, in training and in prediction."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from neurodx.data.table import TableReader, read_table
+from neurodx.errors import UserError
+
+STEP = np.tile(np.arange(30), 4)
+FEATURES = ("stride", "Left Swing")
+
+
+@pytest.fixture
+def frame():
+    random = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "subject": np.repeat(["s1", "s2", "s3", "s10"], 30),
+            "label": np.repeat(["a", "b"], 60),
+            "stride": random.normal(1.1, 0.1, 120),
+            "Left Swing": random.normal(0.4, 0.1, 120),
+        }
+    )
+
+
+def waveforms(frame, numbers):
+    return frame[["subject", "label"]].assign(**{f"t{at}": frame.stride + at for at in numbers})
+
+
+def test_the_config_holds_the_defaults():
+    config = yaml.safe_load((Path(__file__).parents[2] / "conf/data/table.yaml").read_text())
+    del config["_target_"], config["source"]
+    assert config.keys() == asdict(TableReader()).keys()
+    assert TableReader(**config) == TableReader()
+
+
+def test_clocks_and_text_are_left_out_and_trends_are_kept(frame):
+    random = np.random.default_rng(1)
+    timers = {
+        "a": np.arange(120),
+        "b": STEP + 1,
+        "c": STEP % 15 / 200,
+        "d": frame.groupby("subject").stride.cumsum(),
+        "e": random.permutation(120),
+        "trial": STEP // 4,
+        "Date": 45000 + frame.index // 30,
+    }
+    kept = {
+        "fatigue": STEP / 10 + random.normal(0, 0.1, 120),
+        "age": np.repeat([40, 50, 60, 70], 30),
+        "reaction time": random.normal(size=120),
+    }
+    frame = frame.assign(**timers, **kept, sex="f", day="2024-03-05", blank=np.nan)
+    cohort = TableReader().read(frame)
+    assert cohort.features == (*FEATURES, *kept)
+    notes = " ".join(cohort.notes)
+    assert all(said in notes for said in (", ".join(timers), "text: sex, day", "empty: blank"))
+    assert "d" in TableReader(keep="D").read(frame).features
+
+
+def test_covariates_and_ignored_columns_are_not_features(frame):
+    frame = frame.assign(Age=np.repeat([40, 50, np.nan, 70], 30), sex=np.repeat([*"fmmf"], 30))
+    cohort = TableReader(covariates=["age", "sex"], ignore="left_swing").read(frame)
+    assert cohort.features == ("stride",)
+    np.testing.assert_array_equal(cohort.covariates.age, [40, 50, np.nan, 70])
+    assert cohort.covariates.sex.to_dict() == {"s1": "f", "s2": "m", "s3": "m", "s10": "f"}
+    for setting in ("covariates", "ignore", "keep"):
+        with pytest.raises(UserError, match=f"Did you mean 'stride'.*data.{setting}"):
+            TableReader(**{setting: ["strde"]}).read(frame)
+
+
+def test_numbered_columns_are_a_waveform_in_numeric_order(frame):
+    wide = waveforms(frame, sorted(range(12), key=str)).assign(gain=frame.stride)
+    cohort = TableReader().read(wide)
+    assert cohort.waveform
+    assert cohort.features == tuple(f"t{at}" for at in range(12))
+    np.testing.assert_allclose(np.diff(cohort.values), 1)
+    assert "Left out as no part of the waveform: gain." in cohort.notes
+    assert not TableReader(rows="step").read(wide).waveform
+    assert TableReader(rows="waveform").read(frame).waveform
+    assert not TableReader().read(frame.assign(mfcc1=1.0, mfcc2=2.0, mfcc3=3.0)).waveform
+    assert TableReader().read(wide, cohort.features).waveform
+    for length in (11, 13):
+        with pytest.raises(UserError, match=f"waveforms of {length} samples.*trained on 12"):
+            TableReader().read(waveforms(frame, range(length)), cohort.features)
+
+
+@pytest.mark.parametrize("labels", ["column", "table", "subfolders"])
+def test_a_folder_equals_its_table(labels, frame, tmp_path):
+    for (subject, label), rows in frame.groupby(["subject", "label"]):
+        folder = tmp_path / (label if labels == "subfolders" else "")
+        folder.mkdir(exist_ok=True)
+        rows = rows.iloc[:, 1 if labels == "column" else 2 :]
+        rows = rows.iloc[:, ::-1].rename(columns=str.upper) if subject == "s3" else rows
+        rows.to_csv(folder / f"{subject}.csv", index=False)
+    (tmp_path / "._s1.csv").write_bytes(b"\0\5")
+    (tmp_path / "README.txt").write_text("Four people.")
+    if labels == "table":
+        frame.iloc[::30, :2].to_csv(tmp_path / "labels.csv", index=False)
+    whole = TableReader().read(frame)
+    assert TableReader().read(tmp_path).fingerprint == whole.fingerprint
+    np.testing.assert_array_equal(TableReader().read(tmp_path, FEATURES).values, whole.values)
+
+
+def test_labels_and_covariates_from_a_second_table(frame, tmp_path):
+    people = tmp_path / "people.csv"
+    people.write_text("ID;Group;age\nS1;a;40,5\ns2;a;50\ns3;b;60\ns10;b;70\ns11;c;80\n")
+    reader = TableReader(subject="id", label="group", labels=str(people), covariates="age")
+    rows = frame.drop(columns="label").rename(columns={"subject": "id"})
+    cohort = reader.read(rows)
+    assert cohort.fingerprint == TableReader().read(frame).fingerprint
+    assert (cohort.classes, list(cohort.covariates.age)) == (("a", "b"), [40.5, 50, 60, 70])
+    with pytest.raises(UserError, match=r"row 31: subject 's9' has no label.*people\.csv"):
+        reader.read(rows.replace("s2", "s9"))
+    with pytest.raises(UserError, match="'s3' has two labels"):
+        reader.read(rows.assign(group="a"))
+    people.unlink()
+    assert list(reader.read(rows, FEATURES).labels) == [""] * 4
+
+
+def test_prediction_takes_just_the_features_of_one_persons_file(tmp_path):
+    path = tmp_path / "Ana.csv"
+    path.write_text("left_swing,remark,STRIDE\n" + "".join(f"{n},{n or 'x'},\n" for n in range(40)))
+    cohort = TableReader(ignore="gone", covariates="age").read(path, FEATURES)
+    assert (list(cohort.subjects), list(cohort.labels), cohort.features) == (
+        ["Ana"],
+        [""],
+        FEATURES,
+    )
+    np.testing.assert_array_equal(cohort.values, [[np.nan, n] for n in range(40)])
+    with pytest.raises(UserError, match=r"Ana\.csv: missing column force"):
+        TableReader().read(path, ("stride", "force"))
+
+
+def test_several_people_are_never_read_as_one(frame):
+    for rows, name in ((frame, "ID"), (frame, ""), (frame[::30], "Patient ID")):
+        with pytest.raises(UserError, match="seems to name several people"):
+            TableReader().read(rows.rename(columns={"subject": name}), FEATURES)
+
+
+def test_a_file_that_lacks_a_column_is_named(frame, tmp_path):
+    frame[:30].to_parquet(tmp_path / "s1.parquet")
+    frame[30:].drop(columns="stride").to_parquet(tmp_path / "others.parquet")
+    with pytest.raises(UserError, match=r"others\.parquet: no column stride"):
+        TableReader().read(tmp_path)
+
+
+def test_real_elapsed_time_is_the_only_gait_column_left_out(public_data):
+    series = {path.stem: read_table(path) for path in (public_data / "gaitndd").glob("*.ts")}
+    frame = pd.concat(series, names=["subject", None]).set_axis([*"abcdefghijklm"], axis=1)
+    cohort = TableReader().read(frame.assign(label="x"))
+    assert (cohort.features, len(cohort.values)) == (tuple("bcdefghijklm"), 15160)
+
+
+def test_a_nested_folder_is_not_taken_for_a_class(frame, tmp_path):
+    (tmp_path / "pd/site1").mkdir(parents=True)
+    frame.iloc[:30, 2:].to_csv(tmp_path / "pd/site1/s1.csv")
+    with pytest.raises(UserError, match="no column 'label'"):
+        TableReader().read(tmp_path)
