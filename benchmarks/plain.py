@@ -6,6 +6,7 @@ import warnings
 import numpy as np
 import pytorch_lightning as pl
 import torch
+from pytorch_lightning.plugins.environments import LightningEnvironment
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 from torchmetrics.classification import MulticlassAccuracy
@@ -71,7 +72,7 @@ class PlainClassifier:
                 enable_checkpointing=False,
                 enable_progress_bar=False,
                 enable_model_summary=False,
-                plugins=[pl.plugins.environments.LightningEnvironment()],
+                plugins=[LightningEnvironment()],
             ).fit(PlainModule(self.network), DataLoader(data, self.batch_size, shuffle=True))
         self.network.to(self.device)
         return self

@@ -16,8 +16,10 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from neurodx.errors import UserError
 from neurodx.models.network import MCDropoutClassifier
+from neurodx.models.network.devices import SAMPLES_AT_ONCE
 from neurodx.models.network.learner import Learner
 from neurodx.models.network.lesson import class_weights, hold_out
+from neurodx.models.network.passes import LOGITS_AT_ONCE
 
 NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -65,6 +67,17 @@ def test_a_segments_passes_do_not_depend_on_its_batch(accelerator):
     np.testing.assert_allclose(model.predict_proba(X), passes.mean(axis=0), atol=1e-6)
     on_cpu = pickle.loads(pickle.dumps(model)).set_params(accelerator="cpu")
     np.testing.assert_allclose(on_cpu.predict_passes(X), passes, atol=1e-5)
+
+
+def test_chunks_change_nothing(accelerator, monkeypatch):
+    X, y, _ = waves()
+    model = small(accelerator).fit(X, y)
+    expected = model.predict_passes(X)
+    for device in "cpu", "cuda":
+        monkeypatch.setitem(LOGITS_AT_ONCE, device, 1000)
+        monkeypatch.setitem(SAMPLES_AT_ONCE, device, 1000)
+    np.testing.assert_allclose(model.predict_passes(X), expected, atol=1e-5)
+    np.testing.assert_allclose(model.predict_proba(X), expected.mean(axis=0), atol=1e-5)
 
 
 def test_companions_change_nothing(accelerator):
@@ -185,6 +198,8 @@ def test_unfit_segments_are_refused(accelerator):
         model.predict(X[:, :, 1:])
     with pytest.raises(UserError, match="units"):
         model.predict(X * 1e200)
+    with pytest.raises(UserError, match="units"):
+        model.fit(X * 1e200, y)
 
 
 def test_ctrl_c_stays_a_keyboard_interrupt(accelerator, monkeypatch):

@@ -14,26 +14,31 @@ NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GP
 ACCELERATORS = ["cpu", pytest.param("gpu", marks=NEEDS_GPU)]
 
 
+def ours(name):
+    return name.removesuffix("_l0").replace(".", "_")
+
+
 class Literal(nn.Module):
     """The paper's layers in its order, in float64."""
 
     def __init__(self, weights):
         super().__init__()
-        filters, channels, _ = weights["convolutions.first.weight"].shape
-        classes, units = weights["head.weight"].shape
-        self.convolutions = nn.ModuleDict(
-            {"first": nn.Conv1d(channels, filters, 3), "second": nn.Conv1d(filters, filters, 3)}
-        )
+        filters, channels, _ = weights["first_weight"].shape
+        classes, units = weights["head_weight"].shape
         self.lstm = nn.LSTM(filters, units, batch_first=True)
+        self.first = nn.Conv1d(channels, filters, 3)
+        self.second = nn.Conv1d(filters, filters, 3)
         self.head = nn.Linear(units, classes)
-        self.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
+        self.load_state_dict(
+            {name: torch.tensor(weights[ours(name)]) for name in self.state_dict()}
+        )
         self.double()
 
     def forward(self, segments, masks):
         signal = functional.pad(
             torch.tensor(segments).double(), (max(0, 10 - segments.shape[2]), 0)
         )
-        for convolution in self.convolutions.values():
+        for convolution in self.first, self.second:
             signal = functional.max_pool1d(convolution(signal).relu(), 2, stride=2)
         return self.head(self.lstm(signal.mT)[0][:, -1] * torch.tensor(masks))
 
@@ -47,12 +52,12 @@ def test_logits_and_gradients_at_any_length(length):
     segments = random.normal(size=(5, channels, length)).astype(np.float32)
     segments[0, :, : length // 2] = 0.5  # A flat stretch makes ties in pooling.
     masks = dropout_masks(random, 5, 7, 0.3)
-    ours, literal = CnnLstm(weights, torch.device("cpu")), Literal(weights)
-    logits, expected = ours(torch.tensor(segments), torch.tensor(masks)), literal(segments, masks)
+    fast, literal = CnnLstm(weights, torch.device("cpu")), Literal(weights)
+    logits, expected = fast(torch.tensor(segments), torch.tensor(masks)), literal(segments, masks)
     torch.testing.assert_close(logits, expected.float(), atol=5e-5, rtol=0)
     logits.square().sum().backward()
     expected.square().sum().backward()
-    for a, b in zip(ours.parameters(), literal.parameters(), strict=True):
+    for a, b in zip(fast.parameters(), literal.parameters(), strict=True):
         assert (a.grad - b.grad).norm() <= 1e-4 * b.grad.norm()
 
 
@@ -94,4 +99,4 @@ def test_training_takes_the_steps_of_a_literal_loop(accelerator):
     tolerance = 1e-4 if accelerator == "cpu" else 2e-3  # cuDNN trains the LSTM in TF32.
     np.testing.assert_allclose(np.transpose(list(model.history_.values())), history, atol=tolerance)
     for name, expected in literal.state_dict().items():
-        np.testing.assert_allclose(model.weights_[name], expected, atol=tolerance)
+        np.testing.assert_allclose(model.weights_[ours(name)], expected, atol=tolerance)

@@ -1,10 +1,13 @@
 """The paper's CNN-LSTM."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from neurodx.models.network.convolutions import KERNEL, PooledConvolutions
+from neurodx.models.network.convolutions import KERNEL, Layer, pooled_convolutions
 
 Weights = dict[str, np.ndarray]
 
@@ -13,17 +16,17 @@ def initial_weights(
     random: np.random.Generator, channels: int, filters: int, units: int, classes: int
 ) -> Weights:
     """PyTorch's default distributions, drawn without its global generator."""
-    layout = {
-        "convolutions.first.weight": ((filters, channels, KERNEL), channels * KERNEL),
-        "convolutions.first.bias": ((filters,), channels * KERNEL),
-        "convolutions.second.weight": ((filters, filters, KERNEL), filters * KERNEL),
-        "convolutions.second.bias": ((filters,), filters * KERNEL),
-        "lstm.weight_ih_l0": ((4 * units, filters), units),
-        "lstm.weight_hh_l0": ((4 * units, units), units),
-        "lstm.bias_ih_l0": ((4 * units,), units),
-        "lstm.bias_hh_l0": ((4 * units,), units),
-        "head.weight": ((classes, units), units),
-        "head.bias": ((classes,), units),
+    layout = {  # shape and fan-in
+        "lstm_weight_ih": ((4 * units, filters), units),
+        "lstm_weight_hh": ((4 * units, units), units),
+        "lstm_bias_ih": ((4 * units,), units),
+        "lstm_bias_hh": ((4 * units,), units),
+        "first_weight": ((filters, channels, KERNEL), channels * KERNEL),
+        "first_bias": ((filters,), channels * KERNEL),
+        "second_weight": ((filters, filters, KERNEL), filters * KERNEL),
+        "second_bias": ((filters,), filters * KERNEL),
+        "head_weight": ((classes, units), units),
+        "head_bias": ((classes,), units),
     }
     return {
         name: (random.uniform(-1, 1, shape) / fan_in**0.5).astype(np.float32)
@@ -36,30 +39,54 @@ class CnnLstm(nn.Module):
 
     def __init__(self, weights: Weights, device: torch.device) -> None:
         super().__init__()
-        filters, channels, _ = weights["convolutions.first.weight"].shape
-        classes, units = weights["head.weight"].shape
-        # Layers on the meta device draw no weights of their own.
-        self.convolutions = PooledConvolutions(channels, filters)
-        self.lstm = nn.LSTM(filters, units, device="meta")
-        self.head = nn.Linear(units, classes, device="meta")
-        tensors = {name: torch.tensor(values) for name, values in weights.items()}
-        self.load_state_dict(tensors, assign=True)
-        self.to(device)
+        # One block is one transfer, and cuDNN takes an LSTM at its start without a copy.
+        block = np.concatenate([values.ravel() for values in weights.values()])
+        parts = torch.tensor(block, device=device).split([each.size for each in weights.values()])
+        for (name, values), part in zip(weights.items(), parts, strict=True):
+            self.register_parameter(name, nn.Parameter(part.view(values.shape)))
 
     def trunk(self, segments: Tensor) -> Tensor:
         """All that comes before dropout: segment × channel × time in, segment × unit out."""
-        _, (last, _) = self.lstm(self.convolutions(segments))
-        return last[0]
+        steps = pooled_convolutions(segments, self._layer("first"), self._layer("second"))
+        lstm = [value for name, value in self.named_parameters() if name.startswith("lstm")]
+        return last_state(steps, lstm)
 
     def forward(self, segments: Tensor, masks: Tensor | float = 1.0) -> Tensor:
         """Logits, under one dropout mask for each segment."""
-        return self.head(self.trunk(segments) * masks)
+        return functional.linear(self.trunk(segments) * masks, *self._layer("head"))
 
-    def passes(self, segments: Tensor, masks: Tensor) -> Tensor:
-        """Logits as pass × class × segment, under one dropout mask for each pass."""
-        heads = masks[:, None] * self.head.weight
-        logits = heads.flatten(0, 1) @ self.trunk(segments).T
-        return logits.view(*heads.shape[:2], -1).add_(self.head.bias[:, None])
+    def passes(self, features: Tensor, masks: Tensor) -> Tensor:
+        """The trunk's features in; logits as pass × class × segment out, with a mask per pass."""
+        weight, bias = self._layer("head")
+        logits = (masks[:, None] * weight).flatten(0, 1) @ features.T
+        return logits.view(len(masks), len(bias), -1).add_(bias[:, None])
 
     def weights(self) -> Weights:
-        return {name: value.numpy(force=True).copy() for name, value in self.state_dict().items()}
+        return {name: value.numpy(force=True).copy() for name, value in self.named_parameters()}
+
+    def _layer(self, name: str) -> Layer:
+        return getattr(self, f"{name}_weight"), getattr(self, f"{name}_bias")
+
+
+def last_state(steps: Tensor, lstm: Sequence[Tensor]) -> Tensor:
+    """What nn.LSTM gives for its last step: step × segment × filter in, segment × unit out."""
+    from_input, from_state, *biases = lstm
+    state = cell = steps.new_zeros(steps.shape[1], from_state.shape[1])
+    training = torch.is_grad_enabled()
+    if steps.is_cuda and not training:
+        # cuDNN rounds to TF32, and takes twice as long over thousands of segments.
+        for gates in steps @ from_input.T:
+            recurrent = functional.linear(state, from_state)
+            state, cell, _ = torch.ops.aten._thnn_fused_lstm_cell(gates, recurrent, cell, *biases)
+        return state
+    return torch.lstm(
+        steps,
+        (state[None], cell[None]),
+        list(lstm),
+        has_biases=True,
+        num_layers=1,
+        dropout=0.0,
+        train=training,
+        bidirectional=False,
+        batch_first=False,
+    )[1][0]

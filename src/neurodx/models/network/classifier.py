@@ -1,7 +1,7 @@
 """The network behind scikit-learn's contract."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +11,17 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from neurodx.errors import UserError
-from neurodx.models.network.lesson import Lesson, class_weights, dropout_masks, hold_out
+from neurodx.models.network.lesson import (
+    Lesson,
+    channel_scales,
+    class_weights,
+    dropout_masks,
+    hold_out,
+)
 from neurodx.models.network.settings import check_settings
+
+if TYPE_CHECKING:
+    from neurodx.models.network.passes import Passes
 
 Dataset = tuple[ArrayLike, ArrayLike, ArrayLike | None]
 ARRAYS: dict[str, Any] = {"allow_nd": True, "dtype": [np.float64, np.float32], "order": "C"}
@@ -23,6 +32,9 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
 
     X is segment × time, or segment × channel × time. docs/network.md explains the settings.
     """
+
+    weights_: dict[str, np.ndarray]
+    history_: dict[str, list[float]]
 
     def __init__(
         self,
@@ -79,8 +91,8 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_passes_and_plain(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities of each pass (pass × segment × class), and with dropout off."""
-        off = np.ones((1, self.units), np.float32)
-        probabilities = self._probabilities(X, np.concatenate([self._masks(), off]))
+        passes, masks = self._passes(X), self._masks()
+        probabilities = passes.under(np.vstack([masks, np.ones_like(masks[0])]))
         return probabilities[:-1], probabilities[-1].copy()
 
     def predict_passes(self, X: ArrayLike) -> np.ndarray:
@@ -89,7 +101,7 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """The mean over the passes."""
-        return self._probabilities(X, self._masks(), mean=True)[0]
+        return self._passes(X).under(self._masks(), average=True)[0]
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)
@@ -113,7 +125,8 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
     def _lesson(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Lesson:
         """Fit all that needs no training, and say what is left to learn."""
         on_gpu = self.uses_gpu()
-        vars(self).pop("weights_", None)  # A failed fit must not leave old weights with new labels.
+        if self.__sklearn_is_fitted__():
+            del self.weights_  # A failed fit must not leave old weights with new labels.
         values, labels = validate_data(self, X, y, **ARRAYS)
         check_classification_targets(labels)
         self.classes_, targets = np.unique(labels, return_inverse=True)
@@ -121,9 +134,7 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
             raise UserError("The training segments hold one class only; the network needs two.")
         segments = _with_channels(values)
         self.segment_shape_ = segments.shape[1:]
-        self.mean_ = segments.mean(axis=(0, 2), dtype=np.float64)[:, None]
-        spread = segments.std(axis=(0, 2), dtype=np.float64)[:, None]
-        self.scale_ = np.where(spread > 1e-12 * np.abs(self.mean_), spread, 1.0)
+        self.mean_, self.scale_ = channel_scales(segments)
         source = np.random.RandomState() if self.random_state is None else self.random_state
         self.seed_ = int(check_random_state(source).randint(2**31))
         random = np.random.default_rng([self.seed_, 0])
@@ -141,22 +152,23 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
         )
 
     def _masks(self) -> np.ndarray:
-        check_is_fitted(self)
         check_settings(self.get_params())
+        units = self.weights_["head_weight"].shape[1]
         random = np.random.default_rng([self.seed_, 1])
-        return dropout_masks(random, self.passes, self.units, self.dropout)
+        return dropout_masks(random, self.passes, units, self.dropout)
 
-    def _probabilities(self, X: ArrayLike, masks: np.ndarray, mean: bool = False) -> np.ndarray:
+    def _passes(self, X: ArrayLike) -> "Passes":
+        check_is_fitted(self)
         segments = _with_channels(validate_data(self, X, reset=False, **ARRAYS))
         if segments.shape[1:] != self.segment_shape_:
             raise UserError(
                 f"The network was trained on segments of (channels, samples) = "
                 f"{self.segment_shape_}, but these have {segments.shape[1:]}."
             )
-        from neurodx.models.network.passes import run_passes
+        from neurodx.models.network.passes import Passes
 
-        standard = self.mean_, self.scale_
-        return run_passes(self.weights_, segments, standard, masks, mean, self._finds_gpu())
+        standard = np.stack([self.mean_, self.scale_])
+        return Passes(self.weights_, segments, standard, self._finds_gpu())
 
 
 def _with_channels(values: np.ndarray) -> np.ndarray:

@@ -42,13 +42,11 @@ def _start_worker() -> None:
 
 
 @contextmanager
-def full_precision(*backends: Any) -> Iterator[None]:
-    """Keep a GPU from rounding float32 to 10 bits in these of `torch.backends`."""
-    before = [backend.fp32_precision for backend in backends]
+def full_precision() -> Iterator[None]:
+    """Float32 products on a GPU, even if the caller has allowed TF32 for work of their own."""
+    products = torch.backends.cuda.matmul
+    before, products.fp32_precision = products.fp32_precision, "ieee"
     try:
-        for backend in backends:
-            backend.fp32_precision = "ieee"
         yield
     finally:
-        for backend, precision in zip(backends, before, strict=True):
-            backend.fp32_precision = precision
+        products.fp32_precision = before

@@ -50,7 +50,7 @@ def train(lessons: Sequence[Lesson], progress: bool) -> list[tuple[Weights, Hist
     courses = [on_gpu[at : at + SIDE_BY_SIDE] for at in range(0, len(on_gpu), SIDE_BY_SIDE)]
     courses += [[place] for place, lesson in enumerate(lessons) if not lesson.on_gpu]
     epochs = sum(lesson.settings["max_epochs"] for lesson in lessons)
-    outcomes = {}
+    outcomes: dict[int, tuple[Weights, History]] = {}
     hidden = None if progress else True  # None shows the bar on a terminal only.
     with tqdm(total=epochs, desc="Training", unit="epoch", leave=False, disable=hidden) as bar:
         for places in courses:
@@ -67,7 +67,7 @@ def _fit(learners: Sequence[Learner], bar: tqdm) -> None:
     on_gpu = device.type == "cuda"
     with (
         _as_a_library(on_gpu),
-        full_precision(torch.backends.cuda.matmul),
+        full_precision(),
         (replayed_epochs if on_gpu else sharded_epochs)(learners) as run_epoch,
     ):
         trainer = pl.Trainer(
@@ -77,7 +77,9 @@ def _fit(learners: Sequence[Learner], bar: tqdm) -> None:
             barebones=True,
             plugins=[LightningEnvironment()],  # One process, even inside a SLURM or MPI job.
         )
-        trainer.fit(Course(learners, run_epoch, bar), train_dataloaders=[0])
+        course = Course(learners, run_epoch, bar)
+        trainer.fit(course, train_dataloaders=[0])
+        del course.learners, course.run_epoch  # Lightning's cycles would keep the data alive.
 
 
 @contextmanager
