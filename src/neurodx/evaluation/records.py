@@ -16,6 +16,8 @@ from neurodx.explanation import UNDECIDED, Words
 from neurodx.models.judge import Judgement
 
 Records = Iterator[tuple[str, pd.DataFrame]]  # a table's name, and rows for it
+# In `rules.csv` each feature is a column, and these names are taken.
+RULE_KEYS = ("task", "method", "repeat", "fold", "of", "answer", "decided by")
 
 
 @dataclass
@@ -74,7 +76,8 @@ def of_step(
     if fold.number > 0:  # One set of rules a repeat is as much as anyone reads.
         return
     if hasattr(model, "rules"):
-        words = Words(test.features, test.units, task.classes, test.segment)
+        names = tuple(f"{name} (feature)" if name in RULE_KEYS else name for name in test.features)
+        words = Words(names, test.units, task.classes, test.segment)
         yield "rules", model.rules(words).assign(of="model")
     if step.words and hasattr(rule, "rules"):
         yield "rules", rule.rules(step.words).assign(of="decision")
