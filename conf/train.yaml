@@ -22,3 +22,4 @@ output_dir: null # null makes a new folder under outputs/
 workers:
   _target_: neurodx.evaluation.workers.Workers
   processes: null # null is one a core
+  cluster: null # a Dask scheduler, as tcp://HOST:PORT or tls://HOST:PORT

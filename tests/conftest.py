@@ -7,6 +7,8 @@ import pytest
 from neurodx.commands.config import load
 from neurodx.commands.train import train
 
+pytest_plugins = ["tests.services"]
+
 SMALL_NETWORK = ["trainer.max_epochs=2", "model.filters=8", "model.units=8", "model.passes=20"]
 
 

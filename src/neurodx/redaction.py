@@ -4,8 +4,10 @@ import re
 from typing import Any
 
 HIDDEN = "***"
-# A password may hold any character as people type it, so it reaches to the address's last `@`.
-IN_ADDRESS = re.compile(r"(://[^\s:/]*:)\S*@")
+# As people type it, a password may hold any character, so it reaches to the last `@`. Digits may
+# be a port instead, and then a space ends the address.
+IN_ADDRESS = re.compile(r"(:/+[^\s:/]*:)(?:(?!\d+\b).*|\S*)@")
+WITHOUT_SCHEME = re.compile(r"((?<![^\s='])[\w.-]+:)(?!/)\S+@(?=[\w.-]+:\d)")
 IN_QUERY = re.compile(r"([?&;]\w*(?:password|passwd|pwd|token|secret|signature)=)[^\s&;]*", re.I)
 
 
@@ -17,4 +19,6 @@ def redacted(value: Any) -> Any:
         return [redacted(each) for each in value]
     if not isinstance(value, str):
         return value
-    return IN_ADDRESS.sub(rf"\1{HIDDEN}@", IN_QUERY.sub(rf"\1{HIDDEN}", value))
+    for login in (IN_ADDRESS, WITHOUT_SCHEME):
+        value = login.sub(rf"\1{HIDDEN}@", value)
+    return IN_QUERY.sub(rf"\1{HIDDEN}", value)

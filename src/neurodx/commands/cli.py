@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -57,6 +58,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail(f"{place}{error.strerror or error}. Put that right, and run the command again.")
     except KeyboardInterrupt:
         _fail("Interrupted.", status=130)
+    except Exception:  # A bug, for which the traceback is wanted. A library's may quote an address.
+        sys.exit(redacted(traceback.format_exc()))
 
 
 def _run(options: argparse.Namespace) -> None:
@@ -66,6 +69,8 @@ def _run(options: argparse.Namespace) -> None:
 
     from neurodx.commands import config
 
+    if options.source is not None:
+        overrides = [*overrides, f"data.source={options.source}"]
     folders = []
     if command == "compare":  # It alone takes bare names: the runs to compare.
         folders = [each for each in overrides if "=" not in each or Path(each).exists()]
@@ -100,6 +105,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("command", nargs="?", help=argparse.SUPPRESS)
     parser.add_argument("settings", nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("--config-dir", "-cd", metavar="DIR", help="a folder of your own configs")
+    parser.add_argument("--source", help="data.source, in the form that DVC passes it")
     parser.add_argument("--multirun", "-m", action="store_true", help="run a grid, as seed=0,1,2")
     parser.add_argument(
         "--cfg", nargs="?", const="job", choices=["job"], help="print every setting"

@@ -22,7 +22,15 @@ Config = dict[str, Any]
 
 # Paths, addresses and column names are taken as typed: Hydra's grammar would refuse `a (1).csv`.
 AS_TYPED = {
-    *("output_dir", "input", "storage", "tracking.uri", "tracking.experiment", "workers.cluster"),
+    *(
+        "output_dir",
+        "input",
+        "storage",
+        "study",
+        "tracking.uri",
+        "tracking.experiment",
+        "workers.cluster",
+    ),
     *("data.source", "data.labels", "data.cache", "data.address", "data.subject", "data.label"),
 }
 

@@ -17,6 +17,7 @@ from neurodx.errors import UserError, listed
 from neurodx.redaction import redacted
 
 UNFINISHED = ".unfinished"
+SWEEP = "sweep"  # a sweep keeps this folder beside the outputs of its winner
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Output:
 
     @property
     def has_files(self) -> bool:
-        return any(self.folder.glob("[!.]*"))
+        return any(path.name != SWEEP for path in self.folder.glob("[!.]*"))
 
     @property
     def has_progress(self) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -41,8 +42,7 @@ def run(
             waiting = {entry.key: entry for entry in reversed(plan)}
             missing = [entry for key, entry in reversed(waiting.items()) if key not in store]
             bar.update(len(waiting) - len(missing))
-            for _ in _work(missing, study, store, workers):
-                bar.update()
+            _work(missing, study, store, workers, bar)
     entries = [entry for plan in plans for entry in plan]
     return _tables(entries, store), dict(_files(plans[0], store))
 
@@ -59,7 +59,8 @@ def _plans(study: Study) -> Iterator[list[Entry]]:
                 # Without randomness, repeats of one split are the same work.
                 work = (fold.seed * family.is_random, fold.number, *fold.parts)
                 key = keys.setdefault(work, f"family{number}.{fold.repeat}.{fold.number}")
-                plan.append(Entry(key, job, fold))
+                tuned = study.tuned.get((fold.repeat, fold.number)) if number == 0 else None
+                plan.append(Entry(key, job, replace(fold, tuned=tuned)))
         yield plan
     plan = []
     for shuffle in range(study.permutations):
@@ -69,25 +70,27 @@ def _plans(study: Study) -> Iterator[list[Entry]]:
     yield plan
 
 
-def _work(entries: list[Entry], study: Study, store: Store, workers: Workers) -> Iterator[None]:
+def _work(entries: list[Entry], study: Study, store: Store, workers: Workers, bar: tqdm) -> None:
     if not entries:
         return
     job = entries[0].job
-    on_gpu = job.family.uses_gpu
+    is_local, is_network = workers.cluster is None, hasattr(job.family.estimator, "uses_gpu")
+    on_gpu = is_local and job.family.uses_gpu  # A cluster's workers each see what they have.
     size = FOLDS_ON_A_GPU if on_gpu else 1
     batches = [entries[start : start + size] for start in range(0, len(entries), size)]
-    if len(batches) == 1 and "progress" in job.family.estimator.get_params():
+    if is_local and is_network and len(batches) == 1:
         estimator = clone(job.family.estimator).set_params(progress=True)
         job = replace(job, family=replace(job.family, estimator=estimator))
     jobs = [replace(job, folds=[entry.fold for entry in batch]) for batch in batches]
-    for number, results in workers.run(jobs, on_gpu):
-        for entry, (outcome, diagnoser) in zip(batches[number], results, strict=True):
-            model = {}
-            if diagnoser:
-                training = study.cohort.take(entry.fold.parts != TEST)
-                model = SavedModel.of(diagnoser, study.reader, training).files()
-            store.put(entry.key, outcome, model)
-            yield
+    with closing(workers.run(jobs, on_gpu, light=not is_network)) as finished:
+        for number, results in finished:
+            for entry, (outcome, diagnoser) in zip(batches[number], results, strict=True):
+                model = {}
+                if diagnoser:
+                    training = study.cohort.take(entry.fold.parts != TEST)
+                    model = SavedModel.of(diagnoser, study.reader, training).files()
+                store.put(entry.key, outcome, model)
+                bar.update()
 
 
 def _tables(entries: list[Entry], store: Store) -> dict[str, pd.DataFrame]:

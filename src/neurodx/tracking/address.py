@@ -11,6 +11,7 @@ from neurodx.errors import UserError
 from neurodx.redaction import redacted
 
 SERVERS, DATABASES = ("http", "https"), ("postgresql", "mysql", "mssql")
+MISTYPED = re.compile(r"\s*|(.*@)?[\w.-]+:\d+/?|(\w{2,}(\+\w+)?)?:.*")  # A drive has one letter.
 FORMS = "Give a file such as mlflow.db, a server as http://HOST:PORT, or null."
 
 
@@ -28,11 +29,7 @@ class Address:
             return cls(typed, None, None)
         if found and scheme.partition("+")[0] in DATABASES:
             return cls(typed, None, Path("mlruns").resolve())
-        if (
-            found
-            or not path.strip()
-            or re.fullmatch(r"(.*@)?[\w.-]+:\d+/?|(sqlite|file)?:.*", path)
-        ):
+        if found or MISTYPED.fullmatch(path):
             raise UserError(f"tracking.uri={redacted(typed)} is no MLflow store. {FORMS}")
         file = Path(path).expanduser().resolve()
         if file.is_dir() or path.endswith(("/", os.sep)):

@@ -1,0 +1,5 @@
+defaults:
+  - _self_
+  - tracking: local
+
+port: 5000

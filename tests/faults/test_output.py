@@ -1,0 +1,60 @@
+import os
+
+import pytest
+
+from neurodx.commands.output import chosen, claimed
+from neurodx.errors import UserError
+
+
+def stop_after_a_fold(folder, identity):
+    with pytest.raises(KeyboardInterrupt), claimed(folder, identity) as out:
+        (out.work / "folds/first").mkdir(parents=True)
+        (out.work / "folds/first/table").touch()
+        raise KeyboardInterrupt
+
+
+def test_a_finished_folder_is_never_overwritten(tmp_path):
+    with claimed(tmp_path, {}) as out, out.publishing(last="a") as draft:
+        (draft / "a").write_text("first")
+    with pytest.raises(UserError, match="already holds files"), claimed(tmp_path, {}):
+        pass
+    assert [each.name for each in tmp_path.iterdir()] == ["a"]
+
+
+def test_only_the_same_work_carries_on(tmp_path):
+    stop_after_a_fold(tmp_path, {"seed": 0})
+    with pytest.raises(UserError, match="differs in: seed"), claimed(tmp_path, {"seed": 1}):
+        pass
+    with claimed(tmp_path, {"seed": 0}) as out:
+        assert (out.work / "folds/first/table").exists()
+
+
+def test_a_folder_serves_one_run_at_a_time(tmp_path):
+    with claimed(tmp_path, {}), pytest.raises(UserError, match="in use"), claimed(tmp_path, {}):
+        pass
+
+
+def test_a_run_that_finished_nothing_leaves_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match="early"), claimed(chosen(None, "x"), {}):
+        raise ValueError("early")
+    assert not any((tmp_path / "outputs").iterdir())
+
+
+def test_a_failure_while_writing_publishes_nothing(tmp_path):
+    stop_after_a_fold(tmp_path, {})
+    with pytest.raises(OSError), claimed(tmp_path, {}) as out, out.publishing("a") as draft:
+        (draft / "a").touch()
+        raise OSError
+    assert [each.name for each in tmp_path.iterdir()] == [".unfinished"]
+
+
+def test_a_folder_that_cannot_be_written_is_refused(tmp_path):
+    (tmp_path / "file").touch()
+    (tmp_path / "locked").mkdir(mode=0o500)
+    for parent in ["file", *["locked"] * bool(os.geteuid())]:
+        with (
+            pytest.raises(UserError, match="cannot be written"),
+            claimed(tmp_path / parent / "a", {}),
+        ):
+            pytest.fail("the work began")

@@ -1,0 +1,51 @@
+import os
+import signal
+from functools import partial
+
+import pytest
+
+from neurodx.errors import UserError
+from neurodx.evaluation.workers import Workers
+
+
+def dying(marker):
+    """A job that kills its worker, unless it has done so before. With no marker it always does."""
+
+    def job():
+        if marker is None or not marker.exists():
+            if marker:
+                marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return "survived"
+
+    return job
+
+
+def test_light_jobs_start_no_process():
+    assert dict(Workers().run([os.getpid] * 5, light=True)) == dict.fromkeys(range(5), os.getpid())
+
+
+@pytest.fixture(params=["local", "cluster"])
+def workers(request):
+    if request.param == "local":
+        return Workers(2)
+    return Workers(cluster=request.getfixturevalue("dask_cluster"))
+
+
+@pytest.mark.slow
+def test_the_job_of_a_dead_worker_is_run_again(workers, tmp_path):
+    jobs = [partial(abs, -1), dying(tmp_path / "died"), partial(abs, -3)]
+    assert sorted(workers.run(jobs)) == [(0, 1), (1, "survived"), (2, 3)]
+    assert (tmp_path / "died").exists()
+
+
+@pytest.mark.slow
+def test_a_job_that_always_kills_is_given_up(workers):
+    with pytest.raises(UserError, match="memory"):
+        list(workers.run([dying(None), dying(None)]))
+
+
+@pytest.mark.slow
+def test_a_jobs_error_reaches_the_caller(workers):
+    with pytest.raises(UserError, match="give a whole number"):
+        list(workers.run([partial(Workers, 0), os.getpid]))

@@ -1,0 +1,102 @@
+"""The shared set-up, with the real services."""
+
+import json
+import os
+import pickle
+import subprocess
+from functools import partial
+from urllib.request import urlopen
+
+import dask
+import psutil
+import pytest
+
+from neurodx.commands.build import data_of
+from neurodx.commands.cli import main
+from neurodx.commands.config import load
+from neurodx.errors import UserError
+from neurodx.evaluation.results import Results
+from neurodx.evaluation.workers import Workers
+from neurodx.tracking import results_folder
+from tests.services import HOST, NEURODX, PASSWORD, free_port, running, serving_dask
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_cluster_and_a_server_give_the_local_result(
+    small, finished, mlflow_server, dask_cluster, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("neurodx.evaluation.job.Job.__call__", lambda _: pytest.fail("ran here"))
+    uri = mlflow_server.replace("//", f"//me:{PASSWORD}@")
+    lab = [f"tracking.uri={uri}", f"workers.cluster={dask_cluster}", "output_dir=out"]
+    main(["train", *small("sca2_mcde", "repeats=2"), *lab])
+    monkeypatch.undo()
+    printed = "".join(capsys.readouterr())
+    logged = results_folder(printed.split("/runs/")[1][:32], uri)
+    local = finished("sca2_mcde", "repeats=2")
+    for name in ("subjects.csv", "passes.csv"):
+        assert (logged / name).read_bytes() == (local / name).read_bytes()
+    assert [each.name for each in tmp_path.iterdir()] == ["out"]
+    assert PASSWORD not in printed
+
+
+def test_a_databases_password_is_kept_nowhere(postgres, tmp_path, monkeypatch, capsys):
+    from mlflow import MlflowClient
+
+    monkeypatch.chdir(tmp_path)
+    uri = postgres("direct")
+    main(["train", "+experiment=gait_psmerge", f"tracking.uri={uri}", "output_dir=out"])
+    runs = MlflowClient(uri).search_runs(["1"])
+    assert [run.info.status for run in runs] == ["FINISHED"] * 2
+    assert PASSWORD not in str([run.to_dictionary() for run in runs]) + "".join(capsys.readouterr())
+    assert Results.read(tmp_path / "out").summary
+    files = [file for file in tmp_path.rglob("*") if file.is_file()]
+    assert not [file for file in files if PASSWORD.encode() in file.read_bytes()]
+
+
+def test_the_cohort_travels_once(dask_cluster, monkeypatch):
+    from distributed import Client
+
+    _, cohort = data_of(load("train", ["data.subjects=25"]))
+    sizes, submit = [], Client.submit
+
+    def measured(client, function, packed, *others, **options):
+        sizes.append(len(packed))
+        return submit(client, function, packed, *others, **options)
+
+    monkeypatch.setattr(Client, "submit", measured)
+    answers = Workers(cluster=dask_cluster).run([partial(len, cohort) for _ in range(8)])
+    assert dict(answers) == dict.fromkeys(range(8), 25)
+    assert sum(sizes) < 1.1 * len(pickle.dumps(cohort))
+
+
+def test_one_worker_behind_tls_and_a_scheduler_that_dies(tmp_path, monkeypatch):
+    pem = tmp_path / "lab.pem"
+    create = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=lab"]
+    subprocess.run([*create, "-keyout", pem, "-out", pem], check=True)
+    for name in ("CA_FILE", "SCHEDULER__CERT", "WORKER__CERT", "CLIENT__CERT"):
+        monkeypatch.setenv(f"DASK_DISTRIBUTED__COMM__TLS__{name}", str(pem))
+    with (
+        dask.config.set({"distributed.comm.tls.ca-file": str(pem)}),
+        dask.config.set({"distributed.comm.tls.client.cert": str(pem)}),
+        serving_dask(tmp_path, 1, "tls") as (address, scheduler),
+    ):
+        workers = Workers(cluster=address)
+        assert dict(workers.run([os.getpid]))[0] != os.getpid()
+        with pytest.raises(UserError, match="is gone"):
+            list(workers.run([partial(os.kill, scheduler.pid, 9)]))
+        with pytest.raises(UserError, match="no scheduler answers"):
+            list(workers.run([os.getpid]))
+
+
+def test_the_ui_is_for_this_machine_and_sends_nothing(tmp_path):
+    port = free_port()
+    with running([*NEURODX, "ui", f"port={port}"], port, cwd=tmp_path) as process:
+        with urlopen(f"http://{HOST}:{port}/ajax-api/3.0/mlflow/ui-telemetry") as answer:
+            assert json.load(answer)["disable_ui_telemetry"]
+        family = psutil.Process(process.pid).children(recursive=True)
+        assert {c.laddr.ip for each in family for c in each.net_connections()} == {HOST}
+        with pytest.raises(SystemExit):
+            main(["ui", f"port={port}", f"tracking.uri={tmp_path}"])
+    assert (tmp_path / "mlflow.db").exists()
