@@ -53,16 +53,16 @@ def _table(rows: pd.DataFrame) -> Table:
     table = Table([*header, "Chance", "Accuracy", "Majority class"])
     for task, each in rows.groupby("task", sort=False):
         table.rows.append([task_name(task)])
+        paired = DIFFERENCE in each and each[DIFFERENCE].notna().any()
         for row in each.itertuples():
+            difference = _difference(row) if paired else ["", ""]
             scores = [points(row.balanced_accuracy), span(*_bounds(row, "balanced_accuracy"))]
             plain = map(points, (row.chance, row.accuracy, row.majority))
-            table.rows.append([_name(row), *scores, *_difference(row), *plain])
+            table.rows.append([_name(row), *scores, *difference, *plain])
     return table.without_empty_columns()
 
 
 def _difference(row: Any) -> list[str]:
-    if not hasattr(row, DIFFERENCE):
-        return ["", ""]
     if pd.isna(value := getattr(row, DIFFERENCE)):
         return ["reference", ""]
     low, high = _bounds(row, DIFFERENCE)
@@ -80,12 +80,12 @@ def _remarks(rows: pd.DataFrame) -> list[str]:
                     f"{row.reference_run}: {row.reference_method} ({task_name(row.task)})."
                 )
         remarks.append(
-            f"No {'other ' * bool(remarks)}difference is clear: its interval includes 0. "
-            "Differences are in balanced accuracy, on the same subjects and in the repeats whose "
-            "folds all runs share."
+            f"{'No difference is clear. ' * (not remarks)}A difference is clear when its interval "
+            "leaves out 0. It is in balanced accuracy, on the same subjects, and in the repeats "
+            "whose folds all runs share."
         )
     elif len(rows["run"].unique()) > 1:
-        remarks.append("The scores are not paired: they may come from different data and splits.")
+        remarks.append("The scores are not paired: their data, splits or tasks may differ.")
     for run in rows.drop_duplicates("run").itertuples():
         if run.simulated:
             remarks.append(f"{run.run} ran on simulated data, and says nothing about real people.")

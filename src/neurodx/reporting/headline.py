@@ -88,7 +88,7 @@ def _of_checks(run: Reading, bar: Bar) -> Iterator[str]:
     scores += f" (the best of {len(covariates)} covariates)" * (len(covariates) > 1)
     if run.summary["headline_task"] != MULTICLASS:
         yield f"With all classes at once, where guessing scores {percent(count.chance)}, {scores}."
-    elif max(check.value for check in checks) < bar.low:
+    elif max(bar.chance, *(check.value for check in checks)) < bar.low:
         yield f"As a check, {scores}. The method does better."
     elif any(check.value >= bar.low and check.low > check.chance for check in checks):
         yield (

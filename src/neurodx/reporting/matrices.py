@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from neurodx.explanation import UNDECIDED
-from neurodx.reporting.reading import Reading, task_name
+from neurodx.reporting.reading import Reading, shortened, task_name
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,6 @@ class Cell:
 @dataclass(frozen=True)
 class Matrix:
     task: str
-    method: str
     counted: str  # "subjects", or what the segments are called
     labels: list[str]  # the rows
     answers: list[str]  # the columns
@@ -46,20 +45,22 @@ def matrices(run: Reading, rows: pd.DataFrame) -> dict[str, list[Matrix]]:
         *(rows[name].tolist() for name in columns), strict=True
     ):
         counts.setdefault((method, task, level), Counter())[label, answer] += count
+    nouns = {"subject": "subjects"} | ({"segment": f"{run.segment}s"} if run.segmented else {})
     return {
         method: [
-            _matrix(task, method, f"{noun}s", counts[method, task, level])
+            _matrix(task, noun, counts[method, task, level])
             for task in run.tasks
-            for level, noun in (("subject", "subject"), ("segment", run.segment))
+            for level, noun in nouns.items()
             if (method, task, level) in counts
         ]
         for method in run.summary["methods"]
     }
 
 
-def _matrix(task: str, method: str, counted: str, counts: Counter[tuple[str, str]]) -> Matrix:
+def _matrix(task: str, counted: str, counts: Counter[tuple[str, str]]) -> Matrix:
     labels = list(dict.fromkeys(label for label, _ in counts))
     answers = labels + [UNDECIDED] * any(answer not in labels for _, answer in counts)
     rows = [[counts[label, answer] for answer in answers] for label in labels]
     cells = [[Cell(count, count / max(sum(row), 1)) for count in row] for row in rows]
-    return Matrix(task, method, counted, labels, answers, cells)
+    names = [shortened(name) for name in answers]
+    return Matrix(task, counted, names[: len(labels)], names, cells)

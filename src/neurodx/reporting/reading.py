@@ -28,6 +28,11 @@ class Reading(Results):
         """What the model judges: a saccade, a stride, a window."""
         return self.summary["data"]["judged_segment"]
 
+    @property
+    def segmented(self) -> bool:
+        """False for a model that judges whole subjects: its segment level repeats the other."""
+        return self.segment != "subject"
+
     @cached_property
     def tasks(self) -> list[str]:
         """The task with all classes first, and the mean over two-class tasks last."""

@@ -58,7 +58,8 @@ def write_report(results: Results, folder: Path) -> None:
 
 def _pictures(run: Reading, pooled: dict[str, list[Matrix]]) -> Iterator[tuple[str, Picture]]:
     with chart.style():
-        yield from [(name, draw(run)) for name, table, draw in FIGURES if table in run.tables]
+        drawable = set(run.tables) - (set() if run.segmented else {"segments"})
+        yield from [(name, draw(run)) for name, table, draw in FIGURES if table in drawable]
     repeats = run.summary["repeats"]
     yield (
         "confusion",

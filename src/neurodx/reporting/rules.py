@@ -8,7 +8,6 @@ from neurodx.reporting.reading import Reading, task_name
 from neurodx.reporting.table import Table
 
 KEYS = ["method", "task", "of"]
-OUTCOME = ["answer", "decided by"]
 MOST_ROWS = 40
 
 
@@ -27,13 +26,13 @@ def rule_tables(run: Reading) -> Iterator[Table]:
 
 
 def _table(run: Reading, rows: pd.DataFrame, title: str) -> Table:
-    """Conditions in the cohort's order, then the answer, then the counts behind it."""
+    """The answer, the conditions in the cohort's order, what decided it, and the counts."""
     counts = list(rows.select_dtypes("number"))
     counts.sort(key=lambda name: "subjects" in name)
     features = {name: place for place, name in enumerate(run.summary["data"]["features"])}
-    words = [name for name in rows if name not in (*counts, *OUTCOME)]
-    words.sort(key=lambda name: features.get(name, len(features)))
-    words += [name for name in OUTCOME if name in rows]
+    places = features | {"answer": -1, "decided by": len(features) + 1}
+    words = [name for name in rows if name not in counts]
+    words.sort(key=lambda name: places.get(name, len(features)))
     shown, note = rows, ""
     if len(rows) > MOST_ROWS:
         # The last rule may be the one for all other cases.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from neurodx.evaluation.splits import TEST, VALIDATION
-from neurodx.reporting.reading import Key, Reading, task_name
+from neurodx.reporting.reading import Key, Reading, shortened, task_name
 from neurodx.reporting.table import Table, points, span
 
 WEIGHTED = {"precision": "precision", "recall": "recall", "f1": "F1"}
@@ -15,7 +15,9 @@ def by_level(run: Reading, recalls: bool = True) -> Table:
     task = run.summary["headline_task"]
     classes = run.classes if recalls else []
     header = ["", "Accuracy", "SD", "Min", "Max", "Paper", "Balanced accuracy", "Majority class"]
-    table = Table([*header, *(f"Recall {name}" for name in classes)], title=task_name(task))
+    table = Table(
+        [*header, *(f"Recall {shortened(name)}" for name in classes)], title=task_name(task)
+    )
     for heading, keys in _sections(run, task):
         table.rows.append([heading])
         for key in keys:
@@ -54,6 +56,8 @@ def by_task(run: Reading) -> Table:
                     _mean(segments, "majority", digits),
                 ]
             )
+    if not run.segmented:
+        table = Table(header, [row[: len(header)] for row in table.rows])
     return table.without_empty_columns()
 
 
@@ -70,11 +74,11 @@ def of_probabilities(run: Reading) -> Table:
 
 
 def _sections(run: Reading, task: str) -> Iterator[tuple[str, list[Key]]]:
-    for noun, part, levels in [
-        (run.segment, VALIDATION, ("pass", "segment")),
-        (run.segment, TEST, ("pass", "segment")),
-        ("subject", TEST, ("subject", "tree")),
-    ]:
+    sections = [(run.segment, part, ["pass", "segment"]) for part in (VALIDATION, TEST)]
+    sections.append(("subject", TEST, ["subject", "tree"]))
+    if not run.segmented:
+        sections[1:] = [("subject", TEST, ["subject", "tree", "pass"])]
+    for noun, part, levels in sections:
         keys = [(task, m, part, level) for m in run.summary["methods"] for level in levels]
         if found := [key for key in keys if key in run.scores]:
             yield f"{part.capitalize()} {noun}s", found

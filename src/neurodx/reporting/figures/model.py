@@ -41,7 +41,7 @@ def passes(run: Reading) -> Picture:
     ensembles = run.rows("repeats", **row, level="segment", metric="accuracy").set_index("part")
     parts = dict(list(rows.groupby("part")["accuracy"])[::-1])
     legend = {"single passes": colour(4), "their ensemble": INK}
-    chart = Chart(run, "Accuracy of each dropout pass", legend)
+    chart = Chart(run, "Accuracy of each pass", legend)
     grid = chart.axes(f"accuracy on {run.segment}s", "passes", rows=len(parts))
     every = pd.concat([rows["accuracy"], ensembles["value"]])
     edges = np.linspace(every.min() - 0.005, every.max() + 0.005, 31)
@@ -56,8 +56,9 @@ def passes(run: Reading) -> Picture:
     for axes in grid[:-1]:
         axes.set_xticks([])
     return chart.picture(
-        f"{_named(rows)}, first repeat. Each of the {rows['pass'].nunique():,} passes is the "
-        "network with one dropout mask; the ensemble averages their probabilities."
+        f"{_named(rows)}, first repeat. Each of the {rows['pass'].nunique():,} passes is one "
+        "sampled model, such as the network with one dropout mask. The ensemble averages their "
+        "probabilities."
     )
 
 
@@ -66,7 +67,8 @@ def boxes(run: Reading) -> Picture:
     rows = run.tables["segments"]
     firsts = rows.drop_duplicates("label").set_index("label")["subject"]
     classes, probabilities = probabilities_of(rows)
-    labels, drawn, line = {}, [], 0
+    drawn: list[tuple[float, ...]] = []
+    labels, line = {}, 0
     for label, subject in firsts.reindex(run.classes).dropna()[:MOST_SUBJECTS].items():
         own = (rows["subject"] == subject).to_numpy()
         labels[line] = f"{shortened(subject, 13)}, truly {shortened(label, 15)}", "bold"

@@ -120,8 +120,9 @@ def _lines(node: Node, opened: bool) -> list[str]:
     if opened:
         question = f"≤ {_number(node['threshold'])}?  (n = {node['size']:,})"
         return [*textwrap.wrap(shortened(node["feature"], 96), 28), question]
-    answer = shortened(node["answer"], 14) if node["left"] < 0 else "asks more"
-    return [answer, f"{max(node['counts'].values()):,} of {node['size']:,}"]
+    if node["left"] >= 0:
+        return ["asks more", f"n = {node['size']:,}"]
+    return [shortened(node["answer"], 14), f"{max(node['counts'].values()):,} of {node['size']:,}"]
 
 
 def _box(

@@ -24,7 +24,7 @@ def roc_curves(answers: pd.DataFrame) -> tuple[dict[str, Curve], Curve, Curve]:
     # A curve rises in vertical steps, so each rate is read just before its place and at it.
     places = np.unique(np.concatenate([false for false, _ in curves.values()]))
     places = np.column_stack([places - 1e-9, places]).ravel()
-    mean = np.mean([np.interp(places, *curve, left=0) for curve in curves.values()], axis=0)
+    mean = np.mean([np.interp(places, x, y, left=0) for x, y in curves.values()], axis=0)
     return curves, micro, (places, mean)
 
 
