@@ -8,7 +8,9 @@ import copyreg
 import dataclasses
 import inspect
 import math
+import sys
 from collections.abc import Collection
+from functools import cache
 from importlib import import_module
 from pathlib import PurePath
 from typing import Any
@@ -43,7 +45,7 @@ def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
             return str(value)
         case list():
             return [encode(each, arrays) for each in value]
-        case tuple():
+        case tuple() if not hasattr(value, "_fields"):
             return {"tuple": encode(list(value), arrays)}
         case dict():
             return {"dict": [encode(list(pair), arrays) for pair in value.items()]}
@@ -57,11 +59,11 @@ def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
             return {"array": name}
         case np.random.RandomState():
             return None  # Only training draws from it.
-    kind = f"{type(value).__module__}.{type(value).__qualname__}"
+    kind = _public_name(type(value))
     if kind == TREE:
         _, sizes, state = value.__reduce__()
         return {"tree": encode(sizes, arrays), "state": encode(state, arrays)}
-    if inspect.isroutine(value) or value.__reduce_ex__(2)[0] is not copyreg.__newobj__:  # type: ignore[attr-defined]
+    if not _is_plain(value):
         raise UserError(
             f"The model holds a {kind}, which cannot be saved without pickle. "
             "Keep its fitted state in NumPy arrays, plain values and scikit-learn estimators."
@@ -94,13 +96,36 @@ def decode(stored: Any, arrays: dict[str, np.ndarray], trust: Collection[str] = 
         case {"tree": sizes, "state": state}:
             return _tree(inner(sizes), inner(state))
         case {"type": kind, "state": state}:
-            made: Any = object.__new__(_trusted(kind, trust))
-            vars(made).update(inner(state))
+            made: Any = object.__new__(_trusted(kind, tuple(trust)))
+            vars(made).update(_defaults(type(made)) | inner(state))
             return made
     return stored
 
 
-def _trusted(kind: str, trust: Collection[str]) -> type:
+def _is_plain(value: Any) -> bool:
+    """Whether an object is nothing but its fields."""
+    if inspect.isroutine(value) or isinstance(value, type) or not hasattr(value, "__dict__"):
+        return False
+    return value.__reduce_ex__(2)[:2] == (copyreg.__newobj__, (type(value),))  # type: ignore[attr-defined]
+
+
+def _public_name(kind: type) -> str:
+    """sklearn.svm.SVC for sklearn.svm._classes.SVC: private modules move between releases."""
+    public = kind.__module__.partition("._")[0]
+    exported = getattr(sys.modules.get(public), kind.__qualname__, None) is kind
+    return f"{public if exported else kind.__module__}.{kind.__qualname__}"
+
+
+@cache
+def _defaults(kind: type) -> dict[str, Any]:
+    """A setting that a later release adds to a type takes its default."""
+    settings = inspect.signature(kind).parameters.values()
+    plain = (type(None), bool, int, float, str, tuple)
+    return {each.name: each.default for each in settings if isinstance(each.default, plain)}
+
+
+@cache
+def _trusted(kind: str, trust: tuple[str, ...]) -> type:
     module, _, name = kind.rpartition(".")
     if kind in trust:
         return getattr(import_module(module), name)
@@ -119,12 +144,15 @@ def _tree(sizes: tuple[Any, ...], state: dict[str, Any]) -> Any:
     """scikit-learn follows a tree's indices unchecked, so they are checked here."""
     from sklearn.tree._tree import NODE_DTYPE, Tree
 
-    nodes = state["nodes"].astype(NODE_DTYPE)
+    nodes = np.zeros(len(state["nodes"]), NODE_DTYPE)
+    for name in set(NODE_DTYPE.names) & set(state["nodes"].dtype.names):
+        nodes[name] = state["nodes"][name]
     forks = np.flatnonzero(nodes["left_child"] != -1)
     children = np.array([nodes["left_child"][forks], nodes["right_child"][forks]])
     features = nodes["feature"][forks]
     if not (
         state["node_count"] == len(nodes) > 0
+        and 0 <= state["max_depth"] < len(nodes)
         and np.all((children > forks) & (children < len(nodes)))
         and np.all((features >= 0) & (features < sizes[0]))
     ):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from neurodx.data.cohort import Cohort
 from neurodx.decisions.decision import Decision
+from neurodx.diagnosis.norms import Norms
 from neurodx.diagnosis.scheme import MULTICLASS, Task, join
 from neurodx.explanation import UNDECIDED, Words
 from neurodx.models.judge import ABSTAINED, Judge, Judgement
@@ -48,7 +49,7 @@ class Step:
     judge: Judge
     decision: Decision
     words: Words | None = None  # of the features that a learning rule read
-    typical: np.ndarray | None = None  # their medians over the subjects that it learned from
+    norms: Norms | None = None  # of those features, over the subjects that it learned from
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from neurodx.decisions.decision import Decision
 from neurodx.diagnosis import conformal
 from neurodx.diagnosis.diagnoser import Diagnoser, Step, asked
 from neurodx.diagnosis.method import Family, Method
+from neurodx.diagnosis.norms import Norms
 from neurodx.diagnosis.scheme import MULTICLASS, Task, answering, join
 from neurodx.errors import UserError
 from neurodx.explanation import Words
@@ -53,7 +54,7 @@ class Training:
         targets = [task.targets(self.train.labels) for task in self.tasks]
         for task in self.stood_in:
             targets += [np.where(out, -1, task.targets(self.train.labels)) for out in self.inner]
-        return [Lesson(self.train, each, self.seed) for each in targets]
+        return [Lesson(self.family.estimator, self.train, each, self.seed) for each in targets]
 
     def receive(self, judges: Sequence[Judge]) -> None:
         """Take the judges that `lessons` asked for, and have them judge the unseen subjects."""
@@ -82,7 +83,8 @@ class Training:
             return Step(task, self.judges[task], method.decision)
         features, words = self._features(method, task)
         decision = method.decision.fitted(features, task.targets(self.tutors.labels), self.seed)
-        return Step(task, self.judges[task], decision, words, np.median(features, axis=0))
+        norms = Norms.of(features, self.tutors.labels, self.train.classes)
+        return Step(task, self.judges[task], decision, words, norms)
 
     def _features(self, method: Method, task: Task) -> tuple[np.ndarray, Words]:
         """What the decision reads of each tutor, from a model that never saw that subject."""
@@ -122,8 +124,7 @@ class Training:
 def train_together(trainings: Sequence[Training]) -> None:
     """Fit the models of several folds of one family in one go, which is what fills a GPU."""
     lessons = [training.lessons() for training in trainings]
-    estimator = trainings[0].family.estimator
-    judges = iter(train_judges(estimator, [lesson for some in lessons for lesson in some]))
+    judges = iter(train_judges([lesson for some in lessons for lesson in some]))
     for training, some in zip(trainings, lessons, strict=True):
         training.receive(list(islice(judges, len(some))))
 

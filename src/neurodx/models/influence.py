@@ -7,6 +7,7 @@ import numpy as np
 from neurodx.explanation import Condition, Reason, Words
 
 SHOWN = 4
+LEAST = 0.001  # a fall in probability that is worth a sentence
 CELLS_AT_ONCE = 4_000_000
 
 
@@ -14,13 +15,12 @@ def explain(model: Any, X: np.ndarray, words: Words, typical: np.ndarray) -> lis
     """The model's own reasons, or else the features whose typical value would weaken its answer."""
     if hasattr(model, "explain"):
         return model.explain(X, words)
-    if not hasattr(model, "predict_proba") or X.ndim != 2:
-        return [Reason(()) for _ in X]
+    typical = np.nan_to_num(typical)
     rows = max(CELLS_AT_ONCE // X.shape[1] ** 2, 1)
     return [
         reason
         for start in range(0, len(X), rows)
-        for reason in _influences(model, X[start : start + rows], words, typical.ravel())
+        for reason in _influences(model, X[start : start + rows], words, typical)
     ]
 
 
@@ -32,8 +32,8 @@ def _influences(model: Any, X: np.ndarray, words: Words, typical: np.ndarray) ->
     reasons = []
     for row, answer in enumerate(probabilities.argmax(axis=1)):
         sure, without = probabilities[row, answer], after[row, :, answer]
-        ranked = np.argsort(without.round(9), kind="stable")[:SHOWN]
-        shown = [int(column) for column in ranked if without[column] < sure - 1e-9]
+        ranked = np.argsort(without.round(6), kind="stable")[:SHOWN]
+        shown = [int(column) for column in ranked if without[column] < sure - LEAST]
         sentences = [
             f"The {words.features[column]} is {words.amount(column, X[row, column])}, "
             f"{'above' if X[row, column] > typical[column] else 'below'} the training cohort's "

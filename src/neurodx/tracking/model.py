@@ -1,12 +1,84 @@
 """The saved model in MLflow: logging it, fetching it, and answering as a pyfunc model."""
 
+import os
+import re
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from neurodx.errors import UserError
+from neurodx.redaction import redacted
+from neurodx.tracking.address import Address
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from neurodx.diagnosis.saved import SavedModel
 
 NAME = "model"
+SCHEMES = ("runs:/", "models:/")
+QUIET = {"MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false", "MLFLOW_LOGGING_LEVEL": "ERROR"}
 
 
 def log_model(folder: Path, run_id: str, tracking_uri: str) -> None:
-    """Log a run's `model/` folder, which is an MLflow model as it stands."""
+    """Log a `model/` folder, an MLflow model as it stands, to a run and to its list of models."""
     from mlflow import MlflowClient
+    from mlflow.entities import LoggedModelOutput
 
-    MlflowClient(tracking_uri).log_artifacts(run_id, str(folder), NAME)
+    client = MlflowClient(tracking_uri)
+    client.log_artifacts(run_id, str(folder), NAME)
+    run = client.get_run(run_id)
+    if not (run.outputs and run.outputs.model_outputs):  # A run may be logged again.
+        model = client.create_logged_model(run.info.experiment_id, NAME, source_run_id=run_id)
+        client.log_model_artifacts(model.model_id, str(folder))
+        client.finalize_logged_model(model.model_id, "READY")
+        client.log_outputs(run_id, [LoggedModelOutput(model.model_id, step=0)])
+
+
+def download_model(uri: str, tracking_uri: str | None, folder: Path) -> Path:
+    """The files of a run's or a registered model. Nothing in them is run."""
+    from unittest.mock import patch
+
+    address = None if tracking_uri is None else Address.of(tracking_uri)
+    if not address or (address.file and not address.file.is_file()):
+        raise UserError(f"{uri}: there is no store at {address or 'null'}. Set tracking.uri.")
+    if re.fullmatch(r"runs:/[^/]+/?", uri):
+        uri = f"{uri.rstrip('/')}/{NAME}"
+    with patch.dict(os.environ, QUIET):  # `connect` sets more, and the caller's must come back.
+        from mlflow.artifacts import download_artifacts
+
+        from neurodx.tracking.connection import cause, connect
+
+        try:
+            connect(address)
+            return Path(download_artifacts(uri, dst_path=str(folder), tracking_uri=address.uri))
+        except Exception as error:
+            raise UserError(
+                f"{uri} cannot be fetched from {address}: {redacted(cause(error))}. Check "
+                "tracking.uri, and give runs:/ID, models:/NAME/VERSION or models:/NAME@ALIAS."
+            ) from error
+
+
+@dataclass(frozen=True)
+class _Served:
+    model: "SavedModel"
+
+    def predict(self, rows: "pd.DataFrame", params: Any = None) -> "pd.DataFrame":
+        from mlflow.exceptions import MlflowException
+
+        from neurodx.prediction import diagnose, table_of
+
+        try:
+            cohort = self.model.reader.read(rows, self.model.features)
+            table = table_of(self.model, diagnose(self.model, cohort))
+        except UserError as error:  # The server then answers 400, and shows no traceback.
+            raise MlflowException.invalid_parameter_value(str(error)) from None
+        # A gap must be sent as null, for JSON has no NaN.
+        return table.convert_dtypes(convert_integer=False, convert_boolean=False)
+
+
+def _load_pyfunc(folder: str) -> _Served:
+    """MLflow calls this by name."""
+    from neurodx.diagnosis.saved import SavedModel
+
+    return _Served(SavedModel.load(Path(folder)))

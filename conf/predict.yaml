@@ -1,0 +1,9 @@
+defaults:
+  - _self_
+  - tracking: local
+
+model: null # a model/ folder, a run's output_dir, runs:/ID, models:/NAME/1 or models:/NAME@ALIAS
+input: null # a file or a folder, as training takes it; labels are not needed
+output_dir: null # null makes a new folder under outputs/
+pages: true # a page for each subject, and an index
+trust: [] # types of your own that the model may hold, such as my_package.MyClassifier

@@ -1,0 +1,63 @@
+"""The files that make a model folder an MLflow model. Plain text, so MLflow is not imported."""
+
+import json
+import platform
+from importlib.metadata import version
+
+import numpy as np
+import yaml
+
+from neurodx.data.cohort import Cohort
+from neurodx.data.reader import Reader
+
+LOADER = "neurodx.tracking.model"
+Column = dict[str, str | bool]
+
+
+def request_columns(reader: Reader, training: Cohort) -> list[Column]:
+    """MLflow drops every other column, and refuses whole numbers as `double`: those are `any`."""
+    from neurodx.data.gait import GaitReader
+    from neurodx.data.gait.columns import COLUMNS, FEATURES
+    from neurodx.data.traces import TraceReader
+
+    subject = _column(getattr(reader, "subject", "subject"), "any")
+    if isinstance(reader, TraceReader):
+        clocks = [reader.time] if reader.time else ["time", "t", "timestamp"]
+        names = [*clocks, *(reader.angle or ["angle", "x", "y"])]
+        return [subject, *(_column(name, "any") | {"required": False} for name in names)]
+    if isinstance(reader, GaitReader):  # It cleans with all columns at hand.
+        return [subject, *map(_column, COLUMNS if reader.elapsed_time else FEATURES)]
+    fractional = (np.nan_to_num(training.values) % 1).any(axis=0)
+    return [subject, *map(_column, training.features, np.where(fractional, "double", "any"))]
+
+
+def mlflow_files(inputs: list[Column], classes: tuple[str, ...]) -> dict[str, bytes]:
+    outputs = [
+        *(_column(name, "string") for name in ("subject", "prediction")),
+        *(_column(f"p_{name}") for name in classes),
+        *map(_column, ("data_uncertainty", "model_uncertainty")),
+        _column("set", "string"),
+        _column("segments", "long"),
+        _column("simulated", "boolean"),
+        _column("reason", "string"),
+    ]
+    python = platform.python_version()
+    flavor = {
+        "loader_module": LOADER,
+        "python_version": python,
+        "env": {"virtualenv": "python_env.yaml"},
+    }
+    signature = {"inputs": json.dumps(inputs), "outputs": json.dumps(outputs)}
+    environment = {"python": python, "dependencies": ["-r requirements.txt"]}
+    # Without --no-index, pip would run whichever public package goes by our name.
+    pins = [f"{name}=={version(name)}" for name in ("neurodx", "scikit-learn")]
+    texts = {
+        "MLmodel": yaml.safe_dump({"flavors": {"python_function": flavor}, "signature": signature}),
+        "python_env.yaml": yaml.safe_dump(environment),
+        "requirements.txt": "\n".join(["--no-index", *pins, ""]),
+    }
+    return {name: text.encode() for name, text in texts.items()}
+
+
+def _column(name: str, kind: str = "double") -> Column:
+    return {"type": str(kind), "name": name, "required": True}

@@ -1,0 +1,70 @@
+"""How sure an answer is, in words. The held-out record sets the limit, not the model's own view."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Self
+
+from scipy.special import betaincinv
+
+from neurodx.diagnosis.diagnoser import Diagnoser
+from neurodx.diagnosis.scheme import MULTICLASS
+from neurodx.prediction import Answer
+
+
+@dataclass(frozen=True)
+class Record:
+    """The true classes of the held-out people who got one answer."""
+
+    answer: str
+    truths: dict[str, int]  # summed over the repeats, which test the same people again
+    repeats: int
+
+    @classmethod
+    def of(cls, card: dict[str, Any], answer: str) -> Self | None:
+        held_out = card.get("held_out", {"confusion": []})
+        cells = [cell for cell in held_out["confusion"] if cell["prediction"] == answer]
+        truths = +Counter({cell["label"]: cell["count"] for cell in cells})
+        return cls(answer, dict(truths.most_common()), held_out["repeats"]) if truths else None
+
+    @property
+    def total(self) -> int:
+        return sum(self.truths.values())
+
+    @property
+    def right(self) -> int:
+        return self.truths.get(self.answer, 0)
+
+    @property
+    def share(self) -> float:
+        return self.right / self.total
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Clopper and Pearson's at 95%, on the people of one repeat: more repeats add no people."""
+        right, wrong = self.right / self.repeats, (self.total - self.right) / self.repeats
+        low = betaincinv(right, wrong + 1, 0.025) if right else 0.0
+        return low, betaincinv(right + 1, wrong, 0.975) if wrong else 1.0
+
+
+def confidence(answer: Answer, record: Record | None) -> str:
+    if answer.probabilities is None:
+        return "No diagnosis"
+    if record is None:
+        return "Untested"
+    if len(answer.possible) > 1 or min(answer.support, record.share) < 0.6:
+        return "Unsure"
+    return "Sure" if answer.support >= 0.8 and record.interval[0] >= 0.8 else "Fairly sure"
+
+
+def meaning(diagnoser: Diagnoser) -> str:
+    """What the number beside each class is."""
+    step, segment = diagnoser.steps[0], diagnoser.segment
+    if step.task.name != MULTICLASS:
+        return "combined from comparisons of two classes at a time, which can overstate a lead"
+    if step.decision.learns:
+        return "the decision rule's estimate, from training subjects with similar results"
+    if segment == "subject":
+        return "the model's own estimate"
+    if step.decision.features == "votes":
+        return f"the share of this person's {segment}s that were judged to be of each class"
+    return f"the model's estimate for each {segment}, averaged"

@@ -1,0 +1,126 @@
+"""The geometry of a subject's figures, in percent of their width and height."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from neurodx.diagnosis.norms import SHARES
+from neurodx.diagnosis.saved import SavedModel
+from neurodx.prediction import Answer
+from neurodx.prediction.grounds import Finding
+from neurodx.views.segments import Windows
+
+Drawing = dict[str, Any]
+MOST_CHANNELS, MOST_WAVEFORMS, MOST_POINTS = 4, 120, 600
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, *values: Any) -> Self:
+        every = np.concatenate([np.ravel(each) for each in values])
+        known = every[np.isfinite(every)]
+        low, high = (known.min(), known.max()) if len(known) else (0, 0)
+        return cls(low, high) if high > low else cls(low - 1, high + 1)
+
+    def __call__(self, values: Any) -> np.ndarray:
+        return (2 + 96 * (np.asarray(values) - self.low) / (self.high - self.low)).round(1)
+
+    def line(self, values: np.ndarray) -> str:
+        """An SVG path from left to right, broken at gaps. A long one is thinned."""
+        kept = _thinned(len(values), MOST_POINTS)
+        xs, ys = _along(kept, len(values)), 100 - self(values[kept])
+        moves = np.where(np.isnan([np.nan, *ys[:-1]]), "M", "L")
+        points = zip(moves.tolist(), xs.tolist(), ys.tolist(), strict=True)
+        return "".join(f"{m}{x:.2f} {y:.1f}{'h0' * (m == 'M')}" for m, x, y in points if y == y)
+
+
+def finding(found: Finding) -> Drawing:
+    axis = Axis.around(found.spans, found.value, found.thresholds)
+    return {"of": found, "axis": axis, "spans": axis(found.spans).tolist()}
+
+
+def passes(means: dict[str, np.ndarray]) -> Drawing:
+    table = np.array(list(means.values()))
+    leads = np.bincount(table.argmax(axis=0), minlength=len(table))
+    spans = np.quantile(table, SHARES, axis=1).T
+    rows = zip(means, spans, Axis(0, 1)(spans).tolist(), leads, strict=True)
+    return {"count": table.shape[1], "rows": list(rows)}
+
+
+def recording(model: SavedModel, answer: Answer) -> Drawing:
+    """Waveforms on top of each other, or else a few channels over time. One row is no series."""
+    sure = answer.certainties
+    marked = {}
+    if sure is not None and np.ptp(sure) > 0:
+        marked = {"most": int(sure.argmax()), "least": int(sure.argmin())}
+    drawn: Drawing = {"marked": marked, "gaps": int(np.isnan(answer.recording).sum())}
+    if model.card["waveform"]:
+        return drawn | {"waveforms": _waveforms(model, answer, marked), "channels": []}
+    if len(answer.recording) == 1:
+        return drawn | {"waveforms": None, "channels": []}
+    channels = [_channel(model, answer, column) for column in _telling(model, answer)]
+    return drawn | {"waveforms": None, "channels": channels} | _strip(model, answer)
+
+
+def _waveforms(model: SavedModel, answer: Answer, marked: dict[str, int]) -> Drawing:
+    rows, middles = answer.recording, model.norms.spans[:, SHARES.index(0.5)]
+    axis = Axis.around(rows, middles)
+    each_judged = answer.votes is not None and len(answer.votes) == len(rows)
+    votes = np.asarray(answer.votes) if each_judged else np.full(len(rows), -1)
+    return {
+        "axis": axis,
+        "lines": [(axis.line(rows[n]), votes[n]) for n in _thinned(len(rows), MOST_WAVEFORMS)],
+        "marked": {which: axis.line(rows[number]) for which, number in marked.items()},
+        "middles": [axis.line(each) for each in middles],
+    }
+
+
+def _telling(model: SavedModel, answer: Answer) -> list[int]:
+    """The channels that the reason names, and then those furthest from the training cohort."""
+    reason, spans = " ".join(answer.grounds.sentences), model.norms.spans
+    for name in sorted(model.features, key=len, reverse=True):  # "swing share" before "swing"
+        reason = reason.replace(name, chr(0xF0000 + model.features.index(name)))
+    named = np.array([chr(0xF0000 + column) in reason for column in range(len(model.features))])
+    width = np.fmax.reduce(spans[:, -1]) - np.fmin.reduce(spans[:, 0])
+    apart = np.nan_to_num(np.abs(answer.recording - model.norms.typical)).mean(axis=0)
+    return sorted(np.lexsort([-apart / np.fmax(width, 1e-12), ~named])[:MOST_CHANNELS])
+
+
+def _channel(model: SavedModel, answer: Answer, column: int) -> Drawing:
+    values, spans = answer.recording[:, column], model.norms.spans[..., column]
+    usual = np.nan_to_num([np.fmin.reduce(spans[:, 1]), np.fmax.reduce(spans[:, -2])])
+    axis = Axis.around(values, usual)
+    return {
+        "name": model.features[column],
+        "unit": model.card["units"][column],
+        "axis": axis,
+        "line": axis.line(values),
+        "band": (100 - axis(usual)).tolist(),
+    }
+
+
+def _strip(model: SavedModel, answer: Answer) -> Drawing:
+    """Where along the recording each judged segment lies, and runs of like votes."""
+    votes, view, steps = answer.votes, model.diagnoser.view, len(answer.recording)
+    if votes is None or model.diagnoser.segment == "subject":
+        return {"runs": []}
+    step, length = (view.step, view.length) if isinstance(view, Windows) else (1, 1)
+    edges = (np.arange(len(votes) + 1) - 0.5) * step + (min(length, steps) - 1) / 2
+    edges = _along(edges, steps).clip(0, 100).round(2)
+    starts = np.flatnonzero(np.diff(votes, prepend=-2))
+    widths = np.diff(edges[[*starts, -1]]).round(2)
+    runs = zip(edges[starts], widths, votes[starts], strict=True)
+    return {"runs": list(runs), "centres": ((edges[1:] + edges[:-1]) / 2).round(2)}
+
+
+def _along(places: np.ndarray, count: int) -> np.ndarray:
+    return 100 * (places + 0.5) / count
+
+
+def _thinned(count: int, most: int) -> np.ndarray:
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)

@@ -1,0 +1,59 @@
+"""Filling the templates, and naming the files."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from neurodx.diagnosis.saved import SavedModel
+from neurodx.prediction import Answer
+from neurodx.reporting.pages import render
+from neurodx.reporting.subject import drawings
+from neurodx.reporting.subject.confidence import Record, confidence, meaning
+
+FOLDER = "subjects"
+PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9]+([_-][a-z0-9]+)*")
+
+
+def write_pages(
+    model: SavedModel, answers: Sequence[Answer], notes: Sequence[str], folder: Path
+) -> None:
+    """`notes` say what reading repaired. They may name anyone, so only a lone subject gets them."""
+    classes = model.diagnoser.classes
+    records = {name: Record.of(model.card, name) for name in classes}
+    shared = {"card": model.card, "simulated": model.card["simulated"], "classes": classes}
+    (folder / FOLDER).mkdir()
+    rows = []
+    for answer in sorted(answers, key=lambda each: each.support):
+        record = records.get(answer.prediction)
+        row = {
+            "answer": answer,
+            "confidence": confidence(answer, record),
+            "file": f"{FOLDER}/{file_name(answer.subject)}",
+        }
+        page = render(
+            "subject.html",
+            **shared,
+            **row,
+            record=record,
+            notes=notes if len(answers) == 1 else (),
+            segment=model.diagnoser.segment,
+            calibrated=bool(model.diagnoser.cutoff),
+            meaning=meaning(model.diagnoser),
+            findings=[drawings.finding(each) for each in answer.grounds.findings],
+            recording=drawings.recording(model, answer),
+            passes=answer.grounds.passes and drawings.passes(answer.grounds.passes),
+        )
+        (folder / str(row["file"])).write_text(page, encoding="utf-8")
+        rows.append(row)
+    index = render("index.html", **shared, rows=rows, notes=notes)
+    (folder / "index.html").write_text(index, encoding="utf-8")
+
+
+def file_name(subject: str) -> str:
+    """Safe on any file system, and different for any two names, even if only in case."""
+    if len(subject) <= 60 and PLAIN.fullmatch(subject):
+        return f"{subject}.html"
+    readable = "-".join(re.findall("[a-z0-9]+", subject.lower()))[:60] or "subject"
+    digest = hashlib.sha256(subject.encode(errors="replace")).hexdigest()[:12]
+    return f"{readable}--{digest}.html"
