@@ -39,7 +39,7 @@ FORMS = {
     ),
     "stray spaces": CLEAN.replace(",", " , "),
     "letter case": CLEAN.replace("subject,label", "Subject,LABEL").replace("NA,PD", "NA,pd"),
-    "title": "Gait study, ward 3\nExported,2024\n\n" + CLEAN,
+    "title": "Gait study, ward 3\nExported,2024,noon\n\n" + CLEAN,
     "padded title": "Gait study,,,\n,,,\n" + CLEAN,
     "units row": lines(HEADER, ",,s,N", *ROWS),
     "empty rows": lines(HEADER, "", *ROWS[:2], ",,,", "  ", *ROWS[2:], ""),
@@ -133,6 +133,8 @@ def test_a_damaged_file(name, tmp_path):
 def test_the_decimal_setting_decides(decimal, value, tmp_path):
     path = saved(tmp_path, "subject;label;force\na;x;1,500\nb;y;20\n")
     assert list(TableReader(decimal=decimal).read(path).values.ravel()) == [value, 20]
+    for plain in (CLEAN, EUROPEAN):
+        assert_clean(TableReader(decimal=decimal).read(saved(tmp_path, plain)))
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path):

@@ -51,7 +51,7 @@ def _refuse_shared_recordings(cohort: Cohort) -> None:
         rows = np.nan_to_num(recording.reshape(len(recording), -1), nan=np.inf) + 0.0  # no -0
         if (rows == rows[0]).all():
             continue  # a single row, however often repeated, may be equal by chance
-        digest = hashlib.sha256(np.sort(_row_hashes(rows))).digest()
+        digest = hashlib.sha256(np.sort(_row_hashes(rows)).data).digest()
         if (first := seen.setdefault(digest, subject)) != subject:
             raise UserError(
                 f"Subjects '{first}' and '{subject}' have the same recording, all {len(rows):,} "

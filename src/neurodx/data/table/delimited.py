@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -28,9 +28,8 @@ def delimited_grid(path: Path) -> pd.DataFrame:
     if separator == " ":
         data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
     width = _usual_width(_split(_first_lines(data), separator))[0]
-    if width > MOST_COLUMNS:
-        raise UserError(f"{path}: {width:,} columns, and the limit is {MOST_COLUMNS:,}.")
-    grid = _parse(data if data.endswith(b"\n") else data + b"\n", separator, width)
+    _refuse_width(width, path)
+    grid = _parse(data if data.endswith(b"\n") else data + b"\n", separator, width, path)
     if b'"' in data and len(grid) < data.count(b"\n"):
         _refuse_open_quote(grid, separator, width, path)
     return grid
@@ -72,7 +71,7 @@ def _separator(lines: list[str]) -> str:
     return marks[0] if marks else next((mark for mark in "\t;|," if mark in lines[-1]), " ")
 
 
-def _parse(data: bytes, separator: str, width: int) -> pd.DataFrame:
+def _parse(data: bytes, separator: str, width: int, path: Path) -> pd.DataFrame:
     """Arrow reads the rows of the usual width, and hands over the few others."""
     names = [str(position) for position in range(width)]
     reading = pyarrow.csv.ReadOptions(column_names=names, block_size=min(len(data), 2**23))
@@ -99,7 +98,14 @@ def _parse(data: bytes, separator: str, width: int) -> pd.DataFrame:
     if not odd:
         return grid
     others = [_split([line], separator)[0] for line in odd.values()]
-    return pd.concat([grid, pd.DataFrame(others, index=list(odd), dtype=text)]).sort_index()
+    _refuse_width(max(map(len, others)), path)
+    padded = pd.DataFrame(dict(enumerate(zip_longest(*others))), index=list(odd), dtype=text)
+    return pd.concat([grid, padded]).sort_index()
+
+
+def _refuse_width(width: int, path: Path) -> None:
+    if width > MOST_COLUMNS:
+        raise UserError(f"{path}: {width:,} columns, and the limit is {MOST_COLUMNS:,}.")
 
 
 def _refuse_open_quote(grid: pd.DataFrame, separator: str, width: int, path: Path) -> None:

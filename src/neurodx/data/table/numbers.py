@@ -70,7 +70,8 @@ def _numbers(cells: pd.Series, decimal: str | None, strict: bool) -> np.ndarray 
     else:
         text = as_text(cells)
         thousands = _OTHER[_MARKS[decimal]] if decimal else ""
-        if thousands and _may_hold(text, thousands):
+        # The setting is saved with a model, and a later file may plainly use the other mark.
+        if thousands and _may_hold(text, thousands) and thousands not in _decimal_marks(text):
             text = _ungroup(text.str.strip(), thousands, "{1,}", "?")
         if (values := _cast(text)) is None and (values := _cast(text, _COMMON_GAPS)) is None:
             values = _spelled(text.str.strip(), strict)

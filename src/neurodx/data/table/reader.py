@@ -95,7 +95,8 @@ class TableReader(Reader):
         if source.is_file():
             cells = self._cells(source, features)
             return {str(source): self._owned(cells, source, source.stem, training)}, labels_file
-        tables, named = {}, {}
+        tables = {}
+        named: dict[str, Path] = {}
         for path in table_files(source):
             if key(path.stem) == "labels" or (self.labels and path.name == Path(self.labels).name):
                 labels_file = labels_file or path
