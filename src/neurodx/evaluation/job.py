@@ -48,7 +48,7 @@ class Job:
     def _training(self, fold: Fold) -> Training:
         train, validation = self._part(fold, TRAIN), self._part(fold, VALIDATION)
         settings = fold.seed, self.inner_folds, self.coverage
-        return Training(self.family, self.tasks, train, validation, *settings)
+        return Training(fold.tuned or self.family, self.tasks, train, validation, *settings)
 
     def _test(self, training: Training, fold: Fold) -> tuple[Outcome, Diagnoser | None]:
         outcome, kept, test = Outcome(), None, self._part(fold, TEST)
@@ -57,7 +57,7 @@ class Job:
             for task, judge in training.judges.items()
             if len(test)
         }
-        for method in self.family.methods:
+        for method in training.family.methods:
             diagnoser = training.diagnoser(method)
             primary = method.name == self.primary
             kept = diagnoser if primary and fold.saved else kept

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
+from neurodx.diagnosis.method import Family
 from neurodx.errors import UserError, require_count, require_share
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
@@ -22,6 +23,7 @@ class Fold:
     parts: np.ndarray  # per subject: TRAIN, VALIDATION or TEST
     saved: bool = False  # its model is the one that the run keeps
     centred: bool = False  # see `LastSubjects`
+    tuned: Family | None = None  # the methods with the settings that a sweep chose for it
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A study: what a run is asked to find out, with no trace of the config that it came from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +25,7 @@ class Study:
     inner_folds: int = 5
     coverage: float | None = 0.9
     permutations: int = 0
+    tuned: dict[tuple[int, int], Family] = field(default_factory=dict)  # by repeat and fold
 
     def __post_init__(self) -> None:
         """Whatever cannot work is refused here, before any training."""

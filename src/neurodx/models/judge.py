@@ -80,23 +80,24 @@ class Judge:
 class Lesson:
     """One fit: the subjects to learn from, as a class number for each, or -1 to leave one out."""
 
+    estimator: Any
     cohort: Cohort
     targets: np.ndarray
     seed: int
 
 
-def train_judges(estimator: Any, lessons: Sequence[Lesson]) -> list[Judge]:
-    """Fit a copy of the estimator for each lesson: all at once, where it knows how."""
-    together = getattr(estimator, "fit_together", None)
+def train_judges(lessons: Sequence[Lesson]) -> list[Judge]:
+    """Fit a copy of each lesson's estimator: all at once, where their kind knows how."""
+    together = getattr(lessons[0].estimator, "fit_together", None)
     judges, datasets = [], []
     for lesson in lessons:
         chosen = lesson.targets >= 0
         cohort = lesson.cohort.take(chosen)
-        judge = Judge(seeded(estimator, lesson.seed), _medians(cohort.values))
+        judge = Judge(seeded(lesson.estimator, lesson.seed), _medians(cohort.values))
         X, y = judge.inputs(cohort), lesson.targets[chosen][cohort.owners]
         if together:
             datasets.append((X, y, cohort.owners))
-        elif has_fit_parameter(estimator, "groups"):
+        elif has_fit_parameter(judge.estimator, "groups"):
             judge.estimator.fit(X, y, groups=cohort.owners)
         else:
             judge.estimator.fit(X, y)

@@ -1,0 +1,79 @@
+"""What a sweep keeps in `output_dir/sweep`, beside the ordinary outputs of its winner."""
+
+import json
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import optuna
+from filelock import FileLock, Timeout
+
+from neurodx.commands.output import SWEEP, Output
+from neurodx.errors import UserError
+from neurodx.evaluation.results import SUMMARY
+from neurodx.search.tuning import trials_table
+from neurodx.spreadsheet import write_csv
+
+TESTED = "tested.json"  # what the outputs beside it are of
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[Path]:
+    own, output = folder / SWEEP, Output(folder)
+    if (output.has_files or output.work.exists()) and not (own / TESTED).exists():
+        raise UserError(f"{folder} holds other files than a sweep's. Give another output_dir.")
+    own.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(own / ".lock").acquire(blocking=False)
+    except Timeout:
+        raise UserError(f"{folder} is in use by another sweep. Give another output_dir.") from None
+    with lock:
+        yield own
+
+
+def makes_room(folder: Path, winners: Any) -> bool:
+    """Whether these winners are still to be tested. An earlier winner's outputs are set aside."""
+    own, now = folder / SWEEP, json.dumps(winners)
+    if (own / TESTED).exists() and (own / TESTED).read_text() != now:
+        aside = own / f"earlier{len(list(own.glob('earlier*'))) + 1}"
+        aside.mkdir()
+        # The summary goes first, so that what is left never looks finished.
+        for path in sorted(set(folder.iterdir()) - {own}, key=lambda path: path.name != SUMMARY):
+            path.rename(aside / path.name)
+        print(
+            f"The winner has changed. The earlier one's outputs are now in {aside}. "
+            "Do not choose between the two by their test scores."
+        )
+    (own / TESTED).write_text(now)
+    return Output(folder).work.exists() or not (folder / SUMMARY).exists()
+
+
+def write(folder: Path, studies: list[optuna.Study], experiment: str) -> dict[str, Path | str]:
+    """The trials of all searches, and the winner and plots of the saved model's search."""
+    from neurodx.reporting.figures import chart, search
+    from neurodx.reporting.reading import Reading
+
+    own, run, trials = folder / SWEEP, Reading.read(folder), trials_table(studies)
+    with chart.style():
+        history = search.history(run, trials[trials["study"] == studies[0].study_name])
+        importance = search.importance(run, _importances(studies[0]))
+    files = {
+        "history.png": history.png,
+        "importance.png": importance.png,
+        "experiment/best.yaml": experiment.encode(),
+    }
+    (own / "experiment").mkdir(exist_ok=True)
+    for name, content in files.items():
+        (own / name).write_bytes(content)
+    write_csv(trials, own / "trials.csv")
+    return {name: own / name for name in [*files, "trials.csv"]}
+
+
+def _importances(study: optuna.Study) -> dict[str, float]:
+    complete = study.get_trials(False, [optuna.trial.TrialState.COMPLETE])
+    if len({trial.value for trial in complete}) < 2:
+        return {}
+    with warnings.catch_warnings(action="ignore"):
+        return optuna.importance.get_param_importances(study)

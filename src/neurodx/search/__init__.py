@@ -1,0 +1,1 @@
+"""The search for settings with Optuna. It is handed training subjects, and no others."""

@@ -1,0 +1,124 @@
+import optuna
+import pandas as pd
+import pytest
+
+from neurodx.commands import sweep
+from neurodx.commands.build import families_of
+from neurodx.commands.config import load
+from neurodx.commands.places import choices
+from neurodx.commands.train import train
+from neurodx.commands.tuned import check_searchable, with_settings
+from neurodx.data.gait import GaitReader
+from neurodx.errors import UserError
+from neurodx.search.space import space_of
+
+
+def table_of(cohort):
+    who = {"subject": cohort.subjects[cohort.owners], "label": cohort.labels[cohort.owners]}
+    return pd.DataFrame(cohort.values, columns=cohort.features).assign(**who)
+
+
+@pytest.fixture
+def swept(small, tmp_path):
+    """Sweep PS-Merge into a folder, and return its trials."""
+
+    def run(name, *more):
+        folder = tmp_path / name
+        settings = small("table_psmerge", "inner_folds=3", "coverage=null", *more)
+        sweep.main(load("sweep", [*settings, f"output_dir={folder}"]))
+        return pd.read_csv(folder / "sweep/trials.csv").drop(columns="seconds")
+
+    return run
+
+
+@pytest.mark.parametrize("experiment", choices("experiment"))
+def test_every_experiment_has_a_space_of_settings_that_it_takes(experiment):
+    config = load("sweep", [f"+experiment={experiment}"])
+    space = space_of(config["search"])
+    check_searchable(config, list(space))
+    settings = optuna.create_study().ask(space).params
+    tuned = families_of(with_settings(config, settings))
+    assert [len(f.methods) for f in tuned] == [len(f.methods) for f in families_of(config)]
+    for key, value in settings.items():
+        assert tuned[0].estimator.get_params()[key.removeprefix("model.")] == value
+
+
+def test_the_test_subjects_values_change_no_trials_score(swept, tmp_path):
+    table = table_of(GaitReader().simulate())
+    table.to_csv(tmp_path / "a.csv", index=False)
+    first = swept("a", "trials=5", f"data.source={tmp_path / 'a.csv'}")
+    tested = pd.read_csv(tmp_path / "a/subjects.csv")
+    table.loc[table["subject"].isin(tested["subject"]), table.columns[:12]] *= 1.5
+    table.to_csv(tmp_path / "b.csv", index=False)
+    second = swept("b", "trials=5", f"data.source={tmp_path / 'b.csv'}")
+    pd.testing.assert_frame_equal(first, second)
+    assert first["inner_score"].nunique() > 1
+    assert not tested.equals(pd.read_csv(tmp_path / "b/subjects.csv"))
+
+
+def test_a_sweep_resumes_as_if_unbroken_and_its_best_config_trains_the_same(swept, tmp_path):
+    swept("parts", "trials=4")
+    resumed, whole = swept("parts", "trials=14"), swept("whole", "trials=14")
+    pd.testing.assert_frame_equal(resumed, whole)
+    assert set(whole["state"]) == {"complete", "pruned"}
+    pd.testing.assert_frame_equal(swept("whole", "trials=14"), whole)
+    where = ["tracking.uri=null", f"output_dir={tmp_path / 'again'}"]
+    train(load("train", ["+experiment=best", *where], str(tmp_path / "whole/sweep")))
+    folders = ("parts", "whole", "again")
+    assert len({(tmp_path / name / "subjects.csv").read_text() for name in folders}) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [("data.source=other.csv", "data"), ("search.model.bins.high=3", "search space")],
+)
+def test_resuming_with_other_data_or_another_space_is_refused(
+    swept, tmp_path, monkeypatch, change, named
+):
+    monkeypatch.chdir(tmp_path)
+    table_of(GaitReader(seed=1).simulate()).to_csv("other.csv", index=False)
+    swept("a", "trials=1")
+    with pytest.raises(UserError, match=f"begun with other {named}"):
+        swept("a", "trials=2", change)
+
+
+def test_failed_trials_are_recorded_and_replaced_up_to_the_limit(swept):
+    trials = swept("some", "trials=4", "search.model.thresholds=[median,nonsense]")
+    failed = trials[trials["state"] == "fail"]
+    assert len(trials) - len(failed) == 4
+    assert len(failed) > 0
+    assert failed["error"].str.contains("nonsense").all()
+    with pytest.raises(UserError, match=r"more than most_failures=5.*nonsense"):
+        swept("all", "search.model.thresholds=[nonsense]", "most_failures=5")
+
+
+def test_under_k_fold_each_fold_is_tested_with_its_own_winner(swept, small, tmp_path):
+    split = ["split=kfold", "split.k=3", "coverage=null"]
+    winners = swept("nested", "trials=4", *split[:2]).query("winner").set_index("study")
+    subjects = pd.read_csv(tmp_path / "nested/subjects.csv")
+    assert len(winners) == 4
+    assert winners["trial"].nunique() > 1
+    for fold in range(3):
+        won = winners.loc[f"table_psmerge-repeat0-fold{fold}"].filter(like="model.").fillna("null")
+        settings = [*split, *(f"{key}={value}" for key, value in won.items())]
+        where = f"output_dir={tmp_path / str(fold)}"
+        plain = pd.read_csv(
+            train(load("train", [*small("table_psmerge", *settings), where])) / "subjects.csv"
+        )
+        pd.testing.assert_frame_equal(
+            *(each.query(f"fold == {fold}") for each in (subjects, plain))
+        )
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("+search.model.selekt=[1,2]", "Did you mean 'model.select'"),
+        ("search.model.bins.low=9", "search.model.bins"),
+        ("trials=0", "trials=0"),
+        ("storage=nosuch://me:hunter2@127.0.0.1/db", "cannot be used"),
+    ],
+)
+def test_a_sweep_that_cannot_work_is_refused(swept, setting, message):
+    with pytest.raises(UserError, match=message):
+        swept("a", setting)
