@@ -8,7 +8,7 @@ from neurodx.reporting.reading import Reading, task_name
 from neurodx.reporting.table import Table
 
 KEYS = ["method", "task", "of"]
-MOST_ROWS = 40
+MOST_ROWS = 64
 
 
 def rule_tables(run: Reading) -> Iterator[Table]:

@@ -48,7 +48,7 @@ class Chart:
     ) -> None:
         """`legend` gives each name a colour. It goes below the `height` that the axes have."""
         names = [shortened(name, 56) for name in legend or {}]
-        columns = int(np.clip(56 // (max(map(len, names), default=0) + 6), 1, 4))
+        columns = int(np.clip(60 // (max(map(len, names), default=0) + 6), 1, 4))
         self.below = LEGEND_ROW * -(-len(names) // columns) + 0.05
         self.height = self.below + height + 0.35
         self.figure = Figure((WIDTH, self.height), dpi=100 * SCALE)

@@ -71,7 +71,7 @@ def boxes(run: Reading) -> Picture:
     labels, line = {}, 0
     for label, subject in firsts.reindex(run.classes).dropna()[:MOST_SUBJECTS].items():
         own = (rows["subject"] == subject).to_numpy()
-        labels[line] = f"{shortened(subject, 13)}, truly {shortened(label, 15)}", "bold"
+        labels[line] = f"{shortened(subject)}, truly {shortened(label, 15)}", "bold"
         for answer, size in rows["prediction"][own].value_counts()[:MOST_GROUPS].items():
             line += 1
             labels[line] = f"{size:,} judged {shortened(answer, 15)}", "normal"
