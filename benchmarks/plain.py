@@ -23,6 +23,11 @@ class PlainNetwork(nn.Module):
         self.lstm = nn.LSTM(filters, units, batch_first=True)
         self.dropout = nn.Dropout(dropout)
         self.head = nn.Linear(units, classes)
+        with torch.no_grad():  # The same initial distributions as MCDropoutClassifier.
+            for name, values in self.named_parameters():
+                (nn.init.zeros_ if "bias" in name else nn.init.xavier_uniform_)(values)
+            nn.init.orthogonal_(self.lstm.weight_hh_l0)
+            self.lstm.bias_ih_l0[units : 2 * units] = 1
 
     def forward(self, segments):
         steps, _ = self.lstm(self.convolutions(segments).transpose(1, 2))
@@ -56,7 +61,8 @@ class PlainClassifier:
         self.device = device
 
     def fit(self, X, y):
-        logging.getLogger("pytorch_lightning").setLevel(logging.ERROR)
+        for name in "pytorch_lightning", "lightning.pytorch":  # torch-uncertainty loads the second.
+            logging.getLogger(name).setLevel(logging.ERROR)
         torch.manual_seed(self.seed)
         X = X.reshape(len(X), -1, X.shape[-1])
         self.mean, self.scale = X.mean((0, 2))[:, None], X.std((0, 2))[:, None]

@@ -198,6 +198,8 @@ def test_unfit_segments_are_refused(accelerator):
         model.predict(X[:, :, 1:])
     with pytest.raises(UserError, match="units"):
         model.predict(X * 1e200)
+    with pytest.raises(ValueError, match="contains NaN"):
+        model.predict(X * np.nan)
     with pytest.raises(UserError, match="units"):
         model.fit(X * 1e200, y)
 

@@ -43,12 +43,23 @@ class Literal(nn.Module):
         return self.head(self.lstm(signal.mT)[0][:, -1] * torch.tensor(masks))
 
 
+def test_the_lstm_starts_with_a_long_memory():
+    weights = initial_weights(np.random.default_rng(0), 1, filters=128, units=100, classes=3)
+    recurrence = weights["lstm_weight_hh"]
+    np.testing.assert_allclose(recurrence.T @ recurrence, np.eye(100), atol=1e-5)
+    segments = torch.zeros(2, 1, 192)
+    segments[1, 0, 96] = 1
+    features = CnnLstm(weights, torch.device("cpu")).trunk(segments)
+    assert (features[1] - features[0]).norm() > 1e-4
+
+
 @pytest.mark.parametrize("length", [1, 9, *range(10, 23), 192])
 def test_logits_and_gradients_at_any_length(length):
     random = np.random.default_rng(length)
     channels = 1 + length % 3
     weights = initial_weights(random, channels, filters=12, units=7, classes=4)
-    weights = {name: 3 * values for name, values in weights.items()}
+    for values in weights.values():
+        values += random.normal(0, 0.2, values.shape)
     segments = random.normal(size=(5, channels, length)).astype(np.float32)
     segments[0, :, : length // 2] = 0.5  # A flat stretch makes ties in pooling.
     masks = dropout_masks(random, 5, 7, 0.3)

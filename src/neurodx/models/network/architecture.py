@@ -1,5 +1,6 @@
 """The paper's CNN-LSTM."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from neurodx.models.network.convolutions import KERNEL, Layer, pooled_convolutions
+from neurodx.models.network.devices import single_threaded
 
 Weights = dict[str, np.ndarray]
 
@@ -15,23 +17,30 @@ Weights = dict[str, np.ndarray]
 def initial_weights(
     random: np.random.Generator, channels: int, filters: int, units: int, classes: int
 ) -> Weights:
-    """PyTorch's default distributions, drawn without its global generator."""
-    layout = {  # shape and fan-in
-        "lstm_weight_ih": ((4 * units, filters), units),
-        "lstm_weight_hh": ((4 * units, units), units),
-        "lstm_bias_ih": ((4 * units,), units),
-        "lstm_bias_hh": ((4 * units,), units),
-        "first_weight": ((filters, channels, KERNEL), channels * KERNEL),
-        "first_bias": ((filters,), channels * KERNEL),
-        "second_weight": ((filters, filters, KERNEL), filters * KERNEL),
-        "second_bias": ((filters,), filters * KERNEL),
-        "head_weight": ((classes, units), units),
-        "head_bias": ((classes,), units),
+    """Glorot's weights, an orthogonal recurrence and open forget gates, as Keras starts.
+
+    From PyTorch's defaults the LSTM forgets mid-segment events, and many seeds never learn.
+    """
+
+    def glorot(*shape: int) -> np.ndarray:
+        fans = (shape[0] + shape[1]) * math.prod(shape[2:])
+        return random.uniform(-1, 1, shape) * math.sqrt(6 / fans)
+
+    with single_threaded():
+        q, r = torch.linalg.qr(torch.from_numpy(random.normal(size=(4 * units, units))))
+    weights = {
+        "lstm_weight_ih": glorot(4 * units, filters),
+        "lstm_weight_hh": q.numpy() * np.sign(r.numpy().diagonal()),
+        "lstm_bias_ih": np.repeat([0, 1, 0, 0], units),  # input, forget, cell and output gates
+        "lstm_bias_hh": np.zeros(4 * units),
+        "first_weight": glorot(filters, channels, KERNEL),
+        "first_bias": np.zeros(filters),
+        "second_weight": glorot(filters, filters, KERNEL),
+        "second_bias": np.zeros(filters),
+        "head_weight": glorot(classes, units),
+        "head_bias": np.zeros(classes),
     }
-    return {
-        name: (random.uniform(-1, 1, shape) / fan_in**0.5).astype(np.float32)
-        for name, (shape, fan_in) in layout.items()
-    }
+    return {name: values.astype(np.float32, order="C") for name, values in weights.items()}
 
 
 class CnnLstm(nn.Module):

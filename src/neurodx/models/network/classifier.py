@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags, assert_all_finite, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -159,7 +159,9 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
 
     def _passes(self, X: ArrayLike) -> "Passes":
         check_is_fitted(self)
-        segments = _with_channels(validate_data(self, X, reset=False, **ARRAYS))
+        on_gpu = self._finds_gpu()
+        values = validate_data(self, X, reset=False, ensure_all_finite=not on_gpu, **ARRAYS)
+        segments = _with_channels(values)
         if segments.shape[1:] != self.segment_shape_:
             raise UserError(
                 f"The network was trained on segments of (channels, samples) = "
@@ -167,8 +169,10 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
             )
         from neurodx.models.network.passes import Passes
 
-        standard = np.stack([self.mean_, self.scale_])
-        return Passes(self.weights_, segments, standard, self._finds_gpu())
+        passes = Passes(self.weights_, segments, np.stack([self.mean_, self.scale_]), on_gpu)
+        if on_gpu:  # This costs nothing while the GPU works.
+            assert_all_finite(values, input_name="X")
+        return passes
 
 
 def _with_channels(values: np.ndarray) -> np.ndarray:

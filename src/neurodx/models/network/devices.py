@@ -21,19 +21,28 @@ def chunk_size(device: torch.device, length: int) -> int:
 
 
 @contextmanager
-def cores() -> Iterator[Mapper]:
-    """A `map` over as many single-threaded workers as PyTorch may use.
+def single_threaded() -> Iterator[int]:
+    """Keep PyTorch to one thread, and tell how many it had.
 
     No sum is then split between threads, so results do not depend on their number.
     """
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
-    pool = ThreadPoolExecutor(threads, initializer=_start_worker)
     try:
-        yield pool.map
+        yield threads
     finally:
-        pool.shutdown(cancel_futures=True)
         torch.set_num_threads(threads)
+
+
+@contextmanager
+def cores() -> Iterator[Mapper]:
+    """A `map` over as many single-threaded workers as PyTorch may use."""
+    with single_threaded() as threads:
+        pool = ThreadPoolExecutor(threads, initializer=_start_worker)
+        try:
+            yield pool.map
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _start_worker() -> None:

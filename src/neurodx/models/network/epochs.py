@@ -8,7 +8,7 @@ from itertools import zip_longest
 import torch
 from torch import Tensor
 
-from neurodx.models.network.devices import cores
+from neurodx.models.network.devices import cores, single_threaded
 from neurodx.models.network.learner import Learner
 
 RunEpoch = Callable[[], None]
@@ -50,7 +50,7 @@ def replayed_epochs(learners: Sequence[Learner]) -> Iterator[RunEpoch]:
         torch.cuda.synchronize()
 
     try:
-        with cores():  # The CPU only sums small metrics; more threads would just spin.
+        with single_threaded():  # The CPU only sums small metrics; more threads would just spin.
             yield run_epoch
     finally:
         # Freed later by the garbage collector, a graph could break another's capture.

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import pytorch_lightning as pl
 import torch
+from lightning_utilities.core import rank_zero
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 from pytorch_lightning.utilities.seed import isolate_rng
@@ -86,6 +87,7 @@ def _fit(learners: Sequence[Learner], bar: tqdm) -> None:
 def _as_a_library(on_gpu: bool) -> Iterator[None]:
     """Keep Lightning from talking, reseeding, or turning a signal into an ordinary exit."""
     loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
+    loggers.append(rank_zero.log)  # Importing the `lightning` package points this elsewhere.
     levels = [logger.level for logger in loggers]
     on_interrupt = signal.getsignal(signal.SIGINT)
     try:
