@@ -58,8 +58,8 @@ class FewRulesClassifier(RuleClassifier):
         thresholds = grid[:, scales.columns[shortlist]].ravel()
         made_up = lookalikes[:, None, shortlist] > scales(grid)[:, shortlist]
         chosen = _search(
-            _Crowd(np.float32(X[:, columns] > thresholds), votes),
-            _Crowd(np.float32(made_up.reshape(LOOKALIKES, -1)), beliefs),
+            _Crowd((X[:, columns] > thresholds).astype(np.float32), votes),
+            _Crowd(made_up.reshape(LOOKALIKES, -1).astype(np.float32), beliefs),
             self.conditions,
         )
         return columns[chosen], thresholds[chosen]

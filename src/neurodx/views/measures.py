@@ -7,7 +7,7 @@ import numpy as np
 
 from neurodx.data.cohort import Cohort
 
-Measures = Mapping[tuple[str, str], float]  # by name and unit
+Measures = Mapping[tuple[str, str], float | np.ndarray]  # by name and unit
 
 
 def one_row_each(cohort: Cohort, measure: Callable[[np.ndarray], Measures]) -> Cohort:
@@ -47,7 +47,7 @@ def quantiles(x: np.ndarray, shares: Sequence[float]) -> np.ndarray:
     places = np.multiply.outer(shares, np.maximum(present(ordered) - 1, 0))
     rows = np.arange(len(ordered))
     low, high = ordered[rows, places.astype(int)], ordered[rows, np.ceil(places).astype(int)]
-    return (low + (high - low) * (places % 1)).reshape(-1, *x.shape[:-1])
+    return (low + (high - low) * (places % 1)).reshape(len(shares), *x.shape[:-1])
 
 
 def median(x: np.ndarray) -> np.ndarray:

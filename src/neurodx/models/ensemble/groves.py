@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 from sklearn import config_context
-from sklearn.tree import ExtraTreeClassifier
+from sklearn.tree import ExtraTreeRegressor
 
 from neurodx.models.ensemble.inner import calibrate, left_out
 
@@ -15,7 +15,7 @@ FOLDS = 10
 
 @dataclass(frozen=True, eq=False)
 class Groves:
-    trees: list[list[ExtraTreeClassifier]]
+    trees: list[list[ExtraTreeRegressor]]
     sizes: np.ndarray  # of the classes
     sharpness: float
 
@@ -32,20 +32,23 @@ class Groves:
         }
         single, sizes = np.ascontiguousarray(X, dtype=np.float32), np.bincount(y)
         folds, votes, trees = left_out(y, FOLDS), np.zeros((rows, len(sizes))), []
-        # On a small cohort, scikit-learn's checks take longer than growing the tree.
+        # Squared error on indicators is Gini's index, without the checks of a classifier's labels:
+        # on a small cohort, checks take longer than growing the tree.
+        targets = np.eye(len(sizes))[y]
         with config_context(skip_parameter_validation=True):
             for number in range(groves * size):
                 out = folds[number % FOLDS]
-                tree = ExtraTreeClassifier(**settings).fit(single[~out], y[~out], check_input=False)
-                votes[out] += tree.tree_.predict(single[out])
+                tree = ExtraTreeRegressor(**settings)
+                tree.fit(single[~out], targets[~out], check_input=False)
+                votes[out] += tree.tree_.predict(single[out])[..., 0]
                 trees.append(tree)
-        sharpness, _ = calibrate(_shares(votes, sizes), y)
+        sharpness = float(calibrate(_shares(votes, sizes), y)[0])
         return cls([trees[at : at + size] for at in range(0, len(trees), size)], sizes, sharpness)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Grove × row × class."""
         single = np.ascontiguousarray(X, dtype=np.float32)
-        votes = [sum(tree.tree_.predict(single) for tree in grove) for grove in self.trees]
+        votes = [sum(tree.tree_.predict(single)[..., 0] for tree in grove) for grove in self.trees]
         return softmax(self.sharpness * _shares(np.array(votes), self.sizes), axis=2)
 
 

@@ -57,6 +57,7 @@ class Panel:
 
     ridges: Ridges
     seats: np.ndarray  # the ridge in each seat; a good one holds several
+    leanings: np.ndarray  # seat × 1 × class: its mean score, which favours the larger classes
     sharpnesses: np.ndarray  # per seat
 
     @classmethod
@@ -66,14 +67,16 @@ class Panel:
         scores = np.zeros((np.prod(ridges.coefficients.shape[:2]), len(y), y.max() + 1))
         for out in left_out(y, 8 if len(y) <= MOST_CENTRES else 3):
             scores[:, out] = Ridges.solve(X[~out], y[~out]).scores(X[out])
-        sharpnesses, likelihoods = calibrate(scores, y)
+        leanings = np.average(scores, axis=1, weights=balance(y), keepdims=True)
+        sharpnesses, likelihoods = calibrate(scores - leanings, y)
         shares = softmax(TRUST * likelihoods)
         seats = np.searchsorted(shares.cumsum(), (np.arange(size) + 0.5) / size)
-        return cls(ridges, seats, sharpnesses[seats])
+        return cls(ridges, seats, leanings[seats], sharpnesses[seats])
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Seat × row × class."""
-        return softmax(self.ridges.scores(X)[self.seats] * self.sharpnesses[:, None, None], axis=2)
+        scores = self.ridges.scores(X)[self.seats] - self.leanings
+        return softmax(scores * self.sharpnesses[:, None, None], axis=2)
 
 
 def _emphases(X: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.datasets import load_wine
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import balanced_accuracy_score, recall_score
+from sklearn.utils.estimator_checks import check_estimator
+
+from neurodx.errors import UserError
+from neurodx.models.ensemble import EnsembleClassifier
+from neurodx.models.ensemble.inner import balance
+from neurodx.models.ensemble.ridges import MOST_CENTRES, PENALTIES, Ridges
+
+
+def small(seed=0):
+    return EnsembleClassifier(passes=4, trees_per_pass=10, random_state=seed)
+
+
+def shifted(rng, sizes, columns, shift):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    X = rng.normal(size=(len(y), columns))
+    X[:, 0] += shift * y
+    return X, y
+
+
+@pytest.mark.slow
+def test_it_keeps_the_contract_of_scikit_learn():
+    check_estimator(EnsembleClassifier(2, 10), on_skip=None)
+
+
+def test_the_ridges_agree_with_scikit_learn():
+    X, y = shifted(np.random.default_rng(0), [20, 9, 6], 5, 1)
+    new = X[:7] + 0.3
+    ridges = Ridges.solve(X, y)
+    root = np.sqrt(ridges.emphases[1])
+    own, other = (np.exp(-cdist(a * root, X * root, "sqeuclidean") / 2) for a in (X, new))
+    reference = KernelRidge(alpha=PENALTIES[1], kernel="precomputed")
+    reference.fit(own, np.eye(3)[y] - 1 / 3, sample_weight=balance(y))
+    np.testing.assert_allclose(ridges.scores(new)[3 * 3 + 1], reference.predict(other), atol=1e-3)
+
+
+def test_it_learns_wine_from_thirty_samples_in_any_unit():
+    X, y = load_wine(return_X_y=True)
+    answers = small().fit(X[::6], y[::6]).predict(X)
+    assert balanced_accuracy_score(y, answers) > 0.9
+    for unit in 1e-30, 1e30:
+        assert (small().fit(X[::6] * unit, y[::6]).predict(X * unit) == answers).mean() > 0.98
+
+
+def test_it_finds_one_feature_among_hundreds():
+    rng = np.random.default_rng(0)
+    model = small().fit(*shifted(rng, [25, 25], 300, 2.5))
+    assert model.score(*shifted(rng, [200, 200], 300, 2.5)) > 0.84  # the best possible is 0.89
+
+
+def test_a_small_class_is_found_as_often_as_a_large_one():
+    rng, recalls = np.random.default_rng(0), []
+    X, y = shifted(rng, [200, 200], 8, 1.5)
+    for seed in range(8):
+        model = small(seed).fit(*shifted(rng, [60, 12], 8, 1.5))
+        recalls.append(recall_score(y, model.predict(X), average=None))
+    assert np.ptp(np.mean(recalls, axis=0)) < 0.12
+
+
+@pytest.mark.parametrize("shift", [0, 1.5])
+def test_it_is_about_as_sure_as_it_is_right(shift):
+    rng, gaps = np.random.default_rng(0), []
+    X, y = shifted(rng, [300, 300], 20, shift)
+    for seed in range(5):
+        model = EnsembleClassifier(random_state=seed).fit(*shifted(rng, [30, 30], 20, shift))
+        gaps.append(model.predict_proba(X).max(axis=1).mean() - model.score(X, y))
+    assert abs(np.mean(gaps)) < 0.09
+
+
+def test_passes_average_to_the_probabilities_and_repeat_with_the_seed():
+    X, y = shifted(np.random.default_rng(0), [10, 10, 10], 4, 1)
+    model = small().fit(X, y)
+    passes = model.predict_passes(X)
+    assert (passes.shape, passes.dtype) == ((4, 30, 3), np.float32)
+    np.testing.assert_allclose(passes.mean(axis=0), model.predict_proba(X), atol=1e-6)
+    np.testing.assert_allclose(model.predict_passes(X[3:4]), passes[:, 3:4], atol=1e-6)
+    np.testing.assert_array_equal(small().fit(X, y).predict_passes(X), passes)
+    assert not np.array_equal(small(1).fit(X, y).predict_passes(X), passes)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("sizes", [[1, 1], [2, 2], [1, 2, 9], [2] * 12, [300, 300]])
+def test_any_cohort_size(sizes):
+    X, y = shifted(np.random.default_rng(0), sizes, 2, 50)
+    X[:, 1] = 7
+    model = small().fit(X, y)
+    assert len(model.panel_.ridges.centres) <= MOST_CENTRES
+    assert balanced_accuracy_score(y, model.predict(X)) > 0.9
+
+
+def test_constant_features_leave_the_classes_even():
+    model = small().fit(np.ones((30, 3)), np.arange(30) < 10)
+    np.testing.assert_allclose(model.predict_proba(np.zeros((1, 3))), 0.5, atol=0.02)
+
+
+def test_a_bad_setting_is_named():
+    with pytest.raises(UserError, match=r"model\.passes=0"):
+        EnsembleClassifier(passes=0).fit(np.eye(2), [0, 1])

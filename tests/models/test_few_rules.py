@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.datasets import load_wine
+
+from neurodx.errors import UserError
+from neurodx.models.few_rules import FewRulesClassifier
+from neurodx.models.psmerge import PSMergeClassifier
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def fitted(X, y, conditions=6):
+    return clone(FewRulesClassifier(conditions, random_state=0)).fit(X, y)
+
+
+@pytest.mark.parametrize("most", [1, 3, 6])
+def test_it_is_ps_merge_of_the_real_subjects_over_a_few_conditions(most):
+    X, y = load_wine(return_X_y=True)
+    model = fitted(X[::3], y[::3], most)
+    bits = model.cuts_.encode(model.cuts_.levels(X))
+    assert 1 <= bits.shape[1] <= most
+    assert model.table_.records.sum() == len(X[::3])
+    plain = PSMergeClassifier(class_weight="balanced").fit(bits[::3], y[::3])
+    np.testing.assert_array_equal(model.predict(X), plain.predict(bits))
+    assert model.score(X, y) > (0.85 if most > 1 else 0.55)
+
+
+def test_it_finds_a_planted_rule_among_noise():
+    X = np.random.default_rng(0).normal(size=(1100, 30))
+    y = (X[:, 4] > -0.3) & (X[:, 17] < 0.5)
+    model = fitted(X[:100], y[:100])
+    assert {4, 17} <= set(model.cuts_.features)
+    assert model.score(X[100:], y[100:]) > 0.88
+    assert any("x17" in sentence for sentence in model.explain(X[:1])[0].sentences)
+
+
+def test_a_yes_or_no_feature_is_cut_between_its_values():
+    X = np.random.default_rng(0).integers(2, size=(40, 5))
+    model = fitted(X, X[:, 2])
+    assert model.cuts_.features.tolist() == [2]
+    assert model.cuts_.edges[0, 1] == 0.5
+
+
+@pytest.mark.parametrize("sizes", [[1, 1], [2, 2], [2, 2, 9], [400, 700]])
+def test_any_cohort_size(sizes):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    X = np.column_stack([np.ones(len(y)), y + np.random.default_rng(0).normal(0, 0.01, len(y))])
+    assert fitted(X, y).score(X, y) > 0.97
+
+
+def test_constant_features_leave_the_classes_even():
+    model = fitted(np.ones((9, 2)), np.arange(9) < 3)
+    np.testing.assert_allclose(model.predict_proba(np.ones((1, 2))), 0.5)
+
+
+@pytest.mark.parametrize("conditions", [0, 2.5, 40])
+def test_a_bad_setting_is_named(conditions):
+    with pytest.raises(UserError, match=r"model\.conditions"):
+        fitted(np.eye(2), [0, 1], conditions)
