@@ -1,0 +1,46 @@
+"""Windows of strides for a network, in channels that spare it from learning what variability is."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from neurodx.data.cohort import Cohort
+from neurodx.errors import UserError, listed
+from neurodx.views.gait_description import COLUMNS, PHASES, SWING
+from neurodx.views.measures import mean, median
+from neurodx.views.segments import Rows, Windows
+
+CHANNELS = (
+    *(f"log {kind}{name}" for kind in ("", "change in ", "deviation of ") for name, _ in PHASES),
+    "swing asymmetry",
+)
+FLOOR = 0.005  # of the median: about what a foot switch resolves, and it keeps the log finite
+
+
+@dataclass(frozen=True)
+class GaitWindows(Windows):
+    """No channel tells left from right, nor when in the walk a stride was taken."""
+
+    def __call__(self, cohort: Cohort) -> Cohort:
+        if lacking := set(COLUMNS) - set(cohort.features):
+            raise UserError(
+                f"Gait windows need {listed(sorted(lacking))}, which the data lacks. "
+                "Take them out of data.ignore, or use table_mcde."
+            )
+        with np.errstate(all="ignore"):
+            values = np.hstack([_channels(rows) for rows in Rows(COLUMNS)(cohort).recordings()]).T
+        values[~np.isfinite(values)] = np.nan
+        units = ("",) * len(CHANNELS)
+        return super().__call__(replace(cohort, values=values, features=CHANNELS, units=units))
+
+
+def _channels(recording: np.ndarray) -> np.ndarray:
+    """Stride × column in, channel × stride out."""
+    x = recording.T.reshape(len(PHASES), 2, -1)  # phase × foot × stride
+    relative = x / median(x)[..., None]
+    # The first stride has none before it, and is compared with the second.
+    change = np.diff(np.pad(relative, [(0, 0), (0, 0), (1, 0)], mode="reflect"))
+    sizes = np.concatenate([x, np.abs(change) + FLOOR, np.abs(relative - 1) + FLOOR])
+    asymmetry = np.log(x[SWING, 0]) - np.log(x[SWING, 1])
+    longer_side = np.sign(median(asymmetry) or mean(asymmetry))
+    return np.vstack([np.log(mean(sizes.swapaxes(1, 2))), longer_side * asymmetry])
