@@ -162,3 +162,10 @@ def test_a_nested_folder_is_not_taken_for_a_class(frame, tmp_path):
     frame.iloc[:30, 2:].to_csv(tmp_path / "pd/site1/s1.csv")
     with pytest.raises(UserError, match="no column 'label'"):
         TableReader().read(tmp_path)
+
+
+def test_people_under_an_unknown_column_are_not_taken_for_one_person():
+    table = pd.DataFrame({"Proband": [7] * 4 + [9] * 4, "stride": np.linspace(1, 2, 8) ** 2})
+    with pytest.raises(UserError, match="'Proband' may name several people"):
+        TableReader().read(table, ("stride",))
+    assert len(TableReader().read(table.assign(Proband=7), ("stride",))) == 1

@@ -90,11 +90,11 @@ class TableReader(Reader):
         labels_file = existing(self.labels) if self.labels and training else None
         if isinstance(source, pd.DataFrame):
             cells = frame_cells(source, IN_MEMORY)
-            return {IN_MEMORY: self._owned(cells, IN_MEMORY, "subject", training)}, labels_file
+            return {IN_MEMORY: self._lone(cells, IN_MEMORY, "subject", features)}, labels_file
         source = existing(source)
         if source.is_file():
             cells = self._cells(source, features)
-            return {str(source): self._owned(cells, source, source.stem, training)}, labels_file
+            return {str(source): self._lone(cells, source, source.stem, features)}, labels_file
         tables = {}
         named: dict[str, Path] = {}
         for path in table_files(source):
@@ -106,7 +106,7 @@ class TableReader(Reader):
                 raise UserError(
                     f"{path}: names the same subject as {named[path.stem]}. Rename one."
                 )
-            tables[str(path)] = self._owned(cells, path, path.stem, required=False)
+            tables[str(path)] = self._owned(cells, path, path.stem)
         if not tables:
             raise UserError(f"{source}: holds only a table of labels. Add a file per subject.")
         if training and not labels_file:
@@ -121,11 +121,22 @@ class TableReader(Reader):
             raise UserError(f"{path}: no header was found. Add a first row that names the columns.")
         return cells
 
-    def _owned(self, cells: pd.DataFrame, place: object, name: str, required: bool) -> pd.DataFrame:
+    def _lone(
+        self, cells: pd.DataFrame, place: object, name: str, features: tuple[str, ...] | None
+    ) -> pd.DataFrame:
+        """A whole source. Only in prediction may it be one person's, with no subject column."""
+        if features is None:
+            require(self.subject, cells, "subject", place)
+        owned = self._owned(cells, place, name)
+        if features and owned is not cells:
+            known = set(map(key, [*features, *self.ignore]))
+            unused = cells[[column for column in cells if key(column) not in known]]
+            subjects.refuse_blocks(unused, place, self.subject)
+        return owned
+
+    def _owned(self, cells: pd.DataFrame, place: object, name: str) -> pd.DataFrame:
         if find(self.subject, cells):
             return cells
-        if required:
-            require(self.subject, cells, "subject", place)
         subjects.refuse_several_people(cells, place, self.subject)
         return pd.concat([cells, pd.Series(name, cells.index, name=self.subject)], axis=1)
 

@@ -35,6 +35,17 @@ def refuse_several_people(table: pd.DataFrame, place: object, subject: str) -> N
             )
 
 
+def refuse_blocks(unused: pd.DataFrame, place: object, subject: str) -> None:
+    """Under any name, a column that cuts a lone file into blocks may be naming people."""
+    for name, cells in unused.dropna(axis=1, how="all").items():
+        named = cells.dropna()
+        if 1 < named.nunique() == named.ne(named.shift()).sum() <= len(named) / 3:
+            raise UserError(
+                f"{place}: no column '{subject}', and '{name}' may name several people. If so, "
+                f"rename it to '{subject}'; if the file is one person's, add a column '{subject}'."
+            )
+
+
 def labels_of(cells: pd.Series, owners: pd.Categorical) -> dict[str, str]:
     """The label of each subject that has one. It need not be repeated on every row."""
     labels = as_labels(cells)
