@@ -10,6 +10,7 @@ from neurodx.commands.train import train
 pytest_plugins = ["tests.services"]
 
 SMALL_NETWORK = ["trainer.max_epochs=2", "model.filters=8", "model.units=8", "model.passes=20"]
+SMALL_ENSEMBLE = ["model.passes=2", "model.trees_per_pass=5"]
 
 
 @pytest.fixture(scope="session")
@@ -31,6 +32,8 @@ def small():
         quick = ["data.source=simulated", "tracking.uri=null", "workers.processes=1", "repeats=1"]
         quick += ["data.subjects=25"] * experiment.startswith("sca2")
         quick += SMALL_NETWORK * ("filters" in config["model"])
+        quick += SMALL_ENSEMBLE * ("trees_per_pass" in config["model"])
+        quick += ["split.k=2", "inner_folds=2"] * ("k" in config["split"])
         given = {each.partition("=")[0] for each in more}
         return [chosen[0], *(q for q in quick if q.partition("=")[0] not in given), *more]
 

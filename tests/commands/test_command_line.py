@@ -28,7 +28,9 @@ from neurodx.spreadsheet import read_csv, write_csv
         ("train +experiment=gait_mcde model.view.length=999", "too few for windows"),
     ],
 )
-def test_a_mistake_gets_one_line_and_leaves_nothing(arguments, message, capsys, tmp_path, monkeypatch):
+def test_a_mistake_gets_one_line_and_leaves_nothing(
+    arguments, message, capsys, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(SystemExit, match="1"):
         main(arguments.split())
@@ -93,4 +95,7 @@ def test_text_survives_a_csv_and_starts_no_formula(tmp_path):
     write_csv(pd.DataFrame({"subject": names, "value": -1.5}), tmp_path / "table.csv")
     lines = (tmp_path / "table.csv").read_text().splitlines()
     assert not any(line.startswith(tuple("=+-@")) for line in lines)
-    assert read_csv(tmp_path / "table.csv").to_dict("list") == {"subject": names, "value": [-1.5] * 8}
+    assert read_csv(tmp_path / "table.csv").to_dict("list") == {
+        "subject": names,
+        "value": [-1.5] * 8,
+    }

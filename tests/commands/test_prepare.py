@@ -17,7 +17,13 @@ def test_a_prepared_cohort_is_the_cohort_and_stays_simulated(prepared):
     before, after = GaitReader().simulate(), GaitReader().load(prepared)
     assert after.fingerprint == before.fingerprint
     assert (after.simulated, after.classes, after.units) == (True, before.classes, before.units)
-    pd.testing.assert_frame_equal(after.covariates, before.covariates, check_names=False, check_dtype=False, check_index_type=False)
+    pd.testing.assert_frame_equal(
+        after.covariates,
+        before.covariates,
+        check_names=False,
+        check_dtype=False,
+        check_index_type=False,
+    )
 
 
 def test_it_is_refused_under_other_settings(prepared):

@@ -22,7 +22,9 @@ BINARY = {*PAIRS, "control_vs_rest", "als_vs_rest", "hd_vs_rest", "pd_vs_rest"}
 def test_an_experiment_gives_outputs_that_agree(finished, experiment):
     folder = finished(experiment)
     summary = json.loads((folder / "metrics.json").read_text())
-    subjects, confusion = (pd.read_csv(folder / f"{name}.csv") for name in ("subjects", "confusion"))
+    subjects, confusion = (
+        pd.read_csv(folder / f"{name}.csv") for name in ("subjects", "confusion")
+    )
     assert list(subjects)[:6] == FIXED
     assert list(confusion) == ["task", "method", "level", "repeat", "label", "prediction", "count"]
     assert summary["simulated"]
@@ -70,7 +72,10 @@ def test_methods_and_tasks_have_their_fixed_names(finished, experiment, methods,
     ],
 )
 def test_steps_can_be_swapped_and_the_method_is_named_for_what_it_is(finished, swap):
-    results, taken = Results.read(finished(*swap)), load("train", [f"+experiment={swap[0]}", *swap[1:]])["choices"]
+    results, taken = (
+        Results.read(finished(*swap)),
+        load("train", [f"+experiment={swap[0]}", *swap[1:]])["choices"],
+    )
     assert results.summary["primary_method"] == f"{taken['model']}_{taken['decision']}"
     assert ("cnn_lstm" in results.summary["methods"]) == (taken["model"] == "cnn_lstm")
     assert results.tables["subjects"].query("task == 'multiclass'")["set"].notna().all() == (

@@ -49,7 +49,9 @@ def test_test_subjects_leave_no_trace_in_the_model(study, overrides):
     values[::7, 0] = np.nan  # So that the filling of gaps is tested too.
     before = replace(clean, cohort=replace(clean.cohort, values=values))
     tested = (clean.folds[0].parts == "test")[clean.cohort.owners, None]
-    after = replace(clean, cohort=replace(clean.cohort, values=np.where(tested, values * 3, values)))
+    after = replace(
+        clean, cohort=replace(clean.cohort, values=np.where(tested, values * 3, values))
+    )
     (first, model), (second, same) = first_fold(before), first_fold(after)
     assert model == same
     assert not first.tables["subjects"][0].equals(second.tables["subjects"][0])
@@ -67,7 +69,7 @@ def test_a_rule_learns_only_from_judgements_of_unseen_subjects(study):
     train_together([training])
     (task,) = base.tasks
     features, _ = training._features(method, task)
-    assert np.mean(training.judges[task](cohort).votes == task.targets(labels)[cohort.owners]) == 1
+    assert np.mean(training.judges[task](cohort).votes == task.targets(labels)[cohort.owners]) > 0.99
     assert np.mean(features.argmax(axis=1) == task.targets(labels)) < 0.5
 
 

@@ -79,7 +79,7 @@ def _run(options: argparse.Namespace) -> None:
     configs = [config.load(command, each, options.config_dir) for each in runs]
     for number, (each, settings) in enumerate(zip(runs, configs, strict=True)):
         if folders:
-            settings["runs"] = [*settings["runs"], *folders]
+            settings["runs"] = [settings["runs"], folders]
         if options.multirun and settings.get("output_dir"):
             settings["output_dir"] = str(Path(settings["output_dir"], str(number)))
         if options.multirun:

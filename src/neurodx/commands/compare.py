@@ -23,12 +23,12 @@ TABLE = "compare.csv"
 
 def compare(config: Config) -> tuple[pd.DataFrame, Path]:
     """The rows of `compare.csv`, and the folder that holds it."""
-    addresses = config["runs"] if isinstance(config["runs"], list) else [config["runs"]]
+    addresses = _flat(config["runs"])
     if not addresses:
         raise UserError("Name the runs to compare, as in: neurodx compare outputs/a outputs/b")
     if not isinstance(config["paired"], bool):
         raise UserError(f"paired={config['paired']}: give true or false.")
-    runs = _named([str(each) for each in addresses], config["tracking"]["uri"])
+    runs = _named(addresses, config["tracking"]["uri"])
     rows = comparison.compare(runs, config["paired"])
     folder = output.chosen(config["output_dir"], "compare")
     with output.claimed(folder, {"command": "compare"}) as out, out.publishing(SUMMARY) as draft:
@@ -37,6 +37,12 @@ def compare(config: Config) -> tuple[pd.DataFrame, Path]:
         summary = json.dumps(_summary(rows), indent=2, ensure_ascii=False)
         (draft / SUMMARY).write_text(summary, encoding="utf-8")
     return rows, folder
+
+
+def _flat(runs: Any) -> list[str]:
+    return (
+        [name for each in runs for name in _flat(each)] if isinstance(runs, list) else [str(runs)]
+    )
 
 
 def _named(addresses: list[str], tracking_uri: str | None) -> dict[str, Results]:

@@ -1,0 +1,2 @@
+model:
+  conditions: {low: 1, high: 6}
