@@ -1,0 +1,95 @@
+"""The pipeline of dvc.yaml under real DVC, in a copy of the project."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+from neurodx.commands.provenance import dvc_hash
+from neurodx.data.gait import GaitReader
+
+pytestmark = pytest.mark.slow
+TRAINING = {f"{method}@{cohort}" for method in ("mcde", "psmerge") for cohort in ("sca2", "gait")}
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+@pytest.fixture
+def project(tmp_path, copy_of_project):
+    folder = copy_of_project(tmp_path / "project")
+    edit(folder / "params.yaml", "max_epochs: 30", "max_epochs: 1")
+    edit(folder / "conf/data/sca2.yaml", "subjects: 85", "subjects: 20")
+    edit(folder / "conf/model/cnn_lstm.yaml", "filters: 128", "filters: 8")
+    return folder
+
+
+def run(folder, *command):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "PYTHONPATH": str(folder / "src")}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def reproduced(folder):
+    return set(re.findall(r"Running stage '(.+)':", run(folder, "dvc", "repro")))
+
+
+def stale(folder):
+    return set(json.loads(run(folder, "dvc", "status", "--json")))
+
+
+def test_the_pipeline_reruns_what_changed_and_survives_a_remote(project, tmp_path):
+    assert reproduced(project) >= TRAINING | {"compare"}
+    assert reproduced(project) == set()
+    assert "balanced_accuracy" in run(project, "dvc", "metrics", "show", "--json")
+    plots = json.loads(run(project, "dvc", "plots", "show", "--json"))
+    assert "training loss" in plots["data"]
+    assert not plots.get("errors")
+
+    for file, old, new, expected in [
+        ("params.yaml", "max_epochs: 1", "max_epochs: 2", {"mcde@sca2", "mcde@gait"}),
+        ("conf/model/psmerge.yaml", "bins: 2", "bins: 3", {"psmerge@sca2", "psmerge@gait"}),
+        ("src/neurodx/decisions/tree.py", "Gini", "gini", TRAINING | {"compare"}),
+    ]:
+        edit(project / file, old, new)
+        assert stale(project) == expected
+        edit(project / file, new, old)
+
+    cohort, table = GaitReader(seed=1).simulate(), tmp_path / "O'Neill's walks (1).csv"
+    who = {"subject": cohort.subjects[cohort.owners], "label": cohort.labels[cohort.owners]}
+    rows = pd.DataFrame(cohort.values, columns=cohort.features).assign(**who)
+    rows.to_csv(table, index=False)
+    edit(project / "params.yaml", "gait:\n    source: simulated", f'gait:\n    source: "{table}"')
+    gait = {f"{stage}@gait" for stage in ("fetch", "prepare", "mcde", "psmerge")}
+    assert reproduced(project) == gait | {"compare"}
+
+    stages = yaml.safe_load((project / "dvc.lock").read_text())["stages"]
+    record = json.loads((project / "outputs/dvc/runs/gait_psmerge/run.json").read_text())
+    assert record["tags"]["dvc_hash"] == stages["prepare@gait"]["outs"][0]["md5"]
+    assert dvc_hash(str(project / "data/raw/gait")) == stages["fetch@gait"]["outs"][0]["md5"]
+    new = run(project, "git", "ls-files", "--others", "--exclude-standard").split()
+    assert new == ["dvc.lock"]
+
+    results = (project / "outputs/dvc/runs/gait_mcde/subjects.csv").read_bytes()
+    run(project, "dvc", "remote", "add", "--local", "--default", "lab", str(tmp_path / "remote"))
+    run(project, "dvc", "push")
+    for folder in ("data", "outputs", ".dvc/cache"):
+        shutil.rmtree(project / folder)
+    run(project, "dvc", "pull")
+    assert (project / "outputs/dvc/runs/gait_mcde/subjects.csv").read_bytes() == results
+    assert (project / "data/raw/gait" / table.name).read_bytes() == table.read_bytes()
+    assert stale(project) == set()
+
+    rows.iloc[1:].to_csv(table, index=False)
+    assert stale(project) == {"fetch@gait"}
