@@ -77,7 +77,7 @@ def _on_cluster(jobs: Jobs[Result], address: str) -> Iterator[tuple[int, Result]
     try:
         from neurodx.evaluation.cluster import connected
     except ImportError as error:
-        raise UserError("workers.cluster needs Dask: pip install 'neurodx[cluster]'") from error
+        raise UserError("workers.cluster needs Dask. Install the extra `cluster`.") from error
     with connected(address) as backend:
         yield from _through_joblib(jobs, n_jobs=-1, backend=backend, pre_dispatch="all")
 

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: install run test test-all test-slow lint ui bench
+
+install: .venv/.installed
+
+run: install
+	$(BIN)/neurodx train +experiment=sca2_mcde repeats=1
+
+test: .venv/.installed-dev
+	$(BIN)/pytest -n 2 -m "not slow"
+
+test-slow: .venv/.installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
+
+test-all: test test-slow
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+ui: install
+	$(BIN)/neurodx ui
+
+bench: .venv/.installed-bench
+	$(BIN)/python -m benchmarks $(ONLY)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable ".[dvc]"
+	touch $@
+
+.venv/.installed-%: .venv/.installed
+	$(PIP) --editable ".[$*]"
+	touch $@
