@@ -1,0 +1,59 @@
+"""`make bench`: every benchmark, or those named, as one table. Raw figures go to results/."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import asdict
+from importlib import import_module
+from importlib.metadata import version
+from multiprocessing import get_context
+from pathlib import Path
+
+from benchmarks import accuracy
+from benchmarks.timing import table
+
+SPEEDS = ("network", "pipeline", "predict", "psmerge", "tables", "saccades", "pruning", "growth")
+RESULTS = Path(__file__).with_name("results")
+
+
+def hardware():
+    ask = "import torch; print(torch.cuda.get_device_name() if torch.cuda.is_available() else '')"
+    gpu = subprocess.check_output([sys.executable, "-c", ask], text=True).strip()
+    described = Path("/proc/cpuinfo")
+    lines = described.read_text().splitlines() if described.exists() else []
+    models = [line.partition(": ")[2] for line in lines if line.startswith("model name")]
+    cpu = f"{os.cpu_count()} cores of {models[0] if models else platform.processor()}"
+    software = f"Python {platform.python_version()}, PyTorch {version('torch')}"
+    return f"{cpu}, {gpu or 'no GPU'}; {software}"
+
+
+def measured(name):
+    return import_module(f"benchmarks.{name}").measure()
+
+
+def main(names):
+    machine, comparisons, scores = hardware(), [], []
+    for name in names:
+        print(f"Measuring {name} …", file=sys.stderr)
+        if name == "accuracy":
+            with tempfile.TemporaryDirectory() as folder:
+                figures = scores = accuracy.measure(folder)
+        else:  # In a process of its own, so that none finds what another has loaded or left.
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                found = process.submit(measured, name).result()
+            comparisons += found
+            figures = [asdict(each) for each in found]
+        text = json.dumps({"hardware": machine, "figures": figures}, indent=1, ensure_ascii=False)
+        (RESULTS / f"{name}.json").write_text(text + "\n", encoding="utf-8")
+    print(machine)
+    for rows, tabled in (comparisons, table), (scores, accuracy.table):
+        if rows:
+            print("\n" + tabled(rows))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or [*SPEEDS, "accuracy"])
