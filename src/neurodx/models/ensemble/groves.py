@@ -40,7 +40,7 @@ class Groves:
                 out = folds[number % FOLDS]
                 tree = ExtraTreeRegressor(**settings)
                 tree.fit(single[~out], targets[~out], check_input=False)
-                votes[out] += tree.tree_.predict(single[out])[..., 0]
+                votes[out] += _votes(tree, single[out])
                 trees.append(tree)
         sharpness = float(calibrate(_shares(votes, sizes), y)[0])
         return cls([trees[at : at + size] for at in range(0, len(trees), size)], sizes, sharpness)
@@ -48,8 +48,12 @@ class Groves:
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Grove × row × class."""
         single = np.ascontiguousarray(X, dtype=np.float32)
-        votes = [sum(tree.tree_.predict(single)[..., 0] for tree in grove) for grove in self.trees]
+        votes = [sum(_votes(tree, single) for tree in grove) for grove in self.trees]
         return softmax(self.sharpness * _shares(np.array(votes), self.sizes), axis=2)
+
+
+def _votes(tree: ExtraTreeRegressor, single: np.ndarray) -> np.ndarray:
+    return tree.tree_.predict(single).reshape(len(single), tree.n_outputs_)
 
 
 def _shares(votes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
