@@ -4,8 +4,10 @@ import os
 import resource
 import shutil
 import signal
+import socket
+import sqlite3
 import subprocess
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import psutil
@@ -110,7 +112,7 @@ def test_ctrl_c_stops_the_workers_and_marks_the_run(small, store, tmp_path):
 
 def test_a_full_disk_loses_nothing_and_the_data_may_move(tmp_path, capsys):
     rows = [
-        f"s{n},{'ab'[n % 2]},{(n * 7 + r) % 11 + n % 2},{r % 3}"
+        f"s{n},{'ab'[n % 2]},{(n * 7 + r) % 23 + n % 2},{n * r % 29}"
         for n in range(20)
         for r in range(9)
     ]
@@ -168,6 +170,21 @@ def test_a_store_that_is_down_is_refused_before_training(scheme, tmp_path, capsy
     line = refused([*GAIT, f"tracking.uri={scheme}://me:{PASSWORD}@{HOST}:{free_port()}"], capsys)
     assert "Connection refused" in line
     assert PASSWORD not in line
+
+
+def test_a_server_that_never_answers_is_refused(tmp_path, capsys):
+    with socket.create_server((HOST, 0)) as mute:
+        uri = f"tracking.uri=http://{HOST}:{mute.getsockname()[1]}"
+        assert "timed out" in refused([*GAIT, uri, f"output_dir={tmp_path}"], capsys)
+
+
+def test_another_programs_database_is_left_alone(tmp_path, capsys):
+    file = tmp_path / "optuna.db"
+    with closing(sqlite3.connect(file)) as database:
+        database.execute("CREATE TABLE studies (name)")
+    before, out = file.read_bytes(), f"output_dir={tmp_path / 'out'}"
+    assert "another program's" in refused([*GAIT, f"tracking.uri={file}", out], capsys)
+    assert file.read_bytes() == before
 
 
 def test_results_outlive_the_server_and_are_logged_later(store, tmp_path, capsys, monkeypatch):

@@ -49,6 +49,12 @@ def test_a_servers_login_goes_by_the_environment():
     assert repr(address) == "https://ana:***@lab:5000/"
 
 
+@pytest.mark.parametrize("typed", ["p@ss/w:d", "p%40ss%2Fw%3Ad"])
+def test_a_databases_password_may_be_typed_or_escaped(typed):
+    url = make_url(Address.of(f"postgresql://me:{typed}@lab/db").uri)
+    assert (url.password, url.host) == ("p@ss/w:d", "lab")
+
+
 def test_any_password_is_hidden():
     draw = random.Random(0)
     for _ in range(500):

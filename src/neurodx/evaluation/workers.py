@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 from joblib.externals.loky.process_executor import TerminatedWorkerError
+from tqdm import tqdm
 
 from neurodx.errors import UserError, require_count
 
@@ -101,5 +102,6 @@ def _start_worker(caller: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    tqdm.set_lock(threading.RLock())  # Its own is a semaphore, which a stopped worker would leak.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

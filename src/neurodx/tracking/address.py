@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from neurodx.errors import UserError
 from neurodx.redaction import redacted
@@ -47,7 +47,10 @@ class Address:
 
             return URL.create("sqlite", database=str(self.file)).render_as_string()
         scheme, _, rest = self.typed.partition("://")
-        return f"{scheme}://{rest.rpartition('@')[2]}".rstrip("/") if self.served else self.typed
+        login, at, place = rest.rpartition("@")
+        if self.served:
+            return f"{scheme}://{place}".rstrip("/")
+        return f"{scheme}://{quote(unquote(login), safe=':')}{at}{place}"  # for a typed @ or /
 
     @property
     def served(self) -> bool:

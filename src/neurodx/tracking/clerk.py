@@ -26,6 +26,7 @@ class Clerk:
     def __init__(self, address: Address) -> None:
         self.address = address
         self.runs: set[str] = set()  # the keys of those that are open
+        self._failures: list[str] = []  # since none was
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
@@ -42,26 +43,31 @@ class Clerk:
 
     def ask(self, what: str, *arguments: Any) -> Future[Any]:
         """Call a method of the ledger, after all that was asked before."""
+        if not self.runs:
+            self._queue.submit(self._failures.clear)
         if what == "begin":
             self.runs.add(arguments[0])
         elif what == "end":
             self.runs.discard(arguments[0])
-        return self._queue.submit(self._exchange, (self.address, what, arguments))
+        return self._queue.submit(self._exchange, what, arguments)
 
     def dismiss(self) -> None:
         self._process.kill()
         self._process.wait()
 
-    def _exchange(self, request: tuple[Any, ...]) -> Any:
+    def _exchange(self, what: str, arguments: tuple[Any, ...]) -> Any:
+        if self._failures and what != "end":  # Each try at a dead server would take its time.
+            raise TrackingError(self._failures[0])
         requests, answers = cast(list[IO[bytes]], [self._process.stdin, self._process.stdout])
         try:
-            pickle.dump(request, requests)
+            pickle.dump((self.address, what, arguments), requests)
             requests.flush()
             failure, answer = pickle.load(answers)
         except (OSError, EOFError):
             failure, answer = "its process has ended", None
         if failure:
-            raise TrackingError(f"MLflow at {self.address}: {failure}.")
+            self._failures.append(f"MLflow at {self.address}: {failure}.")
+            raise TrackingError(self._failures[-1])
         return answer
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 from mlflow import MlflowClient
+from sqlalchemy import NullPool, create_engine, inspect
 
 from neurodx.tracking.address import Address
 
@@ -19,15 +20,24 @@ def connect(address: Address) -> MlflowClient:
     for name in ("MLFLOW_RUN_ID", "MLFLOW_EXPERIMENT_ID", "MLFLOW_EXPERIMENT_NAME"):
         os.environ.pop(name, None)
     os.environ.update(address.environment | BRIEF | {"PGCONNECT_TIMEOUT": "6"})
-    if address.file and is_new(address.file):
+    if address.file and _is_new(address.file):
         _create(address, address.file)
+    elif not address.served:
+        _check(address.uri)
     client = MlflowClient(address.uri)
     client.search_experiments(max_results=1)
     os.environ.update(PATIENT)
     return client
 
 
-def is_new(file: Path) -> bool:
+def _check(uri: str) -> None:
+    """MLflow would try a dead database for minutes, and add its tables to another program's."""
+    tables = inspect(create_engine(uri, poolclass=NullPool)).get_table_names()
+    if tables and "runs" not in tables:
+        raise ValueError("this database is another program's")
+
+
+def _is_new(file: Path) -> bool:
     return not file.exists() or file.stat().st_size == 0
 
 
@@ -37,7 +47,7 @@ def _create(address: Address, file: Path) -> None:
 
     assert address.artifacts
     with FileLock(address.artifacts / ".lock"):
-        if is_new(file):
+        if _is_new(file):
             draft = file.with_name(f"{file.name}.draft")
             for stale in (draft, Path(f"{draft}-journal")):
                 stale.unlink(missing_ok=True)
