@@ -74,17 +74,17 @@ def _opened(
     else:
         folder = existing(model)
         saved = SavedModel.load(folder / NAME if (folder / NAME).is_dir() else folder, trust)
-    return saved, saved.reader.read(source, saved.features)
+    return saved, saved.read(source)
 
 
 def _shown(table: pd.DataFrame) -> str:
     lines = []
-    width = min(table["subject"].str.len().max(), 40)
+    names, answers = (min(table[key].str.len().max(), 40) for key in ("subject", "prediction"))
     for row in table.head(SHOWN).itertuples():
         others = [name for name in row.set.split("|") if name not in ("", row.prediction)]
         remark = f"not ruled out: {', '.join(others)}" if others else ""
         remark = row.reason if row.prediction == UNDECIDED else remark
-        line = f"{row.subject:<{width}}  {row.prediction:<10} {remark}".rstrip()
+        line = f"{row.subject:<{names}}  {row.prediction:<{answers}}  {remark}".rstrip()
         lines.append("".join(each if each.isprintable() else " " for each in line))
     more = len(table) - SHOWN
     return "\n".join([*lines, *[f"… and {more:,} more"] * (more > 0)])

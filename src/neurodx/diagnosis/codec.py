@@ -59,10 +59,14 @@ def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
             return {"array": name}
         case np.random.RandomState():
             return None  # Only training draws from it.
+    return _encode_object(value, arrays)
+
+
+def _encode_object(value: Any, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     kind = _public_name(type(value))
     if kind == TREE:
-        _, sizes, state = value.__reduce__()
-        return {"tree": encode(sizes, arrays), "state": encode(state, arrays)}
+        sizes = value.n_features, value.n_classes, value.n_outputs
+        return {"tree": encode(sizes, arrays), "state": encode(value.__getstate__(), arrays)}
     if not _is_plain(value):
         raise UserError(
             f"The model holds a {kind}, which cannot be saved without pickle. "
@@ -97,7 +101,7 @@ def decode(stored: Any, arrays: dict[str, np.ndarray], trust: Collection[str] = 
             return _tree(inner(sizes), inner(state))
         case {"type": kind, "state": state}:
             made: Any = object.__new__(_trusted(kind, tuple(trust)))
-            vars(made).update(_defaults(type(made)) | inner(state))
+            vars(made).update(_defaults(made.__class__) | inner(state))
             return made
     return stored
 

@@ -53,14 +53,12 @@ class Guard:
         elif np.median(training.counts) < ENOUGH:  # So may a lone value of either sign.
             low[:-1][(lowest <= 0) & (highest >= 0)] = -np.inf
         below, above = map(_margin, (low - sizes, sizes - high), widths)
-        reach = LEVEL * np.fmax(highest - lowest, median(traits.spread.T))
-        reach[(reach == 0) | ~(high - low < SCALE / 2)[:-1]] = np.inf
         few = int(_bulk(training.counts[:, None], labels, 0.05)[0, 0])
         return cls(
             fewest=max(min(int(training.counts.min()), 3), few // 5),
             usual=usual,
             sizes=np.array([low - below, high + above]),
-            levels=np.array([lowest - reach, highest + reach]),
+            levels=_levels(lowest, highest, median(traits.spread.T), (high - low)[:-1]),
             least_spread=_bulk(traits.core, labels, 0.05)[0] / FLAT,
             may_be_missing=_bulk(_with_mean(traits.gaps), labels, 0.01)[1] > 0.25,
         )
@@ -131,6 +129,17 @@ def _margin(beyond: np.ndarray, widths: np.ndarray) -> np.ndarray:
     worst = np.sort(np.where(beyond > SCALE, beyond / widths, 0).max(axis=1))
     needed = worst[-min(2 + int(ODD * len(worst)), len(worst))]
     return np.maximum(SCALE, 1.5 * max(1, needed) * widths)
+
+
+def _levels(
+    lowest: np.ndarray, highest: np.ndarray, spread: np.ndarray, size_range: np.ndarray
+) -> np.ndarray:
+    """Limits that catch another zero point or sign. Only a channel of steady size has them."""
+    reach = LEVEL * np.fmax(highest - lowest, spread)
+    below = np.where(lowest > spread, np.minimum(reach, lowest), reach)
+    above = np.where(highest < -spread, np.minimum(reach, -highest), reach)
+    steady = (reach > 0) & (size_range < SCALE / 2)
+    return np.where(steady, [lowest - below, highest + above], np.nan)
 
 
 def _pooled(sizes: np.ndarray, usual: np.ndarray) -> np.ndarray:

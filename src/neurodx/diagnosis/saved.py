@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import safetensors.numpy
 import sklearn
 
@@ -67,6 +68,12 @@ class SavedModel:
             card=card,
         )
         return replace(model, rehearsed=model.rehearse())
+
+    def read(self, source: Path | pd.DataFrame) -> Cohort:
+        """New people, described as the training cohort was: a view may go by units and kind."""
+        cohort, card = self.reader.read(source, self.features), self.card
+        units, segment = tuple(card["units"]), card["cohort"]["segment"]
+        return replace(cohort, units=units, waveform=card["waveform"], segment=segment)
 
     def rehearse(self) -> tuple[np.ndarray, ...]:
         """Each estimator's answers to fixed rows. A network is left out: it is only its weights."""

@@ -37,7 +37,7 @@ def _deciding(
 ) -> tuple[int, tuple[str, ...]]:
     """The task that separates the answer from the runner-up, and sentences that bring it in."""
     whole = verdicts[MULTICLASS]
-    if steps[0].task.name == MULTICLASS or whole.choices[subject] == ABSTAINED:
+    if len(steps) == 1 or whole.choices[subject] == ABSTAINED:
         return 0, ()
     order = np.argsort(-whole.probabilities[subject], kind="stable")
     answer, rival = (whole.classes[number] for number in order[:2])
@@ -48,30 +48,41 @@ def _deciding(
         for n, task in own.items()
     }
     number = max(own, key=lambda n: (won[n], opponents[n] == rival, opponents[n] == REST))
-    sentences = [
-        f"Of the {len(own)} two-way comparisons with {answer} in them, it wins "
-        f"{sum(won.values())}; taking all comparisons together it comes first, and {rival} second."
-    ] * (len(steps) > 1)
+    tally = f"Taking all two-way comparisons together, {answer} comes first and {rival} second."
+    if len(own) > 1:
+        tally += f" Of the {len(own)} that it is part of, {answer} wins {sum(won.values())}."
     if any(opponents[n] == rival and not won[n] for n in own):
-        sentences.append(f"The direct comparison of the two does not favour {answer}.")
-    against = "all others" if own[number].against_rest else opponents[number]
-    return number, (*sentences, f"What follows compares {answer} with {against}.")
+        tally += f" It does not win against {rival} directly."
+    against = "the rest" if own[number].against_rest else f"{opponents[number]} alone"
+    return number, (tally, f"What follows is the choice between {answer} and {against}.")
 
 
 def _of_rule(step: Step, verdict: Verdict, subjects: np.ndarray, segment: str) -> list[Grounds]:
     assert verdict.features is not None
-    rows, judged = verdict.features[subjects], verdict.judgement
+    rows, judged, classes = verdict.features[subjects], verdict.judgement, step.task.classes
     if step.words and step.norms:
         reasons = explain(step.decision.rule, rows, step.words, step.norms.typical)
         said = [told(*each, step.words, step.norms) for each in zip(reasons, rows, strict=True)]
     else:
-        _, words = step.decision.describe(judged, step.task.classes, segment)
+        _, words = step.decision.describe(judged, classes, segment)
         said = [Grounds(each.sentences) for each in step.decision.rule.explain(rows, words)]
-        for at in np.flatnonzero(judged.counts[subjects] == 1):  # One vote is no share.
-            said[at] = Grounds((f"The model's answer is {words.classes[rows[at].argmax()]}.",))
-    silent = Grounds((f"The model gave no answer for any {segment}.",))
-    voted = judged.total(judged.votes != ABSTAINED)[subjects]
-    return [each if votes else silent for each, votes in zip(said, voted, strict=True)]
+    ballots = judged.total(judged.votes[:, None] == np.arange(len(classes))).astype(int)
+    grounds = []
+    for subject, rule in zip(subjects, said, strict=True):
+        votes, count = ballots[subject], judged.counts[subject]
+        first = votes.argmax()
+        tally = f"The model judged {votes[first]:,} of {count:,} {segment}s to be {classes[first]}."
+        if count == 1:
+            tally = f"The model judged this {segment} to be {classes[first]}."
+        if not votes.any():
+            grounds.append(Grounds((f"The model gave no answer for any {segment}.",)))
+        elif step.decision.learns:
+            overruled = votes[verdict.choices[subject]] < votes[first]
+            tally += " The decision rule overrules that, as follows." * bool(overruled)
+            grounds.append(Grounds((tally,)) + rule)
+        else:
+            grounds.append(rule if count > 1 else Grounds((tally,)))  # One vote is no share.
+    return grounds
 
 
 def _passes(verdict: Verdict, subjects: np.ndarray) -> list[Grounds]:

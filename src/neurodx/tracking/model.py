@@ -69,12 +69,11 @@ class _Served:
         from neurodx.prediction import diagnose, table_of
 
         try:
-            cohort = self.model.reader.read(rows, self.model.features)
-            table = table_of(self.model, diagnose(self.model, cohort))
+            table = table_of(self.model, diagnose(self.model, self.model.read(rows)))
         except UserError as error:  # The server then answers 400, and shows no traceback.
             raise MlflowException.invalid_parameter_value(str(error)) from None
         # A gap must be sent as null, for JSON has no NaN.
-        return table.convert_dtypes(convert_integer=False, convert_boolean=False)
+        return table.astype(dict.fromkeys(table.select_dtypes(float), "Float64"))
 
 
 def _load_pyfunc(folder: str) -> _Served:

@@ -51,9 +51,10 @@ def confidence(answer: Answer, record: Record | None) -> str:
         return "No diagnosis"
     if record is None:
         return "Untested"
-    if len(answer.possible) > 1 or min(answer.support, record.share) < 0.6:
-        return "Unsure"
-    return "Sure" if answer.support >= 0.8 and record.interval[0] >= 0.8 else "Fairly sure"
+    proven, _ = record.interval
+    if len(answer.possible) > 1 or min(answer.support, record.share) < 0.6 or proven < 1 / 3:
+        return "Low confidence"
+    return "High confidence" if min(answer.support, proven) >= 0.8 else "Moderate confidence"
 
 
 def meaning(diagnoser: Diagnoser) -> str:
@@ -64,7 +65,8 @@ def meaning(diagnoser: Diagnoser) -> str:
     if step.decision.learns:
         return "the decision rule's estimate, from training subjects with similar results"
     if segment == "subject":
-        return "the model's own estimate"
+        voting = step.decision.features == "votes"
+        return "a single vote, all or nothing" if voting else "the model's own estimate"
     if step.decision.features == "votes":
         return f"the share of this person's {segment}s that were judged to be of each class"
     return f"the model's estimate for each {segment}, averaged"

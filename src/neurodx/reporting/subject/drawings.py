@@ -82,10 +82,9 @@ def _waveforms(model: SavedModel, answer: Answer, marked: dict[str, int]) -> Dra
 
 def _telling(model: SavedModel, answer: Answer) -> list[int]:
     """The channels that the reason names, and then those furthest from the training cohort."""
-    reason, spans = " ".join(answer.grounds.sentences), model.norms.spans
-    for name in sorted(model.features, key=len, reverse=True):  # "swing share" before "swing"
-        reason = reason.replace(name, chr(0xF0000 + model.features.index(name)))
-    named = np.array([chr(0xF0000 + column) in reason for column in range(len(model.features))])
+    cited, spans = [each.name for each in answer.grounds.findings], model.norms.spans
+    measured = [name.partition(" of ")[2] for name in cited]  # as in "median of pulse"
+    named = np.isin(model.features, [*cited, *measured])
     width = np.fmax.reduce(spans[:, -1]) - np.fmin.reduce(spans[:, 0])
     apart = np.nan_to_num(np.abs(answer.recording - model.norms.typical)).mean(axis=0)
     return sorted(np.lexsort([-apart / np.fmax(width, 1e-12), ~named])[:MOST_CHANNELS])
@@ -108,14 +107,15 @@ def _strip(model: SavedModel, answer: Answer) -> Drawing:
     """Where along the recording each judged segment lies, and runs of like votes."""
     votes, view, steps = answer.votes, model.diagnoser.view, len(answer.recording)
     if votes is None or model.diagnoser.segment == "subject":
-        return {"runs": []}
+        return {"runs": [], "window": 1}
     step, length = (view.step, view.length) if isinstance(view, Windows) else (1, 1)
     edges = (np.arange(len(votes) + 1) - 0.5) * step + (min(length, steps) - 1) / 2
     edges = _along(edges, steps).clip(0, 100).round(2)
     starts = np.flatnonzero(np.diff(votes, prepend=-2))
     widths = np.diff(edges[[*starts, -1]]).round(2)
     runs = zip(edges[starts], widths, votes[starts], strict=True)
-    return {"runs": list(runs), "centres": ((edges[1:] + edges[:-1]) / 2).round(2)}
+    centres = ((edges[1:] + edges[:-1]) / 2).round(2)
+    return {"runs": list(runs), "centres": centres, "window": length}
 
 
 def _along(places: np.ndarray, count: int) -> np.ndarray:

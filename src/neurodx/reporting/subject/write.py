@@ -12,6 +12,7 @@ from neurodx.reporting.subject import drawings
 from neurodx.reporting.subject.confidence import Record, confidence, meaning
 
 FOLDER = "subjects"
+ELSEWHERE = ("The index page lists what cleaning repaired or dropped in this batch.",)
 PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9]+([_-][a-z0-9]+)*")
 
 
@@ -36,7 +37,7 @@ def write_pages(
             **shared,
             **row,
             record=record,
-            notes=notes if len(answers) == 1 else (),
+            notes=notes if len(answers) == 1 else ELSEWHERE[: len(notes)],
             segment=model.diagnoser.segment,
             calibrated=bool(model.diagnoser.cutoff),
             meaning=meaning(model.diagnoser),

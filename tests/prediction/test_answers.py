@@ -1,0 +1,149 @@
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import neurodx
+from neurodx.commands.cli import main
+from neurodx.data.gait import GaitReader
+from neurodx.data.sca2 import Sca2Reader
+from neurodx.data.simulated.walks import simulate_walks
+from neurodx.diagnosis.saved import SavedModel
+from neurodx.errors import UserError
+from neurodx.explanation import Words
+from neurodx.models.influence import explain
+from neurodx.prediction import answers, diagnose
+from neurodx.spreadsheet import read_csv
+
+KINDS = [("gait_psmerge",), ("gait_mcde",), ("table_psmerge", "model=ensemble", "decision=mean")]
+
+
+@pytest.mark.parametrize("kind", [*KINDS, ("sca2_svm",)], ids=lambda kind: kind[0])
+def test_held_out_subjects_get_what_the_run_gave_them(finished, kind, as_rows):
+    run = finished(*kind)
+    tested = read_csv(run / "subjects.csv").query("task == 'multiclass'")
+    tested = tested[tested["method"] == SavedModel.load(run / "model").card["method"]]
+    raw = Sca2Reader(subjects=25).simulate() if "sca2" in kind[0] else simulate_walks(40, 0)
+    if kind[0] == "table_psmerge":  # Its reader does not clean, so it was given clean strides.
+        raw = GaitReader().simulate()
+    found = neurodx.predict(run, as_rows(raw.take(np.isin(raw.subjects, tested["subject"]))))
+    columns = ["subject", "prediction", *found.filter(regex="^p_|uncertainty"), "set"]
+    expected = tested[columns].reset_index(drop=True)
+    pd.testing.assert_frame_equal(found[columns], expected, check_dtype=False, atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind[0])
+def test_an_answer_does_not_depend_on_its_company(finished, kind, strides, monkeypatch):
+    run = finished(*kind)
+    together = neurodx.predict(run, strides)
+    assert "undecided" not in set(together["prediction"])
+    last = strides["subject"] == together["subject"].iloc[-1]
+    alone = neurodx.predict(run, strides[last])
+    monkeypatch.setattr(answers, "SEGMENTS_AT_ONCE", 500)
+    shuffled = neurodx.predict(run, pd.concat([strides[last], strides[~last]]).iloc[:, ::-1])
+    exact = {"check_exact": True} if kind[0] == "gait_psmerge" else {"atol": 1e-5}
+    for found, expected in (shuffled, together), (alone, together.tail(1).reset_index(drop=True)):
+        columns = [name for name in found if name != "reason" or "check_exact" in exact]
+        pd.testing.assert_frame_equal(found[columns], expected[columns], **exact)
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind[0])
+def test_a_guarded_subject_has_a_reason_and_no_figures(finished, kind, strides):
+    odd = strides["subject"] == strides["subject"][0]
+    before = neurodx.predict(finished(*kind), strides).set_index("subject")
+    strides.loc[odd, ["left swing share", "right swing share"]] /= 100
+    after = neurodx.predict(finished(*kind), strides).set_index("subject")
+    row = after.loc[strides["subject"][0]]
+    assert row["prediction"] == "undecided" and row["set"] == ""
+    assert "left swing share, right swing share are far smaller" in row["reason"]
+    assert row.filter(regex="^p_|uncertainty").isna().all()
+    assert after["prediction"].drop(row.name).equals(before["prediction"].drop(row.name))
+
+
+def test_the_psmerge_reason_counts_true_strides(finished, strides):
+    model = SavedModel.load(finished("table_psmerge") / "model")
+    estimator = model.diagnoser.steps[0].judge.estimator
+    for answer in diagnose(model, model.read(strides)):
+        votes = estimator.predict(answer.recording)
+        agreeing = answer.recording[votes == model.diagnoser.classes.index(answer.prediction)]
+        columns = [model.features.index(each.name) for each in answer.grounds.findings]
+        limits = [each.thresholds[0] for each in answer.grounds.findings]
+        cited = [each.value for each in answer.grounds.findings]
+        patterns = pd.DataFrame(agreeing[:, columns] > limits).value_counts()
+        counts = f"Of the {len(agreeing)} strides judged so, {patterns.max()} show"
+        assert counts in " ".join(answer.grounds.sentences)
+        assert patterns[tuple(np.greater(cited, limits))] == patterns.max()
+        assert cited in agreeing[:, columns].tolist()
+
+
+def test_a_joined_answer_is_explained_against_the_runner_up(finished, strides):
+    found = neurodx.predict(finished("gait_psmerge"), strides)
+    for _, row in found.iterrows():
+        first, second = row.filter(regex="^p_").astype(float).nlargest(2).index.str[2:]
+        direct = f"between {first} and {second} alone" in row["reason"]
+        assert first == row["prediction"]
+        assert direct != (f"does not win against {second}" in row["reason"])
+
+
+def test_a_rule_that_overrules_the_segments_says_so(finished, strides):
+    model = SavedModel.load(finished("gait_mcde") / "model")
+    for answer in diagnose(model, model.read(strides)):
+        votes = np.bincount(answer.votes, minlength=4)
+        outvoted = votes[model.diagnoser.classes.index(answer.prediction)] < votes.max()
+        assert ("overrules" in answer.grounds.sentences[0]) == outvoted
+
+
+def test_a_filled_gap_is_not_passed_off_as_a_measurement(finished, strides):
+    model = SavedModel.load(finished("table_psmerge") / "model")
+    name = model.features[model.diagnoser.steps[0].judge.estimator.cuts_.features[0]]
+    cohort = model.read(strides.assign(**{name: np.nan}))
+    model.guard.may_be_missing[:] = True
+    for answer in diagnose(model, cohort):
+        assert answer.grounds.sentences[-1].endswith(f"median: {name}.")
+        assert name not in [each.name for each in answer.grounds.findings]
+
+
+def test_influence_names_the_feature_that_matters():
+    from sklearn.linear_model import LogisticRegression
+
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    model = LogisticRegression().fit(X, X[:, 1] > 0)
+    words = Words(("a", "b", "c"), ("", "s", ""), ("no", "yes"))
+    (reason,) = explain(model, np.array([[2.0, 1.0, -2.0]]), words, np.zeros(3))
+    assert reason.conditions[0].column == 1
+    assert reason.sentences[0].startswith("The b is 1 s, above")
+    assert reason.sentences[0].endswith(f"to {model.predict_proba([[2, 0, -2]])[0, 1]:.1%}.")
+
+
+def test_missing_columns_and_other_lengths_are_named(finished, strides, as_rows):
+    with pytest.raises(UserError, match="missing column left swing"):
+        neurodx.predict(finished("gait_psmerge"), strides.drop(columns="left swing"))
+    saccades = as_rows(Sca2Reader(subjects=25).simulate().take([0]))
+    with pytest.raises(UserError, match=r"100.*192|192.*100"):
+        neurodx.predict(finished("sca2_svm"), saccades.iloc[:, :101])
+
+
+def test_the_command_overwrites_nothing(finished, strides, tmp_path, capsys):
+    strides.to_csv(people := tmp_path / "new (1).csv", index=False)
+    command = ["predict", f"model={finished('gait_psmerge')}", f"input={people}", "pages=false"]
+    main([*command, f"output_dir={tmp_path / 'out'}"])
+    assert "SIMULATED" in capsys.readouterr().out
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["subjects.csv"]
+    assert read_csv(tmp_path / "out/subjects.csv")["simulated"].all()
+    for more, message in ([f"output_dir={tmp_path}"], "already holds"), (["model=null"], "Name a"):
+        with pytest.raises(SystemExit):
+            main([*command, *more])
+        assert message in capsys.readouterr().err
+
+
+def test_psmerge_needs_no_heavy_library(finished, tmp_path):
+    np.savetxt(tmp_path / "new.ts", simulate_walks(8, 1).recordings()[0], delimiter="\t")
+    code = "import sys; from neurodx.commands.cli import main; main(); print(*sys.modules)"
+    command = ["predict", f"model={finished('gait_psmerge')}", "input=new.ts", "output_dir=out"]
+    shown = subprocess.check_output([sys.executable, "-c", code, *command], cwd=tmp_path, text=True)
+    assert not re.search(r" (torch|mlflow|matplotlib|pytorch_lightning) ", shown)
+    assert (tmp_path / "out/subjects/new.html").exists()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["new.ts", "out"]
