@@ -6,15 +6,19 @@ defaults:
   - override /data: gait
   - override /split: kfold
   - override /scheme: all
-  - override /model: ensemble
+  - override /model: trees
   - override /decision: mean
   - _self_
 
-names: {ensemble_mean: ensemble}
+names: {trees_mean: trees}
 repeats: 10
 model:
   view:
-    _target_: neurodx.views.gait_description.GaitDescription
+    _target_: neurodx.views.described_windows.DescribedWindows
+    length: 60
+    step: 15
+    description:
+      _target_: neurodx.views.gait_description.GaitDescription
 baselines:
   psmerge:
     model:

@@ -52,7 +52,7 @@ def test_an_experiment_gives_outputs_that_agree(finished, experiment):
         ("sca2_mcde", ["mcde_dt", "cnn_lstm", "svm"], {"multiclass"}),
         ("gait_psmerge", ["psmerge"], {"multiclass", *BINARY}),
         ("gait_psmerge_paper", ["psmerge_5", "psmerge_13", "mlp_5", "mlp_13"], BINARY),
-        ("gait_best", ["ensemble", "psmerge"], {"multiclass", *BINARY}),
+        ("gait_best", ["trees", "psmerge"], {"multiclass", *BINARY}),
     ],
 )
 def test_methods_and_tasks_have_their_fixed_names(finished, experiment, methods, tasks):

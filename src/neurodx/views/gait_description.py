@@ -28,12 +28,17 @@ class GaitDescription:
     """No measure grows or shrinks with the length of the walk, which betrays the diagnosis."""
 
     def __call__(self, cohort: Cohort) -> Cohort:
-        if missing := [name for name in dict.fromkeys(COLUMNS) if name not in cohort.features]:
-            raise UserError(
-                f"The gait description needs {listed(missing)}, which the data lacks. "
-                "Take them out of data.ignore, or use table_best."
-            )
-        return one_row_each(Rows(COLUMNS)(cohort), _measure)
+        return one_row_each(phases(cohort), _measure)
+
+
+def phases(cohort: Cohort) -> Cohort:
+    """The cohort with the columns of PHASES, foot by foot."""
+    if missing := [name for name in dict.fromkeys(COLUMNS) if name not in cohort.features]:
+        raise UserError(
+            f"This view of gait needs {listed(missing)}, which the data lacks. "
+            "Take them out of data.ignore, or use a table_ experiment."
+        )
+    return Rows(COLUMNS)(cohort)
 
 
 def _measure(recording: np.ndarray) -> Measures:

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neurodx.data.cohort import Cohort
-from neurodx.errors import UserError, listed
-from neurodx.views.gait_description import COLUMNS, PHASES, SWING
+from neurodx.views.gait_description import PHASES, SWING, phases
 from neurodx.views.measures import mean, median
-from neurodx.views.segments import Rows, Windows
+from neurodx.views.segments import Windows
 
 CHANNELS = (
     *(f"log {kind}{name}" for kind in ("", "change in ", "deviation of ") for name, _ in PHASES),
@@ -22,13 +21,8 @@ class GaitWindows(Windows):
     """No channel tells left from right, nor when in the walk a stride was taken."""
 
     def __call__(self, cohort: Cohort) -> Cohort:
-        if lacking := set(COLUMNS) - set(cohort.features):
-            raise UserError(
-                f"Gait windows need {listed(sorted(lacking))}, which the data lacks. "
-                "Take them out of data.ignore, or use table_mcde."
-            )
         with np.errstate(all="ignore"):
-            values = np.hstack([_channels(rows) for rows in Rows(COLUMNS)(cohort).recordings()]).T
+            values = np.hstack([_channels(rows) for rows in phases(cohort).recordings()]).T
         values[~np.isfinite(values)] = np.nan
         units = ("",) * len(CHANNELS)
         return super().__call__(replace(cohort, values=values, features=CHANNELS, units=units))

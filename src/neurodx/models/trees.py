@@ -1,0 +1,52 @@
+"""Extra trees over segments, in which each class counts alike, and within it each subject."""
+
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.ensemble import ExtraTreesClassifier
+
+from neurodx.errors import require_count
+
+
+class BalancedTrees(ClassifierMixin, BaseEstimator):
+    """A pass is the mean of `trees_per_pass` trees."""
+
+    def __init__(
+        self,
+        passes: int = 10,
+        trees_per_pass: int = 20,
+        min_samples_leaf: int = 5,
+        random_state: int | None = None,
+    ) -> None:
+        self.passes = passes
+        self.trees_per_pass = trees_per_pass
+        self.min_samples_leaf = min_samples_leaf
+        self.random_state = random_state
+
+    def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        for name in ("passes", "trees_per_pass", "min_samples_leaf"):
+            require_count(f"model.{name}", getattr(self, name))
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        owners = np.unique(np.arange(len(y)) if groups is None else groups, return_inverse=True)[1]
+        weights = 1 / np.bincount(owners)[owners]
+        weights /= np.bincount(codes, weights)[codes]
+        forest = ExtraTreesClassifier(
+            self.passes * self.trees_per_pass,
+            min_samples_leaf=self.min_samples_leaf,
+            random_state=self.random_state,
+        )
+        self.trees_ = forest.fit(X, codes, weights).estimators_
+        return self
+
+    def predict_passes(self, X: np.ndarray) -> np.ndarray:
+        single = np.ascontiguousarray(X, dtype=np.float32)
+        groves = (self.trees_[first :: self.passes] for first in range(self.passes))
+        sums = [sum(t.predict_proba(single, check_input=False) for t in grove) for grove in groves]
+        return (np.array(sums) / self.trees_per_pass).astype(np.float32)
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return self.predict_passes(X).mean(axis=0, dtype=np.float64)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]

@@ -1,0 +1,30 @@
+"""A description of each window: one recording gives many examples of how its owner varies."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from neurodx.data.cohort import Cohort
+from neurodx.errors import UserError
+from neurodx.views.description import Description
+from neurodx.views.segments import View, Windows
+
+
+@dataclass(frozen=True)
+class DescribedWindows(Windows):
+    description: View = field(default_factory=Description)
+
+    def __call__(self, cohort: Cohort) -> Cohort:
+        if cohort.waveform:
+            raise UserError("Waveforms cannot be cut into described windows. Use table_best.")
+        windows = super().__call__(cohort)
+        # The description takes each window for a subject.
+        apart = replace(
+            cohort,
+            values=windows.values.transpose(0, 2, 1).reshape(-1, len(cohort.features)),
+            counts=np.full(len(windows.values), self.length),
+            subjects=cohort.subjects[windows.owners],
+            labels=cohort.labels[windows.owners],
+        )
+        rows = self.description(apart)
+        return replace(windows, values=rows.values, features=rows.features, units=rows.units)
