@@ -1,10 +1,13 @@
 """The shared set-up, with the real services."""
 
+import base64
 import json
 import os
 import pickle
 import subprocess
 from functools import partial
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 from urllib.request import urlopen
 
 import dask
@@ -53,6 +56,24 @@ def test_a_databases_password_is_kept_nowhere(postgres, tmp_path, monkeypatch, c
     assert Results.read(tmp_path / "out").summary
     files = [file for file in tmp_path.rglob("*") if file.is_file()]
     assert not [file for file in files if PASSWORD.encode() in file.read_bytes()]
+
+
+def test_a_refused_login_is_told_without_the_password(tmp_path, capsys):
+    logins = []
+
+    class Refusing(BaseHTTPRequestHandler):
+        def do_POST(self):
+            logins.append(base64.b64decode(self.headers["Authorization"].split()[1]).decode())
+            self.send_error(401)
+
+    with HTTPServer((HOST, 0), Refusing) as server, pytest.raises(SystemExit):
+        Thread(target=server.handle_request, daemon=True).start()
+        uri = f"tracking.uri=http://me:{PASSWORD}@{HOST}:{server.server_port}"
+        main(["train", "+experiment=gait_psmerge", uri, f"output_dir={tmp_path}"])
+    line = capsys.readouterr().err.splitlines()[-1]
+    assert logins == [f"me:{PASSWORD}"]
+    assert "error code 401" in line
+    assert PASSWORD not in line
 
 
 def test_the_cohort_travels_once(dask_cluster, monkeypatch):

@@ -1,6 +1,8 @@
 """The command line. It imports a command only to run it, so that --help is instant."""
 
 import argparse
+import atexit
+import gc
 import sys
 import traceback
 from collections.abc import Sequence
@@ -44,6 +46,7 @@ examples:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    atexit.register(gc.freeze)  # Collecting the libraries at exit would take a third of a second.
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
     if options.command is None:

@@ -13,7 +13,8 @@ SETTINGS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",  # a list of language models, which it would fetch
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-    "MLFLOW_LOGGING_LEVEL": "ERROR",
+    "MLFLOW_ENABLE_AI_GATEWAY": "false",
+    "MLFLOW_LOGGING_LEVEL": "CRITICAL",
     "PYTHONWARNINGS": "ignore",
 }
 
@@ -39,6 +40,7 @@ def main(config: Config) -> None:
         "--uvicorn-opts=--log-level error",
     ]
     options += ["--no-serve-artifacts", f"--default-artifact-root={address.artifacts}"]
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Its errors still show.
     os.execve(
         sys.executable, [sys.executable, "-P", "-m", "mlflow", "server", *options], environment
     )

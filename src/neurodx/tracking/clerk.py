@@ -5,6 +5,7 @@ also outlives a caller that is killed, for long enough to mark its runs so.
 """
 
 import atexit
+import gc
 import os
 import pickle
 import subprocess
@@ -74,6 +75,7 @@ class Clerk:
 def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # MLflow prints.
+    gc.set_threshold(100_000)  # A tenth of its start-up would be collecting.
 
     from neurodx.tracking.connection import cause
     from neurodx.tracking.ledger import Ledger

@@ -14,6 +14,7 @@ from neurodx.tracking.connection import BRIEF, PATIENT, connect
 from neurodx.tracking.entry import Entry, flat, legal
 
 KEY, PARENT = "neurodx.key", "mlflow.parentRunId"
+FOR_TRAINING = {"mlflow.experimentKind": "custom_model_development"}  # not the UI for chatbots
 
 
 class Ledger:
@@ -32,9 +33,9 @@ class Ledger:
 
     def experiment(self, name: str) -> str:
         if not (found := self.client.get_experiment_by_name(name)):
-            folder = self.address.artifacts
+            folder = self.address.artifacts.as_uri() if self.address.artifacts else None
             try:
-                return self.client.create_experiment(name, folder and folder.as_uri())
+                return self.client.create_experiment(name, folder, FOR_TRAINING)
             except MlflowException:
                 if not (found := self.client.get_experiment_by_name(name)):  # or another was first
                     raise
@@ -87,7 +88,9 @@ class Ledger:
         if run := self.open.pop(key, None):
             os.environ.update(PATIENT if status == "FINISHED" else BRIEF)
             try:
-                self.client.set_terminated(run.info.run_id, status, ended and int(ended * 1000))
+                self.client.set_terminated(
+                    run.info.run_id, status, int((ended or time.time()) * 1000)
+                )
             finally:
                 os.environ.update(PATIENT)
 

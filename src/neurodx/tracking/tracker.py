@@ -94,7 +94,7 @@ class Run:
         address = self.tracker.address
         if address and address.served:
             return "{}/#/experiments/{}/runs/{}".format(address.uri, *self.told[0].result())
-        return address and f"runs:/{self.id} in {address}"
+        return f"runs:/{self.id} in {address}" if address else None
 
     def log(self, entry: Entry) -> None:
         self.tell("log", self.key, entry)
