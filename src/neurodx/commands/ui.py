@@ -8,7 +8,7 @@ from neurodx.commands.config import Config
 from neurodx.errors import UserError
 from neurodx.tracking import Tracker
 
-HOST = "127.0.0.1"
+HOST, VIEW = "127.0.0.1", "?workflowType=machine_learning"
 SETTINGS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",  # a list of language models, which it would fetch
@@ -29,7 +29,9 @@ def main(config: Config) -> None:
     _check(port)
     experiment = tracker.ask("experiment", tracker.experiment).result()
     tracker.clerk.dismiss()
-    print(f"In a few seconds: http://{HOST}:{port}/#/experiments/{experiment}/runs", flush=True)
+    print(
+        f"In a few seconds: http://{HOST}:{port}/#/experiments/{experiment}/runs{VIEW}", flush=True
+    )
     # The store goes by the environment, as other users can read a command line.
     environment = {key: text for key, text in os.environ.items() if not key.startswith("MLFLOW_")}
     environment |= SETTINGS | address.environment | {"MLFLOW_BACKEND_STORE_URI": address.uri}
@@ -37,10 +39,10 @@ def main(config: Config) -> None:
         f"--host={HOST}",
         f"--port={port}",
         "--workers=1",
-        "--uvicorn-opts=--log-level error",
+        "--uvicorn-opts=--log-level critical",
     ]
     options += ["--no-serve-artifacts", f"--default-artifact-root={address.artifacts}"]
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Its errors still show.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     os.execve(
         sys.executable, [sys.executable, "-P", "-m", "mlflow", "server", *options], environment
     )

@@ -14,7 +14,7 @@ from neurodx.tracking.connection import BRIEF, PATIENT, connect
 from neurodx.tracking.entry import Entry, flat, legal
 
 KEY, PARENT = "neurodx.key", "mlflow.parentRunId"
-FOR_TRAINING = {"mlflow.experimentKind": "custom_model_development"}  # not the UI for chatbots
+FOR_TRAINING = {"mlflow.experimentKind": "custom_model_development"}
 
 
 class Ledger:
