@@ -50,8 +50,8 @@ def rows(name, sizes, usages):
             f"{work}, {name}, {sizes[2]:,}",
             [large.seconds],
             target="under 10× the usual size",
-            note=f"{large.seconds / usual.seconds:.1f}× the {usual.seconds:.2g} s for {sizes[1]:,}; "
-            f"{tiny.seconds:.2g} s for {sizes[0]}{memory}",
+            note=f"{large.seconds / usual.seconds:.1f}× the {usual.seconds:.3g} s for "
+            f"{sizes[1]:,}; {tiny.seconds:.2g} s for {sizes[0]}{memory}",
         )
 
 

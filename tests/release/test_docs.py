@@ -1,6 +1,6 @@
 """Each page's Python examples and neurodx commands, run in order and made small.
 
-A block whose first line is a comment with a file name is that file. Blocks marked `text` start
+A block whose first line is a comment with a file name is that file. Other blocks start
 servers or install things; the tests of those services run the same steps.
 """
 
@@ -29,6 +29,7 @@ def users_files(tmp_path, monkeypatch):
     table["subject"] = cohort.subjects[cohort.owners]
     table.head(200).to_csv("new_people.csv", index=False)
     table.assign(label=cohort.labels[cohort.owners]).to_csv("cohort.csv", index=False)
+    Path("tests").symlink_to(ROOT / "tests")
     Path("arrays").mkdir()
     for number, (label, rows) in enumerate(zip(cohort.labels, cohort.recordings(), strict=True)):
         np.save(f"arrays/{label}_{number}.npy", rows[:, :3])

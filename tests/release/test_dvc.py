@@ -62,9 +62,10 @@ def test_the_pipeline_reruns_what_changed_and_survives_a_remote(project, tmp_pat
         ("conf/model/psmerge.yaml", "bins: 2", "bins: 3", {"psmerge@sca2", "psmerge@gait"}),
         ("src/neurodx/decisions/tree.py", "Gini", "gini", TRAINING | {"compare"}),
     ]:
+        before = (project / file).read_text()
         edit(project / file, old, new)
         assert stale(project) == expected
-        edit(project / file, new, old)
+        (project / file).write_text(before)
 
     cohort, table = GaitReader(seed=1).simulate(), tmp_path / "O'Neill's walks (1).csv"
     who = {"subject": cohort.subjects[cohort.owners], "label": cohort.labels[cohort.owners]}

@@ -29,5 +29,5 @@ class Family:
         return any(seed_keys(each) for each in [self.estimator, *rules])
 
     @property
-    def uses_gpu(self) -> bool:
-        return hasattr(self.estimator, "uses_gpu") and self.estimator.uses_gpu()
+    def is_network(self) -> bool:
+        return hasattr(self.estimator, "uses_gpu")

@@ -74,8 +74,8 @@ def _work(entries: list[Entry], study: Study, store: Store, workers: Workers, ba
     if not entries:
         return
     job = entries[0].job
-    is_local, is_network = workers.cluster is None, hasattr(job.family.estimator, "uses_gpu")
-    on_gpu = is_local and job.family.uses_gpu  # A cluster's workers each see what they have.
+    is_local, is_network = workers.cluster is None, job.family.is_network
+    on_gpu = workers.feed_gpu(job.family)
     size = FOLDS_ON_A_GPU if on_gpu else 1
     batches = [entries[start : start + size] for start in range(0, len(entries), size)]
     if is_local and is_network and len(batches) == 1:

@@ -14,6 +14,7 @@ from joblib import Parallel, cpu_count, delayed
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from tqdm import tqdm
 
+from neurodx.diagnosis.method import Family
 from neurodx.errors import UserError, require_count
 
 Result = TypeVar("Result")
@@ -33,6 +34,10 @@ class Workers:
             require_count("workers.processes", self.processes)
         if self.cluster is not None and not self.cluster.startswith(("tcp://", "tls://")):
             raise UserError(f"workers.cluster={self.cluster}: give tcp://HOST:PORT or tls://…")
+
+    def feed_gpu(self, family: Family) -> bool:
+        """Whether this process trains on a GPU. A cluster's workers each see what they have."""
+        return self.cluster is None and family.is_network and family.estimator.uses_gpu()
 
     def run(
         self, jobs: Sequence[Callable[[], Result]], on_gpu: bool = False, light: bool = False

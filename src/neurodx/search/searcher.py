@@ -79,7 +79,7 @@ class Searcher:
         for fold in objective.folds:
             running = list(answers)
             jobs = [objective.job(families[trial], fold) for trial in running]
-            on_gpu = any(families[trial].uses_gpu for trial in running)
+            on_gpu = any(self.workers.feed_gpu(families[trial]) for trial in running)
             results = dict(self.workers.run(jobs, on_gpu))
             for number, trial in enumerate(running):
                 so_far, result = answers.pop(trial), results[number]
