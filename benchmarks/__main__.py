@@ -8,13 +8,12 @@ import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
-from importlib import import_module
 from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks import accuracy
-from benchmarks.timing import table
+from benchmarks.timing import measured, table
 
 SPEEDS = ("network", "pipeline", "predict", "psmerge", "tables", "saccades", "pruning", "growth")
 RESULTS = Path(__file__).with_name("results")
@@ -29,10 +28,6 @@ def hardware():
     cpu = f"{os.cpu_count()} cores of {models[0] if models else platform.processor()}"
     software = f"Python {platform.python_version()}, PyTorch {version('torch')}"
     return f"{cpu}, {gpu or 'no GPU'}; {software}"
-
-
-def measured(name):
-    return import_module(f"benchmarks.{name}").measure()
 
 
 def main(names):

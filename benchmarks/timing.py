@@ -3,6 +3,7 @@
 import statistics
 import time
 from dataclasses import dataclass
+from importlib import import_module
 
 
 @dataclass
@@ -39,6 +40,10 @@ def seconds(work):
 def side_by_side(work, ours, baseline, rounds=3, **details):
     pairs = [(seconds(ours), seconds(baseline)) for _ in range(rounds)]
     return Comparison(work, [a for a, _ in pairs], [b for _, b in pairs], **details)
+
+
+def measured(name):
+    return import_module(f"benchmarks.{name}").measure()
 
 
 def table(comparisons):
