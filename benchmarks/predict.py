@@ -1,16 +1,12 @@
 """`neurodx predict` as a whole process: one person with their page, and 1000 without pages."""
 
-import subprocess
-import sys
 import tempfile
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.timing import Comparison, seconds, table
-from neurodx.commands.config import load
-from neurodx.commands.train import train
+from benchmarks.process import neurodx
+from benchmarks.timing import Comparison, table
 from neurodx.data.simulated.walks import simulate_walks
 
 PEOPLE, ROUNDS = 1000, 3
@@ -38,16 +34,12 @@ def _people(folder):
 def _timed(experiment, people, folder):
     target, overrides = MODELS[experiment]
     settings = [f"+experiment={experiment}", "repeats=1", "tracking.uri=null", *overrides]
-    model = train(load("train", [*settings, f"output_dir={folder / 'run'}"]))
-    outputs = (folder / str(number) for number in count())
+    model = folder / "run"
+    neurodx(people.parent, "train", *settings, f"output_dir={model}")
 
     def times(source, *more):
-        def predict():
-            command = [Path(sys.executable).with_name("neurodx"), "predict", f"model={model}"]
-            command += [f"input={source}", f"output_dir={next(outputs)}", *more]
-            subprocess.run(command, check=True, capture_output=True)
-
-        return [seconds(predict) for _ in range(ROUNDS)]
+        settings = f"model={model}", f"input={source}", *more
+        return [neurodx(folder, "predict", *settings).seconds for _ in range(ROUNDS)]
 
     one, everyone = times(people / "person0.ts"), times(people, "pages=false")
     ratio = np.median(everyone) / np.median(times(people / "person0.ts", "pages=false"))

@@ -5,6 +5,8 @@ import time
 from dataclasses import dataclass
 from importlib import import_module
 
+from joblib.externals.loky import get_reusable_executor
+
 
 @dataclass
 class Comparison:
@@ -43,7 +45,9 @@ def side_by_side(work, ours, baseline, rounds=3, **details):
 
 
 def measured(name):
-    return import_module(f"benchmarks.{name}").measure()
+    comparisons = import_module(f"benchmarks.{name}").measure()
+    get_reusable_executor().shutdown()  # or the process waits five minutes for idle workers
+    return comparisons
 
 
 def table(comparisons):

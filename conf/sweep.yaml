@@ -5,7 +5,7 @@ defaults:
 
 search: {} # conf/search/MODEL.yaml; `+search.decision.max_depth=[2,3,4]` adds to it
 trials: 30 # the study's total of completed and pruned trials
-storage: null # an Optuna URL; null is optuna.db in output_dir
+storage: null # an Optuna URL; null is output_dir/sweep/optuna.db
 study: null # its name in the storage; null is the experiment's
 trials_at_once: 4 # raise it to keep more workers busy
 most_failures: 20 # failed or killed trials that are replaced before the sweep gives up

@@ -18,6 +18,7 @@ inner_folds: 5 # for out-of-fold predictions within the training subjects
 coverage: 0.9 # of the prediction sets; null makes none
 permutations: 0 # runs on shuffled labels, for a p-value
 published: null # a paper's figures, for the report to set beside ours
+searched_on: [] # a sweep's best config notes here who must not be tested on
 output_dir: null # null makes a new folder under outputs/
 workers:
   _target_: neurodx.evaluation.workers.Workers

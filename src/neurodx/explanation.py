@@ -24,8 +24,7 @@ class Words:
 
     def amount(self, column: int, value: float) -> str:
         """A value of a feature with its unit, such as '1.09 s'."""
-        number = np.format_float_positional(value, precision=4, fractional=False, trim="-")
-        return f"{number} {self.units[column]}".strip()
+        return f"{figure(value)} {self.units[column]}".strip()
 
 
 @dataclass(frozen=True)
@@ -42,3 +41,8 @@ class Reason:
 
     sentences: tuple[str, ...]
     conditions: tuple[Condition, ...] = ()
+
+
+def figure(value: float) -> str:
+    """Four significant digits, and no exponent."""
+    return np.format_float_positional(value, precision=4, fractional=False, trim="-")

@@ -99,3 +99,29 @@ def test_text_survives_a_csv_and_starts_no_formula(tmp_path):
         "subject": names,
         "value": [-1.5] * 8,
     }
+
+
+def test_no_and_none_mean_what_they_say():
+    config = load("train", ["data=gait", "data.clean=no", "mc_dropout=Off", "coverage=None"])
+    assert (config["data"]["clean"], config["mc_dropout"], config["coverage"]) == (
+        False,
+        False,
+        None,
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("svm", "C: 2", "name of a shipped config"),
+        ("mine", "a: [1", "not valid YAML"),
+        ("mine", "_target_: sklearn.svm.SVC\nC: -1", "'C' parameter"),
+    ],
+)
+def test_a_fault_in_ones_own_config_is_named(name, text, message, tmp_path, capsys):
+    (tmp_path / "model").mkdir()
+    (tmp_path / f"model/{name}.yaml").write_text(text)
+    settings = ["data=gait", f"model={name}", "tracking.uri=null", f"output_dir={tmp_path / 'a'}"]
+    with pytest.raises(SystemExit):
+        main(["train", "--config-dir", str(tmp_path), *settings])
+    assert message in capsys.readouterr().err.splitlines()[-1]

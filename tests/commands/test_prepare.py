@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+import neurodx
 from neurodx.commands.cli import main
 from neurodx.data.gait import GaitReader
 from neurodx.errors import UserError
@@ -36,3 +37,10 @@ def test_fetch_overwrites_nothing(tmp_path, capsys):
     with pytest.raises(SystemExit):
         main(["fetch", "data.source=simulated", f"output_dir={tmp_path}"])
     assert "already holds files" in capsys.readouterr().err
+
+
+def test_predict_takes_a_prepared_cohort(prepared, finished):
+    run = finished("gait_psmerge")
+    tested = pd.read_csv(run / "subjects.csv").query("task == 'multiclass'").set_index("subject")
+    answers = neurodx.predict(run, prepared).set_index("subject").loc[tested.index]
+    assert answers["prediction"].tolist() == tested["prediction"].tolist()

@@ -134,3 +134,15 @@ def test_the_gait_papers_matrices_come_out_cell_for_cell(finished, public_data):
     assert found["als_vs_pd"] == [328, 452, 29, 1214]
     assert found["control_vs_rest"] == [0, 1192, 0, 3666]
     assert found["als_vs_rest"] == [0, 780, 0, 4078]
+
+
+def test_repeats_that_share_one_fit_list_their_segments_once(finished):
+    tables = Results.read(finished("table_psmerge", "repeats=3")).tables
+    assert tables["subjects"]["repeat"].nunique() == 3
+    assert len(tables["segments"]) == tables["subjects"].query("repeat == 0")["segments"].sum()
+
+
+def test_class_weights_go_by_name(finished):
+    folders = finished("table_psmerge"), finished("table_psmerge", "model.class_weight={hd:1000}")
+    usual, weighted = (pd.read_csv(folder / "subjects.csv")["p_hd"].mean() for folder in folders)
+    assert weighted > usual + 0.3

@@ -69,7 +69,9 @@ def test_a_rule_learns_only_from_judgements_of_unseen_subjects(study):
     train_together([training])
     (task,) = base.tasks
     features, _ = training._features(method, task)
-    assert np.mean(training.judges[task](cohort).votes == task.targets(labels)[cohort.owners]) > 0.99
+    assert (
+        np.mean(training.judges[task](cohort).votes == task.targets(labels)[cohort.owners]) > 0.99
+    )
     assert np.mean(features.argmax(axis=1) == task.targets(labels)) < 0.5
 
 

@@ -14,6 +14,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import check_estimator
 
+from neurodx.diagnosis.codec import decode, encode
 from neurodx.errors import UserError
 from neurodx.models.network import MCDropoutClassifier
 from neurodx.models.network.devices import SAMPLES_AT_ONCE
@@ -240,11 +241,11 @@ def test_leaves_the_caller_alone(accelerator, tmp_path, monkeypatch, capfd, recw
     assert (capfd.readouterr(), list(tmp_path.iterdir()), recwarn.list) == (("", ""), [], [])
 
 
-def test_survives_skops():
-    io = pytest.importorskip("skops.io")
+def test_survives_saving():
     X, y, groups = waves()
     model = small(patience=1, class_weight="balanced").fit(X, y, groups)
-    loaded = io.loads(io.dumps(model), trusted=[MCDropoutClassifier])
+    arrays = {}
+    loaded = decode(encode(model, arrays), arrays)
     np.testing.assert_array_equal(loaded.predict_passes(X), model.predict_passes(X))
 
 

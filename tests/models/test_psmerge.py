@@ -3,12 +3,12 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
 from scipy.stats import entropy
 from sklearn.utils.estimator_checks import check_estimator
 from sklearn.utils.validation import validate_data
 
 from neurodx import PSMergeClassifier, ps_merge
+from neurodx.diagnosis.codec import decode, encode
 from neurodx.errors import UserError
 from neurodx.models.psmerge import Binariser, RuleClassifier
 
@@ -144,10 +144,11 @@ def test_a_saved_model_works_and_names_no_subject(kind):
     X, y = sample(0)
     X, y = pd.DataFrame(X, columns=list("abcd")), pd.Series(np.array(["als", "hd", "pd"])[y])
     model = kind().fit(X, y, groups=[f"patient{row // 2}" for row in range(25)])
-    saved = skops.io.dumps(model)
-    loaded = skops.io.loads(saved, trusted=skops.io.get_untrusted_types(data=saved))
+    arrays = {}
+    saved = encode(model, arrays)
+    loaded = decode(saved, arrays)
     assert loaded.explain(X) == model.explain(X)
-    assert b"patient" not in saved
+    assert "patient" not in str(saved)
 
 
 @pytest.mark.parametrize(

@@ -122,3 +122,24 @@ def test_under_k_fold_each_fold_is_tested_with_its_own_winner(swept, small, tmp_
 def test_a_sweep_that_cannot_work_is_refused(swept, setting, message):
     with pytest.raises(UserError, match=message):
         swept("a", setting)
+
+
+def test_the_best_config_is_not_tested_on_those_it_was_chosen_on(swept, tmp_path):
+    swept("a", "trials=1", f"storage={tmp_path / 'a/study.db'}")
+    settings = ["+experiment=best", "split=kfold", "tracking.uri=null"]
+    with pytest.raises(UserError, match="chosen on 32 of this run's test subjects"):
+        train(load("train", settings, str(tmp_path / "a/sweep")))
+
+
+def test_the_best_config_holds_a_model_of_ones_own(tmp_path):
+    for group, text in [
+        ("model", "_target_: sklearn.naive_bayes.GaussianNB\nvar_smoothing: 0.1"),
+        ("search", "model: {var_smoothing: [0.2, 0.3]}"),
+    ]:
+        (tmp_path / group).mkdir()
+        (tmp_path / group / "bayes.yaml").write_text(text)
+    settings = ["data=gait", "model=bayes", "tracking.uri=null", "workers.processes=1", "trials=1"]
+    sweep.main(load("sweep", [*settings, f"output_dir={tmp_path / 'a'}"], str(tmp_path)))
+    (family,) = families_of(load("train", ["+experiment=best"], str(tmp_path / "a/sweep")))
+    assert family.estimator.var_smoothing in (0.2, 0.3)
+    assert family.methods[0].name == "bayes_vote"

@@ -41,7 +41,7 @@ def reader_of(config: Config) -> Reader:
 
 def data_of(config: Config) -> tuple[Reader, Cohort]:
     reader = reader_of(config)
-    cohort = reader.load(str(config["data"]["source"]))
+    cohort = reader.load(str(_needed(config["data"], "source", "data")))
     check(cohort)
     return reader, cohort
 
@@ -49,7 +49,7 @@ def data_of(config: Config) -> tuple[Reader, Cohort]:
 def study_of(config: Config, reader: Reader, cohort: Cohort) -> "Study":
     from neurodx.evaluation.study import Study
 
-    names = ("seed", "repeats", "inner_folds", "coverage", "permutations")
+    names = ("seed", "repeats", "inner_folds", "coverage", "permutations", "searched_on")
     scheme, split = build(config["scheme"], "scheme"), build(config["split"], "split")
     settings = {name: config[name] for name in names}
     return Study(reader, cohort, families_of(config), scheme, split, **settings)
@@ -64,9 +64,11 @@ def families_of(config: Config) -> tuple["Family", ...]:
     models: list[Config] = []
     methods: list[list[Method]] = []
     for name, method in _methods(config).items():
-        model, decision = method["model"], method["decision"]
+        model, decision = (_needed(method, key, f"method {name}") for key in ("model", "decision"))
         rule = build(decision, "decision", without=("features", "trees"))
-        decided = Decision(rule, decision["features"], decision.get("trees", 1))
+        decided = Decision(
+            rule, _needed(decision, "features", "decision"), decision.get("trees", 1)
+        )
         if model not in models:
             models.append(model)
             methods.append([])
@@ -79,6 +81,12 @@ def families_of(config: Config) -> tuple["Family", ...]:
         )
         for model, sharing in zip(models, methods, strict=True)
     )
+
+
+def _needed(node: Config, key: str, place: str) -> Any:
+    if key not in node:
+        raise UserError(f"The config of {place} has no '{key}'. Add it, as in the shipped ones.")
+    return node[key]
 
 
 def _methods(config: Config) -> dict[str, Config]:

@@ -33,6 +33,8 @@ AS_TYPED = {
     ),
     *("data.source", "data.labels", "data.cache", "data.address", "data.subject", "data.label"),
 }
+# Hydra would take these for text, and `no` would then count as true.
+SPELLINGS = {"yes": "true", "on": "true", "no": "false", "off": "false", "none": "null"}
 
 
 def load(command: str, overrides: Sequence[str], config_dir: str | None = None) -> Config:
@@ -45,6 +47,9 @@ def load(command: str, overrides: Sequence[str], config_dir: str | None = None) 
         if _as_typed(command, key):
             typed[key.lstrip("+")] = None if value == "null" and key != "data.source" else value
         else:
+            override = (
+                f"{key}={SPELLINGS[value.lower()]}" if value.lower() in SPELLINGS else override
+            )
             parsed.append(f"+{override}" if key == "experiment" else _grammatical(override))
     config = _composed(command, parsed, config_dir)
     for key, text in typed.items():
@@ -102,6 +107,12 @@ def _composed(command: str, overrides: list[str], config_dir: str | None) -> Con
     if config_dir is not None:
         if not (folder := Path(config_dir).expanduser().resolve()).is_dir():
             raise UserError(f"--config-dir {config_dir}: no such folder. Check the path.")
+        names = (file.relative_to(folder) for file in folder.glob("*/*.yaml"))
+        if folder != CONF and (taken_names := [name for name in names if (CONF / name).exists()]):
+            raise UserError(
+                f"{folder / taken_names[0]} has the name of a shipped config, which Hydra would "
+                "take in its place. Rename yours, and choose it by that name."
+            )
         own = [f"hydra.searchpath=[{_quoted(f'file://{folder}')}]"]
     try:
         with initialize_config_dir(str(CONF), version_base="1.3"):
@@ -109,6 +120,8 @@ def _composed(command: str, overrides: list[str], config_dir: str | None) -> Con
         taken = composed.hydra.runtime.choices
         settings = OmegaConf.masked_copy(composed, [str(k) for k in composed if k != "hydra"])
         config: Any = OmegaConf.to_container(settings, resolve=True)
+    except yaml.YAMLError as error:
+        raise UserError(f"A config is not valid YAML: {error}") from error
     except (HydraException, OmegaConfBaseException) as error:
         raise UserError(_explained(error, command, overrides, config_dir)) from error
     return config | {"choices": {k: v for k, v in taken.items() if not k.startswith("hydra")}}

@@ -1,11 +1,12 @@
 """A run's output folder: new, carried on or refused, and never finished by halves."""
 
 import json
+import re
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +19,7 @@ from neurodx.redaction import redacted
 
 UNFINISHED = ".unfinished"
 SWEEP = "sweep"  # a sweep keeps this folder beside the outputs of its winner
+BESIDE = re.compile(rf"{SWEEP}|mlruns|.*\.(db|sqlite3?)([-.]\w+)?")
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,12 @@ class Output:
 
     @property
     def has_files(self) -> bool:
-        return any(path.name != SWEEP for path in self.folder.glob("[!.]*"))
+        return bool(self.files)
+
+    @property
+    def files(self) -> list[Path]:
+        """What is in it, less a sweep's folder and any store that the user has put there."""
+        return [path for path in self.folder.glob("[!.]*") if not BESIDE.fullmatch(path.name)]
 
     @property
     def has_progress(self) -> bool:
@@ -75,7 +82,9 @@ def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[Output]:
     """The folder, for this process alone. It must be empty, or hold the same work unfinished."""
     output = Output(folder)
     is_ours = not folder.exists() or folder.parent == Path("outputs")
-    with _locked(output):
+    _refuse_finished(output)
+    with locked(folder, output.work):
+        _refuse_finished(output)  # Another may have finished since.
         now = json.loads(json.dumps(redacted(identity)))
         before = output.kept("identity", now)
         if changed := [key for key in before | now if before.get(key) != now.get(key)]:
@@ -98,22 +107,17 @@ def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[Output]:
         _discard(output)
 
 
-@contextmanager
-def _locked(output: Output) -> Iterator[None]:
-    folder = output.folder
+def locked(folder: Path, inner: Path) -> AbstractContextManager[Any]:
+    """Make a folder inside an output folder, and lock it."""
     try:
-        _refuse_finished(output)
-        output.work.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(output.work / "lock").acquire(blocking=False)
+        inner.mkdir(parents=True, exist_ok=True)
+        return FileLock(inner / ".lock").acquire(blocking=False)
     except Timeout:
         raise UserError(f"{folder} is in use by another run. Give another output_dir.") from None
     except OSError as error:
         raise UserError(
             f"{folder} cannot be written ({error.strerror}). Give another output_dir."
         ) from error
-    with lock:
-        _refuse_finished(output)  # Another may have finished since.
-        yield
 
 
 def _refuse_finished(output: Output) -> None:

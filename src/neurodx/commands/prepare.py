@@ -1,6 +1,5 @@
 """`neurodx prepare`: read, clean and check a cohort. `data.source` takes the file it writes."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 from neurodx.commands.build import data_of
@@ -14,6 +13,11 @@ from neurodx.errors import UserError
 
 def main(config: Config) -> None:
     if config["input"]:
+        if config["data"].get("labels"):
+            raise UserError(
+                "data.labels names a file outside the fetched data, which would not be versioned. "
+                "Put it in the source folder as labels.csv, and set data.labels to null."
+            )
         config["data"]["source"] = fetched_source(existing(config["input"]))
     reader, cohort = data_of(config)
     print(*summary(cohort), sep="\n")
@@ -23,5 +27,5 @@ def main(config: Config) -> None:
             raise UserError(f"{path} exists, and is not overwritten. Give another output_dir.")
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".{path.name}")
-        prepared.write(cohort, asdict(reader), draft)
+        prepared.write(cohort, reader.settings, draft)
         print(f"The cohort is in {draft.replace(path)}")

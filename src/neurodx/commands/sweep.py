@@ -17,6 +17,7 @@ from neurodx.commands.record import tags_of
 from neurodx.commands.train import conduct
 from neurodx.commands.tuned import as_experiment, check_searchable, with_settings
 from neurodx.diagnosis.method import Family
+from neurodx.evaluation.splits import TEST
 from neurodx.evaluation.study import Study
 from neurodx.search.searcher import FINISHED, Searcher, why, winner
 from neurodx.search.space import space_of
@@ -39,7 +40,10 @@ def main(config: Config) -> None:
 
     name = str(config["study"] or config["choices"].get("experiment") or study.primary)
     folder = Path(config["output_dir"] or f"outputs/sweep_{name}").expanduser()
-    identity = {"data": study.cohort.fingerprint, "search space": config["search"]}
+    identity = {
+        "data": [study.cohort.fingerprint, study.cohort.waveform],
+        "search space": config["search"],
+    }
     identity |= {f"{key} settings": config[key] for key in SCORING}
     with (
         sweep_output.claimed(folder) as own,
@@ -85,7 +89,7 @@ def _log(parent: Run, name: str, trial: optuna.trial.FrozenTrial) -> None:
         trial.params,
         {"state": trial.state.name.lower(), "error": why(trial)},
         {"search/inner_balanced_accuracy": scores},
-        time=trial.datetime_complete and trial.datetime_complete.timestamp(),
+        time=trial.datetime_complete.timestamp() if trial.datetime_complete else None,
     )
     parent.child(name, entry, {"": "FINISHED", "killed": "KILLED"}.get(why(trial), "FAILED"))
 
@@ -96,7 +100,9 @@ def _test(
     """An ordinary run, in which each fold has the winner of its own search."""
     folder, winners = Path(config["output_dir"]), [winner(each).params for each in studies]
     best = with_settings(config, winners[0])
-    if sweep_output.makes_room(folder, [winners, as_experiment(best)]):
+    searched_on = study.cohort.take(plans[0].folds[0].parts != TEST).marks()
+    experiment = as_experiment(best | {"searched_on": searched_on}, study.primary)
+    if sweep_output.makes_room(folder, [winners, experiment]):
         tuned = {
             (fold.repeat, fold.number): _family(config, settings)
             for plan, settings in zip(plans, winners, strict=True)
@@ -106,6 +112,7 @@ def _test(
         conduct(replace(study, tuned=tuned), best | searched, parent)
     else:
         print(f"This winner has been tested already: see {folder / 'report.html'}")
-    parent.log(Entry(files=sweep_output.write(folder, studies, as_experiment(best))))
+    parent.log(Entry(files=sweep_output.write(folder, studies, experiment)))
     print("Winner:", *(f"{key}={'null' if v is None else v}" for key, v in winners[0].items()))
-    print(f'Train it with: neurodx train --config-dir "{folder / SWEEP}" +experiment=best')
+    use = "Train it" if len(plans) == 1 else "Use it on another cohort"
+    print(f'{use} with: neurodx train --config-dir "{folder / SWEEP}" +experiment=best')

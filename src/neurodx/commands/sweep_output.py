@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import optuna
-from filelock import FileLock, Timeout
 
-from neurodx.commands.output import SWEEP, Output
+from neurodx.commands.output import SWEEP, UNFINISHED, Output, locked
 from neurodx.errors import UserError
 from neurodx.evaluation.results import SUMMARY
 from neurodx.search.tuning import trials_table
@@ -24,30 +23,27 @@ def claimed(folder: Path) -> Iterator[Path]:
     own, output = folder / SWEEP, Output(folder)
     if (output.has_files or output.work.exists()) and not (own / TESTED).exists():
         raise UserError(f"{folder} holds other files than a sweep's. Give another output_dir.")
-    own.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(own / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise UserError(f"{folder} is in use by another sweep. Give another output_dir.") from None
-    with lock:
+    with locked(folder, own):
         yield own
 
 
 def makes_room(folder: Path, winners: Any) -> bool:
     """Whether these winners are still to be tested. An earlier winner's outputs are set aside."""
-    own, now = folder / SWEEP, json.dumps(winners)
+    own, output, now = folder / SWEEP, Output(folder), json.dumps(winners)
     if (own / TESTED).exists() and (own / TESTED).read_text() != now:
         aside = own / f"earlier{len(list(own.glob('earlier*'))) + 1}"
         aside.mkdir()
         # The summary goes first, so that what is left never looks finished.
-        for path in sorted(set(folder.iterdir()) - {own}, key=lambda path: path.name != SUMMARY):
+        for path in sorted(
+            [*output.files, *folder.glob(UNFINISHED)], key=lambda path: path.name != SUMMARY
+        ):
             path.rename(aside / path.name)
         print(
             f"The winner has changed. The earlier one's outputs are now in {aside}. "
             "Do not choose between the two by their test scores."
         )
     (own / TESTED).write_text(now)
-    return Output(folder).work.exists() or not (folder / SUMMARY).exists()
+    return output.work.exists() or not (folder / SUMMARY).exists()
 
 
 def write(folder: Path, studies: list[optuna.Study], experiment: str) -> dict[str, Path | str]:

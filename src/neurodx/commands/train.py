@@ -21,7 +21,6 @@ if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not
 
 # These say where a run happens and is recorded. They may change when it is carried on.
 CIRCUMSTANCES = ("output_dir", "tracking", "workers")
-PLACES = ("source", "labels", "cache", "address")  # of the data, which its fingerprint identifies
 
 
 def train(config: Config) -> Path:
@@ -39,7 +38,7 @@ def conduct(study: "Study", config: Config, parent: Run | None = None) -> Path:
     name = config["choices"].get("experiment") or study.primary
     settings = {key: value for key, value in config.items() if key not in CIRCUMSTANCES}
     identity = settings | {
-        "data": {key: value for key, value in config["data"].items() if key not in PLACES},
+        "data": study.reader.settings,
         "the data itself": study.cohort.fingerprint,
         "version": version("neurodx"),
     }

@@ -4,7 +4,10 @@ from copy import deepcopy
 from functools import reduce
 from typing import Any
 
+import yaml
+
 from neurodx.commands.config import Config, shown
+from neurodx.commands.places import CONF, choices
 from neurodx.errors import UserError, suggest
 
 SWEEP_KEYS = ("search", "trials", "storage", "study", "trials_at_once", "most_failures", "prune")
@@ -37,7 +40,7 @@ def with_settings(config: Config, settings: dict[str, Any]) -> Config:
     return tuned
 
 
-def as_experiment(tuned: Config) -> str:
+def as_experiment(tuned: Config, method: str) -> str:
     """YAML that `train` takes, in which `trainer.*` and `model.*` can still be overridden."""
     kept = {
         k: v for k, v in tuned.items() if k not in ("choices", "output_dir", "tracking", "workers")
@@ -48,7 +51,16 @@ def as_experiment(tuned: Config) -> str:
     for key, value in kept["trainer"].items():
         if kept["model"].get(key) == value:
             kept["model"][key] = f"${{trainer.{key}}}"
-    groups = [{f"override /{group}": tuned["choices"][group]} for group in GROUPS]
+    groups = []
+    for group in GROUPS:
+        # A shipped option is named, with what differs from it. A user's own is written out whole.
+        option = tuned["choices"][group]
+        if option in choices(group):
+            usual = yaml.safe_load((CONF / group / f"{option}.yaml").read_bytes()).items()
+            kept[group] = dict(item for item in kept[group].items() if item not in usual)
+        else:
+            option, kept["method"] = None, method
+        groups.append({f"override /{group}": option})
     return "# @package _global_\n# the winner of a sweep\n" + shown(
         {"defaults": [*groups, "_self_"], **kept}
     )

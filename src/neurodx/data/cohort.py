@@ -91,6 +91,10 @@ class Cohort:
         digest.update(np.ascontiguousarray(self.values).data)
         return digest.hexdigest()[:16]
 
+    def marks(self) -> list[str]:
+        """A short hash of each subject's recording, which knows it again under any name."""
+        return [hashlib.sha256(rows.tobytes()).hexdigest()[:12] for rows in self.recordings()]
+
 
 def _natural_order(name: str) -> tuple[list[str | int], str]:
     parts = re.split(r"([0-9]{1,18})", name.casefold())

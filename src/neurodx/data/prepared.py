@@ -36,7 +36,9 @@ def read(path: Path, settings: dict[str, Any]) -> Cohort:
             f"{path} was prepared with other settings ({listed(changed)}). "
             "Prepare it again with these, or give the original files."
         )
-    facts = {k: tuple(v) if isinstance(v, list) else v for k, v in described["cohort"].items()}
+    facts: dict[str, Any] = {
+        k: tuple(v) if isinstance(v, list) else v for k, v in described["cohort"].items()
+    }
     facts |= {name: np.array(facts[name], dtype=object) for name in ("subjects", "labels")}
     return Cohort(
         **facts | {"counts": np.array(facts["counts"])},

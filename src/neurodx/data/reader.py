@@ -3,12 +3,15 @@
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from neurodx.data import prepared
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
+
+PLACES = ("source", "labels", "cache", "address")  # settings that say where the data is, not what
 
 
 @dataclass(frozen=True)
@@ -34,12 +37,21 @@ class Reader(ABC):
         """Download and verify the published set, and return where it lies."""
         raise UserError("This kind of data has no published set. Set data.source to a path.")
 
+    def columns(self, training: Cohort) -> dict[str, bool]:
+        """The columns of a table of new people, but the subject's, and whether each is needed."""
+        return dict.fromkeys(training.features, True)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that decide how data is read, wherever it is."""
+        return {key: value for key, value in asdict(self).items() if key not in PLACES}
+
     def load(self, source: str) -> Cohort:
         """The training cohort that `data.source` names, and never another."""
         if source == "simulated":
             return self.simulate()
         if source.endswith(prepared.SUFFIX):
-            return prepared.read(existing(source), asdict(self))
+            return prepared.read(existing(source), self.settings)
         return self.read(self.fetch() if source == "published" else existing(source))
 
 

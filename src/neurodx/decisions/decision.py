@@ -23,6 +23,8 @@ class Decision:
         if self.features not in FEATURE_SETS:
             hint = suggest(str(self.features), FEATURE_SETS)
             raise UserError(f"decision.features={self.features} is unknown. {hint}")
+        if not hasattr(self.rule, "predict_proba"):
+            raise UserError("A decision must give probabilities. Choose one with predict_proba.")
         if not self.learns and self.features not in ("votes", "means"):
             raise UserError("A rule that learns nothing needs decision.features=votes or means.")
 

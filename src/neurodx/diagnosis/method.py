@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from sklearn.base import clone
+
 from neurodx.decisions.decision import Decision
+from neurodx.diagnosis.scheme import Task
 from neurodx.models.judge import seed_keys
 from neurodx.views.segments import View
 
@@ -22,6 +25,19 @@ class Family:
     view: View
     estimator: Any
     methods: tuple[Method, ...]
+
+    @property
+    def class_weights(self) -> dict[str, float]:
+        """Those that the model was given by the names of classes."""
+        given = self.estimator.get_params().get("class_weight")
+        return {str(name): given[name] for name in given} if isinstance(given, dict) else {}
+
+    def estimator_for(self, task: Task) -> Any:
+        """A model knows a task's classes by number."""
+        if not self.class_weights:
+            return self.estimator
+        weights = {n: self.class_weights.get(name, 1) for n, name in enumerate(task.classes)}
+        return clone(self.estimator).set_params(class_weight=weights)
 
     @property
     def is_random(self) -> bool:

@@ -16,19 +16,16 @@ Column = dict[str, str | bool]
 
 def request_columns(reader: Reader, training: Cohort) -> list[Column]:
     """MLflow drops every other column, and refuses whole numbers as `double`: those are `any`."""
-    from neurodx.data.gait import GaitReader
-    from neurodx.data.gait.columns import COLUMNS, FEATURES
-    from neurodx.data.traces import TraceReader
-
-    subject = _column(getattr(reader, "subject", "subject"), "any")
-    if isinstance(reader, TraceReader):
-        clocks = [reader.time] if reader.time else ["time", "t", "timestamp"]
-        names = [*clocks, *(reader.angle or ["angle", "x", "y"])]
-        return [subject, *(_column(name, "any") | {"required": False} for name in names)]
-    if isinstance(reader, GaitReader):  # It cleans with all columns at hand.
-        return [subject, *map(_column, COLUMNS if reader.elapsed_time else FEATURES)]
     fractional = (np.nan_to_num(training.values) % 1).any(axis=0)
-    return [subject, *map(_column, training.features, np.where(fractional, "double", "any"))]
+    whole = set(np.array(training.features)[~fractional])
+    return [
+        _column(getattr(reader, "subject", "subject"), "any"),
+        *(
+            _column(name, "double" if needed and name not in whole else "any")
+            | {"required": needed}
+            for name, needed in reader.columns(training).items()
+        ),
+    ]
 
 
 def mlflow_files(inputs: list[Column], classes: tuple[str, ...]) -> dict[str, bytes]:

@@ -12,8 +12,9 @@ import pandas as pd
 import safetensors.numpy
 import sklearn
 
+from neurodx.data import prepared
 from neurodx.data.cohort import Cohort
-from neurodx.data.reader import Reader
+from neurodx.data.reader import PLACES, Reader
 from neurodx.diagnosis.codec import decode, encode
 from neurodx.diagnosis.diagnoser import Diagnoser
 from neurodx.diagnosis.guard import Guard
@@ -21,6 +22,7 @@ from neurodx.diagnosis.mlmodel import mlflow_files, request_columns
 from neurodx.diagnosis.norms import Norms
 from neurodx.diagnosis.scheme import answering
 from neurodx.errors import UserError
+from neurodx.views.segments import Rows
 
 FORMAT = 1
 CARD, CHAIN, ARRAYS = "model.json", "chain.json", "arrays.safetensors"
@@ -71,6 +73,8 @@ class SavedModel:
 
     def read(self, source: Path | pd.DataFrame) -> Cohort:
         """New people, described as the training cohort was: a view may go by units and kind."""
+        if isinstance(source, Path) and source.suffix == prepared.SUFFIX:
+            return Rows(self.features)(self.reader.load(str(source)))
         cohort, card = self.reader.read(source, self.features), self.card
         units, segment = tuple(card["units"]), card["cohort"]["segment"]
         return replace(cohort, units=units, waveform=card["waveform"], segment=segment)
@@ -134,9 +138,7 @@ def add_to_card(folder: Path, facts: dict[str, Any]) -> None:
 
 def _without_places(reader: Reader) -> Reader:
     """Paths and addresses tell of people and machines. Only a table of labels' name is of use."""
-    places = {
-        each.name: each.default for each in fields(reader) if each.name in ("cache", "address")
-    }
+    places = {each.name: each.default for each in fields(reader) if each.name in PLACES}
     if labels := getattr(reader, "labels", None):
         places["labels"] = Path(labels).name
     return replace(reader, **places)

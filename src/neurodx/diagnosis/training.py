@@ -21,7 +21,7 @@ from neurodx.diagnosis.norms import Norms
 from neurodx.diagnosis.scheme import MULTICLASS, Task, answering, join
 from neurodx.errors import UserError
 from neurodx.explanation import Words
-from neurodx.models.judge import Judge, Judgement, Lesson, train_judges
+from neurodx.models.judge import Assignment, Judge, Judgement, train_judges
 
 
 @dataclass
@@ -49,15 +49,22 @@ class Training:
         wanted = self.tasks if learns else answering(self.tasks) if self.coverage else []
         self.stood_in = [] if len(self.validation) or not self.inner else wanted
 
-    def lessons(self) -> list[Lesson]:
+    def assignments(self) -> list[Assignment]:
         """A fit for each task, and then those of the stand-ins."""
-        targets = [task.targets(self.train.labels) for task in self.tasks]
-        for task in self.stood_in:
-            targets += [np.where(out, -1, task.targets(self.train.labels)) for out in self.inner]
-        return [Lesson(self.family.estimator, self.train, each, self.seed) for each in targets]
+        fits = [(task, np.zeros(len(self.train), dtype=bool)) for task in self.tasks]
+        fits += [(task, out) for task in self.stood_in for out in self.inner]
+        return [
+            Assignment(
+                self.family.estimator_for(task),
+                self.train,
+                np.where(out, -1, task.targets(self.train.labels)),
+                self.seed,
+            )
+            for task, out in fits
+        ]
 
     def receive(self, judges: Sequence[Judge]) -> None:
-        """Take the judges that `lessons` asked for, and have them judge the unseen subjects."""
+        """Take the judges that `assignments` asked for, and have them judge the unseen subjects."""
         given = iter(judges)
         self.judges = {task: next(given) for task in self.tasks}
         for task in self.stood_in:
@@ -123,9 +130,9 @@ class Training:
 
 def train_together(trainings: Sequence[Training]) -> None:
     """Fit the models of several folds of one family in one go, which is what fills a GPU."""
-    lessons = [training.lessons() for training in trainings]
-    judges = iter(train_judges([lesson for some in lessons for lesson in some]))
-    for training, some in zip(trainings, lessons, strict=True):
+    assignments = [training.assignments() for training in trainings]
+    judges = iter(train_judges([assignment for some in assignments for assignment in some]))
+    for training, some in zip(trainings, assignments, strict=True):
         training.receive(list(islice(judges, len(some))))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils._param_validation import InvalidParameterError
 from threadpoolctl import threadpool_limits
 
 from neurodx.data.cohort import Cohort
@@ -13,6 +14,7 @@ from neurodx.diagnosis.diagnoser import Diagnoser
 from neurodx.diagnosis.method import Family
 from neurodx.diagnosis.scheme import MULTICLASS, Task
 from neurodx.diagnosis.training import Training, train_together
+from neurodx.errors import UserError
 from neurodx.evaluation import records
 from neurodx.evaluation.records import Outcome
 from neurodx.evaluation.splits import TEST, TRAIN, VALIDATION, Fold
@@ -38,9 +40,12 @@ class Job:
             warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
         ):
             trainings = [self._training(fold) for fold in self.folds]
-            train_together(trainings)
-            # Each is dropped once tested, for its passes are large.
-            return [self._test(trainings.pop(0), fold) for fold in self.folds]
+            try:
+                train_together(trainings)
+                # Each is dropped once tested, for its passes are large.
+                return [self._test(trainings.pop(0), fold) for fold in self.folds]
+            except InvalidParameterError as error:
+                raise UserError(f"A setting of the model or decision is wrong: {error}") from error
 
     def _part(self, fold: Fold, name: str) -> Cohort:
         return replace(self.seen, labels=fold.labels).take(fold.parts == name)

@@ -74,6 +74,13 @@ def of_confusion(cells: tuple[tuple[str, str, int], ...]) -> dict[str, float]:
     }
 
 
+def balanced_accuracy(answers: pd.DataFrame) -> float:
+    """Of rows with a `label` and a `prediction`."""
+    counts = answers.value_counts(["label", "prediction"], sort=False)
+    cells = tuple((label, said, count) for (label, said), count in counts.items())
+    return float(of_confusion(cells)["balanced_accuracy"])
+
+
 def probabilities_of(answers: pd.DataFrame) -> tuple[list[str], np.ndarray]:
     """The classes of one task's rows of `subjects.csv`, and their subject × class probabilities."""
     columns = answers.filter(regex="^p_").dropna(axis=1, how="all")

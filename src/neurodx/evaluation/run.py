@@ -73,6 +73,8 @@ def _plans(study: Study) -> Iterator[list[Entry]]:
 def _work(entries: list[Entry], study: Study, store: Store, workers: Workers, bar: tqdm) -> None:
     if not entries:
         return
+    # A model that cannot be saved is better known of before all the other folds are trained.
+    entries = sorted(entries, key=lambda entry: not entry.fold.saved)
     job = entries[0].job
     is_local, is_network = workers.cluster is None, job.family.is_network
     on_gpu = workers.feed_gpu(job.family)
@@ -98,6 +100,8 @@ def _tables(entries: list[Entry], store: Store) -> dict[str, pd.DataFrame]:
     for entry in entries:
         for name, table in store.tables(entry.key).items():
             table.insert(2, "repeat", entry.fold.repeat)
+            if name == "segments" and entry.fold.repeat:
+                continue  # They are the first repeat's, whose stored fold this one shares.
             if entry.shuffle is None:
                 parts[name].append(table.assign(fold=entry.fold.number))
             elif name == "subjects":

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.diagnosis.scheme import MULTICLASS
-from neurodx.evaluation.metrics import BINARY_MEAN
+from neurodx.evaluation.metrics import BINARY_MEAN, balanced_accuracy
 
 DRAWS = 2000
 LEVEL = 0.95
@@ -92,10 +92,7 @@ def permutation_test(real: pd.DataFrame, shuffled: pd.DataFrame) -> dict[str, fl
 
     def scores(answers: pd.DataFrame) -> np.ndarray:
         rows = answers[answers["task"] == MULTICLASS]
-        right = rows["label"] == rows["prediction"]
-        return (
-            right.groupby([rows["repeat"], rows["label"]]).mean().groupby(level=0).mean().to_numpy()
-        )
+        return np.array([balanced_accuracy(each) for _, each in rows.groupby("repeat")])
 
     observed, chance = scores(real)[0], scores(shuffled)
     return {

@@ -1,5 +1,6 @@
 """A study: what a run is asked to find out, with no trace of the config that it came from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -8,9 +9,9 @@ import numpy as np
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import Reader
 from neurodx.diagnosis.method import Family
-from neurodx.diagnosis.scheme import Scheme, Task, answering
-from neurodx.errors import UserError, require_count, require_share
-from neurodx.evaluation.splits import FINAL, Fold, Split
+from neurodx.diagnosis.scheme import REST, Scheme, Task, answering
+from neurodx.errors import UserError, require_count, require_share, suggest
+from neurodx.evaluation.splits import FINAL, TEST, Fold, Split
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Study:
     inner_folds: int = 5
     coverage: float | None = 0.9
     permutations: int = 0
+    searched_on: Sequence[str] = ()  # the marks of subjects that a sweep chose the settings on
     tuned: dict[tuple[int, int], Family] = field(default_factory=dict)  # by repeat and fold
 
     def __post_init__(self) -> None:
@@ -40,8 +42,19 @@ class Study:
         if self.permutations and not self.scheme.multiclass:
             raise UserError("A permutation test needs a multiclass answer. Set scheme.multiclass.")
         for family in self.families:
+            for name in set(family.class_weights) - {*self.cohort.classes, REST}:
+                hint = suggest(name, self.cohort.classes)
+                raise UserError(f"model.class_weight: there is no class '{name}'. {hint}")
             if hasattr(family.view, "check"):
                 family.view.check(self.cohort)
+        if self.searched_on:
+            tested = np.any([fold.parts == TEST for fold in self.folds], axis=0)
+            if known := set(self.searched_on) & set(self.cohort.take(tested).marks()):
+                raise UserError(
+                    f"These settings were chosen on {len(known)} of this run's test subjects, so "
+                    "its score would be too high. The sweep's own folder has the honest score and "
+                    "the model. Use these settings on other people, or sweep with this split."
+                )
         _ = self.tasks, self.folds, self.seen
 
     @property

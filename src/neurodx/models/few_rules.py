@@ -25,7 +25,7 @@ PRICE = 0.003  # the balanced accuracy that a further condition must bring
 
 
 class FewRulesClassifier(RuleClassifier):
-    """For described subjects or windows. conditions: the most (feature, threshold) pairs that it may use."""
+    """For descriptions. conditions: the most (feature, threshold) pairs that it may use."""
 
     def __init__(self, conditions: int = 6, random_state: int | None = None) -> None:
         self.conditions = conditions

@@ -16,19 +16,14 @@ def explain(model: Any, X: np.ndarray, words: Words, typical: np.ndarray) -> lis
     if hasattr(model, "explain"):
         return model.explain(X, words)
     typical = np.nan_to_num(typical)
-    rows = max(CELLS_AT_ONCE // X.shape[1] ** 2, 1)
-    return [
-        reason
-        for start in range(0, len(X), rows)
-        for reason in _influences(model, X[start : start + rows], words, typical)
-    ]
-
-
-def _influences(model: Any, X: np.ndarray, words: Words, typical: np.ndarray) -> list[Reason]:
-    rows, columns = X.shape
     probabilities = model.predict_proba(X)
-    one_made_typical = np.where(np.eye(columns, dtype=bool), typical, X[:, None, :])
-    after = model.predict_proba(one_made_typical.reshape(-1, columns)).reshape(rows, columns, -1)
+    after = np.repeat(probabilities[:, None], X.shape[1], axis=1)
+    cells, at_once = np.argwhere(typical != X), max(CELLS_AT_ONCE // X.shape[1], 1)
+    for start in range(0, len(cells), at_once):
+        rows, columns = cells[start : start + at_once].T
+        one_made_typical = X[rows]
+        one_made_typical[np.arange(len(rows)), columns] = typical[columns]
+        after[rows, columns] = model.predict_proba(one_made_typical)
     reasons = []
     for row, answer in enumerate(probabilities.argmax(axis=1)):
         sure, without = probabilities[row, answer], after[row, :, answer]

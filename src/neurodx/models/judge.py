@@ -77,7 +77,7 @@ class Judge:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Assignment:
     """One fit: the subjects to learn from, as a class number for each, or -1 to leave one out."""
 
     estimator: Any
@@ -86,15 +86,15 @@ class Lesson:
     seed: int
 
 
-def train_judges(lessons: Sequence[Lesson]) -> list[Judge]:
-    """Fit a copy of each lesson's estimator: all at once, where their kind knows how."""
-    together = getattr(lessons[0].estimator, "fit_together", None)
+def train_judges(assignments: Sequence[Assignment]) -> list[Judge]:
+    """Fit a copy of each assignment's estimator: all at once, where their kind knows how."""
+    together = getattr(assignments[0].estimator, "fit_together", None)
     judges, datasets = [], []
-    for lesson in lessons:
-        chosen = lesson.targets >= 0
-        cohort = lesson.cohort.take(chosen)
-        judge = Judge(seeded(lesson.estimator, lesson.seed), _medians(cohort.values))
-        X, y = judge.inputs(cohort), lesson.targets[chosen][cohort.owners]
+    for assignment in assignments:
+        chosen = assignment.targets >= 0
+        cohort = assignment.cohort.take(chosen)
+        judge = Judge(seeded(assignment.estimator, assignment.seed), _medians(cohort.values))
+        X, y = judge.inputs(cohort), assignment.targets[chosen][cohort.owners]
         if together:
             datasets.append((X, y, cohort.owners))
         elif has_fit_parameter(judge.estimator, "groups"):

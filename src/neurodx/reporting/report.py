@@ -59,7 +59,8 @@ def write_report(results: Results, folder: Path) -> None:
 def _pictures(run: Reading, pooled: dict[str, list[Matrix]]) -> Iterator[tuple[str, Picture]]:
     with chart.style():
         drawable = set(run.tables) - (set() if run.segmented else {"segments"})
-        yield from [(name, draw(run)) for name, table, draw in FIGURES if table in drawable]
+        drawn = {name: draw(run) for name, table, draw in FIGURES if table in drawable}
+    yield from ((name, picture) for name, picture in drawn.items() if picture)
     repeats = run.summary["repeats"]
     yield (
         "confusion",

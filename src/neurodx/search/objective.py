@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from neurodx.errors import UserError
 from neurodx.evaluation.job import Job
 from neurodx.evaluation.splits import FINAL, Fold, KFold
 
-Answers = pd.DataFrame | str  # a fold's rows of `subjects.csv`, or why it failed
+Answers: TypeAlias = pd.DataFrame | str  # a fold's rows of `subjects.csv`, or why it failed
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,6 @@ class Objective:
 
     def job(self, family: Family, fold: Fold) -> partial[Answers]:
         return partial(_answers, Job(family, self.seen, self.tasks, [fold], self.inner_folds))
-
-
-def score(folds: list[pd.DataFrame]) -> float:
-    answers = pd.concat(folds, ignore_index=True)
-    return float(
-        (answers["label"] == answers["prediction"]).groupby(answers["label"]).mean().mean()
-    )
 
 
 def _answers(job: Job) -> Answers:

@@ -15,8 +15,9 @@ from optuna.trial import FrozenTrial, TrialState
 
 from neurodx.diagnosis.method import Family
 from neurodx.errors import UserError, require_count
+from neurodx.evaluation.metrics import balanced_accuracy
 from neurodx.evaluation.workers import Workers
-from neurodx.search.objective import Objective, score
+from neurodx.search.objective import Objective
 from neurodx.search.space import Space
 
 FINISHED = (TrialState.COMPLETE, TrialState.PRUNED)
@@ -70,23 +71,25 @@ class Searcher:
         self, study: optuna.Study, objective: Objective, trials: list[optuna.Trial]
     ) -> Iterator[FrozenTrial]:
         families: dict[optuna.Trial, Family] = {}
+        on_gpu = False
         for trial in trials:
             try:
-                families[trial] = self.family_with(trial.params)
+                family = self.family_with(trial.params)
+                on_gpu = self.workers.feed_gpu(family)  # which refuses a network's bad settings
+                families[trial] = family
             except UserError as error:
                 yield _failed(study, trial, str(error))
         answers: dict[optuna.Trial, list[pd.DataFrame]] = {trial: [] for trial in families}
         for fold in objective.folds:
             running = list(answers)
             jobs = [objective.job(families[trial], fold) for trial in running]
-            on_gpu = any(self.workers.feed_gpu(families[trial]) for trial in running)
             results = dict(self.workers.run(jobs, on_gpu))
             for number, trial in enumerate(running):
                 so_far, result = answers.pop(trial), results[number]
                 if isinstance(result, str):
                     yield _failed(study, trial, result)
                     continue
-                trial.report(value := score([*so_far, result]), fold.number)
+                trial.report(value := balanced_accuracy(pd.concat([*so_far, result])), fold.number)
                 if fold is objective.folds[-1]:
                     yield study.tell(trial, value)
                 elif trial.should_prune():

@@ -128,6 +128,8 @@ class Run:
                     each.cancel()
             status = "FAILED" if isinstance(error, Exception) else "KILLED"
             self.tell("end", self.key, status)
+            if status == "KILLED":
+                self.tell("abandon")  # A child may have been begun, and its end cancelled.
             if wait(self.told[-1:], LAST_WORDS).not_done:
                 self.tracker.clerk.dismiss()
             raise

@@ -18,10 +18,13 @@ class DescribedWindows(Windows):
         if cohort.waveform:
             raise UserError("Waveforms cannot be cut into described windows. Use table_best.")
         windows = super().__call__(cohort)
+        # A series shorter than a window was looped to fill it. Here the rest is missing instead.
+        looped = np.arange(self.length) >= cohort.counts[windows.owners, None]
+        steps = np.where(looped[..., None], np.nan, windows.values.transpose(0, 2, 1))
         # The description takes each window for a subject.
         apart = replace(
             cohort,
-            values=windows.values.transpose(0, 2, 1).reshape(-1, len(cohort.features)),
+            values=steps.reshape(-1, len(cohort.features)),
             counts=np.full(len(windows.values), self.length),
             subjects=cohort.subjects[windows.owners],
             labels=cohort.labels[windows.owners],

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from neurodx.explanation import figure
 from neurodx.reporting.figures.model import first_of
 from neurodx.reporting.figures.picture import Picture
 from neurodx.reporting.figures.sketch import LINE, TOP, Sketch, length
@@ -28,18 +29,20 @@ def tree(run: Reading, repeat: int) -> Picture:
     )
 
 
-def path(run: Reading) -> Picture:
+def path(run: Reading) -> Picture | None:
     """A mistake teaches most, so the first subject to get a wrong answer is shown."""
     title, nodes = _nodes(run, 0)
     whose = {name: nodes[0][name] for name in ("task", "method", "repeat")}
     features, answers = run.rows("features", **whose), run.rows("subjects", **whose)
     answers = answers[answers["subject"].isin(features["subject"].unique())]
+    if answers.empty:  # The one subject left out is not of this task.
+        return None
     shown = answers.iloc[(answers["label"] == answers["prediction"]).argmin()]
     values = features[features["subject"] == shown["subject"]].set_index("feature")["value"]
     walked = walk(nodes, values)
     steps = [
-        f"{node['feature']} is {_number(values[node['feature']])}, "
-        f"{'at most' if after == node['left'] else 'above'} {_number(node['threshold'])}"
+        f"{node['feature']} is {figure(values[node['feature']])}, "
+        f"{'at most' if after == node['left'] else 'above'} {figure(node['threshold'])}"
         for node, after in zip((nodes[n] for n in walked), walked[1:], strict=False)
     ]
     who = f"{shortened(shown['subject'])}, truly {shortened(shown['label'])}"
@@ -118,7 +121,7 @@ def _draw(run: Reading, title: str, nodes: list[Node], walked: Sequence[int] = (
 
 def _lines(node: Node, opened: bool) -> list[str]:
     if opened:
-        question = f"≤ {_number(node['threshold'])}?  (n = {node['size']:,})"
+        question = f"≤ {figure(node['threshold'])}?  (n = {node['size']:,})"
         return [*textwrap.wrap(shortened(node["feature"], 96), 28), question]
     if node["left"] >= 0:
         return ["asks more", f"n = {node['size']:,}"]
@@ -148,7 +151,3 @@ def _box(
                 left, top + height, part := width * size / node["size"], BAR, run.colour(name)
             )
             left += part
-
-
-def _number(value: float) -> str:
-    return np.format_float_positional(value, precision=4, fractional=False, trim="-")
