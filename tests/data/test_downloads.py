@@ -33,6 +33,8 @@ class Handler(BaseHTTPRequestHandler):
         elif isinstance(body, list):
             start = 10 * (int(parse_qs(url.query)["page"][0]) - 1)
             self.answer(200, json.dumps(body[start : start + 10]).encode(), {})
+        elif fault == "silent":
+            self.close_connection = True
         elif fault == "cut":
             self.answer(200, body[:3], {"Content-Length": len(body)})
         else:
@@ -139,14 +141,21 @@ def test_a_passing_fault_is_retried(host, sca2, fault):
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"),
-    [(202, "202"), (429, "429"), (404, "404"), ("cut", "connection"), ("wrong", "checksum")],
+    ("fault", "cause", "tries"),
+    [
+        (202, "202", 4),
+        (429, "429", 4),
+        (404, "404", 1),
+        ("silent", "connection", 3),
+        ("cut", "connection", 3),
+        ("wrong", "checksum", 3),
+    ],
 )
-def test_a_lasting_fault_stops_and_leaves_only_whole_files(host, sca2, tmp_path, fault, cause):
+def test_a_lasting_fault_stops_and_leaves_whole_files(host, sca2, tmp_path, fault, cause, tries):
     host.faults["/store/1"] = [fault] * 100
     with pytest.raises(UserError, match=f"^{host.address}/files/1: .*{cause}.*data.source=PATH.$"):
         sca2.fetch()
-    assert host.asked.count("/store/1") <= 12
+    assert host.asked.count("/store/1") == tries
     assert contents(next(tmp_path.glob("*/"))) == {"C000.csv": b"register 0"}
     host.faults.clear()
     assert len(contents(sca2.fetch())) == 23

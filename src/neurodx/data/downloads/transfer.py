@@ -20,13 +20,19 @@ from neurodx.errors import UserError
 # figshare answers 202, with no content, to a request that it will not serve yet.
 BUSY = Retry(
     total=3,
-    connect=0,
+    connect=0,  # a failed connection is pooch's to try again
+    read=0,
+    other=0,
     backoff_factor=1,
     status_forcelist=(202, 429, 500, 502, 503, 504),
     retry_after_max=60,
     raise_on_status=False,
 )
 LOCAL_COPY = "Try again, or get the files by other means and pass data.source=PATH."
+
+
+class RefusalError(Exception):
+    """The host's last word. Not a `UserError`: that is a ValueError, which pooch tries again."""
 
 
 class Remote(NamedTuple):
@@ -53,7 +59,7 @@ class Host(requests.Session):
         reply = self.get(url, timeout=(10, 30), stream=stream)
         if reply.status_code != requests.codes.ok:
             reply.close()
-            raise UserError(f"{url}: the host answered {reply.status_code}. {LOCAL_COPY}")
+            raise RefusalError(f"{url}: the host answered {reply.status_code}.")
         return reply
 
 
@@ -73,6 +79,8 @@ def fetch(
             progress = tqdm(remotes, desc=name, unit="file", leave=False, disable=None)
             verified = [_verified(remote, host, folder) for remote in progress]
             record.write_text(json.dumps(verified))
+    except RefusalError as error:
+        raise UserError(f"{error} {LOCAL_COPY}") from error
     except requests.RequestException as error:
         raise UserError(f"{host.address}: cannot be reached. {LOCAL_COPY}") from error
     except OSError as error:
