@@ -20,6 +20,21 @@ def test_one_class(cohort):
         check(cohort.take(np.arange(3)))
 
 
+@pytest.mark.parametrize(("label", "cause"), [("Undecided", "unclear cases"), ("a|b", "parts")])
+def test_a_label_that_would_pass_for_an_answer(cohort, label, cause):
+    cohort.labels[3] = label
+    with pytest.raises(UserError, match=f"Subject 'd'.*{cause}"):
+        check(cohort)
+
+
+def test_names_of_one_class_that_differ_only_in_case(cohort):
+    cohort.subjects[3] = "A"
+    check(cohort)
+    cohort.subjects[1] = "A"
+    with pytest.raises(UserError, match="'a' and 'A' differ only in case"):
+        check(cohort)
+
+
 def test_a_shared_recording_stops_and_shared_rows_do_not(cohort):
     cohort.values[0, 0] = np.nan
     cohort.values[9:11] = cohort.values[[2, 0]]

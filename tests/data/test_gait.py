@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from neurodx.data.checks import check
 from neurodx.data.gait import GaitReader
 from neurodx.data.gait.columns import COLUMNS, FEATURES, from_phases
 from neurodx.errors import UserError
@@ -66,6 +67,24 @@ def test_a_table_is_cleaned_like_the_files(folder, tmp_path):
         for source in (table, tmp_path / "gait.csv"):
             assert reader.read(source).fingerprint == reader.read(folder).fingerprint
     assert list(GaitReader().read(table).covariates["age"]) == [50, 51, 50, 51, 50]
+
+
+@pytest.mark.parametrize("by_folder", [True, False])
+def test_tables_take_labels_from_subfolders_or_a_second_table(tmp_path, by_folder):
+    for seed, (name, label) in enumerate([("anna", "control"), ("bob", "park")]):
+        (folder := tmp_path / (label if by_folder else "")).mkdir(exist_ok=True)
+        pd.DataFrame(walk(seed=seed), columns=FEATURES).to_csv(folder / f"{name}.csv")
+    if not by_folder:
+        (tmp_path / "labels.csv").write_text("subject,label\nanna,control\nbob,PD\n")
+    assert list(GaitReader().read(tmp_path).labels) == ["control", "pd"]
+
+
+def test_case_twins_in_a_table_stop_training():
+    table = pd.DataFrame(walk()[:90], columns=FEATURES)
+    table["subject"] = np.repeat(["als1", "ALS1", "pd1"], 30)
+    table["label"] = np.repeat(["als", "als", "pd"], 30)
+    with pytest.raises(UserError, match="only in case"):
+        check(GaitReader().read(table))
 
 
 def test_a_series_saved_by_a_spreadsheet_is_the_same_series(tmp_path):

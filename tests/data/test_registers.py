@@ -5,12 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from neurodx.data.registers import label_of, read_registers
+from neurodx.data.registers import read_registers
+from neurodx.data.registers.naming import label_of
 from neurodx.errors import UserError
 
 CLASSES = ("control", "presymptomatic", "sick")
 NAMES = ("C020", "P003", "S008")
 SAMPLES = tuple(f"t{at}" for at in range(192))
+TIME = (np.arange(192) - 95.5) / 300
 VALUES = np.random.default_rng(0).uniform(-0.5, 0.5, (3, 4, 192)).round(4)
 
 
@@ -37,6 +39,8 @@ LAYOUTS = {
     ".npy": np.save,
     ".csv": lambda path, values: pd.DataFrame(values).to_csv(path),
     ".dat": lambda path, values: pd.DataFrame(values.T).to_csv(path, sep=";", decimal=","),
+    ".tab": lambda path, values: np.savetxt(path, np.c_[TIME, values.T], "%.4f"),
+    ".TXT": lambda path, values: np.savetxt(path, np.vstack([TIME, values]), "%.4f"),
     ".tsv": lambda path, values: np.savetxt(path, np.c_[range(4), values, [2] * 4], "%g", "\t"),
 }
 
@@ -121,3 +125,23 @@ def test_a_broken_register_is_not_passed_over(tmp_path):
 )
 def test_label_of(path, label):
     assert label_of(Path(path)) == label
+
+
+@pytest.mark.parametrize("names", [["anna_s1", "bob_s1"], ["S1/anna", "S1/bob"]])
+def test_people_who_share_a_code_are_not_one_register(names, tmp_path):
+    cohort = read_registers(write(tmp_path, [*names, "C020_left"]), SAMPLES)
+    assert set(cohort.subjects) == {"C020", *(name.replace("/", "-") for name in names)}
+    with pytest.raises(UserError, match="names register 'S1', as does"):
+        read_registers(tmp_path)
+
+
+def test_the_parts_of_a_register_are_one_person(tmp_path):
+    write(tmp_path, ["C020_left", "c020 trial 2", "C020_3"])
+    assert list(read_registers(tmp_path).counts) == [12]
+    assert list(read_registers(tmp_path, SAMPLES).counts) == [8, 4]
+
+
+def test_people_under_another_column_are_not_one_register():
+    table = one_table(["anna", "bob", "eva"]).drop(columns="Class")
+    with pytest.raises(UserError, match="'name' seems to name several people"):
+        read_registers(table.rename(columns={"Register": "name"}), SAMPLES)

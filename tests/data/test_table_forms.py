@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from neurodx.data.table import TableReader, cells, read_table
+from neurodx.data.table import TableReader, cells
+from neurodx.data.table.numbers import number_block
 from neurodx.errors import UserError
 
 CLEAN = """subject,label,stride (s),force
@@ -42,6 +43,9 @@ FORMS = {
     "title": "Gait study, ward 3\nExported,2024,noon\n\n" + CLEAN,
     "padded title": "Gait study,,,\n,,,\n" + CLEAN,
     "units row": lines(HEADER, ",,s,N", *ROWS),
+    "unusual units": lines(HEADER, ",,1/min,kg m/s2", *ROWS),
+    "filtered index": lines("," + HEADER, *(f"{at**2},{row}" for at, row in enumerate(ROWS))),
+    "label marked missing": CLEAN.replace("control,0.875", "#VALUE!,0.875"),
     "empty rows": lines(HEADER, "", *ROWS[:2], ",,,", "  ", *ROWS[2:], ""),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "saved index": lines("," + HEADER, *(f"{7 * at % 5},{row}" for at, row in enumerate(ROWS))),
@@ -104,8 +108,8 @@ def test_typed_forms(tmp_path):
         (CLEAN.replace("PD,1.5", "control,1.5"), "row 5: subject 'Muñoz' has two labels"),
         (CLEAN.replace("NA,PD", "NA,"), "row 6: subject 'NA' has no label"),
         (CLEAN.replace("NA,PD", ",PD"), "row 6: the subject is empty"),
-        (CLEAN.replace("NA,PD", "MUÑOZ,PD"), "only in case"),
-        (CLEAN.replace("control", "Undecided"), "'Undecided', which is the answer"),
+        *((CLEAN.replace("NA,PD", f"NA,{gap}"), "has no label") for gap in ("-", ".", "Missing")),
+        (CLEAN.replace("1.25,1500.5", "fell,fell"), "row 2: 'fell'"),
         (CLEAN.replace("0.875", "0,875"), "row 3: more cells"),
         (CLEAN.replace("0.875,", ""), "row 3: the row ends before column 'force'"),
         (CLEAN.replace("Muñoz,PD,1.125", '"Muñoz,PD,1.125'), "row 4: a quote"),
@@ -145,16 +149,43 @@ def test_a_file_past_the_limit_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(16))
-def test_read_table_gives_back_what_pandas_wrote(seed, tmp_path):
+def test_the_cells_give_back_what_pandas_wrote(seed, tmp_path):
     random = np.random.default_rng(seed)
     shape = random.integers(2, 150), random.integers(2, 6)
     frame = pd.DataFrame(random.normal(size=shape) * 10.0 ** random.integers(-12, 12, shape[1]))
     separator, decimal = [",.", ";,", "\t.", "\t,", " .", " ,", "|.", ";."][seed // 2]
     frame = frame.add_prefix("x") if seed % 2 else frame
     frame.to_csv(tmp_path / "a.txt", sep=separator, decimal=decimal, index=False, header=seed % 2)
-    pd.testing.assert_frame_equal(
-        read_table(tmp_path / "a.txt").reset_index(drop=True),
-        frame,
-        check_column_type=False,
-        check_exact=True,
-    )
+    table = cells.read_cells(tmp_path / "a.txt")
+    assert list(table) == list(frame)
+    np.testing.assert_array_equal(number_block(table, "a.txt"), frame)
+
+
+def test_no_second_sheet_vanishes(tmp_path):
+    def workbook(second):
+        with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+            first.to_excel(book, sheet_name="First", index=False)
+            second.to_excel(book, sheet_name="Second", index=False)
+        return tmp_path / "a.xlsx"
+
+    first = pd.read_csv(saved(tmp_path, CLEAN), dtype=str, keep_default_na=False)
+    for second in (first[:2].drop(columns="force"), first[:2].rename(columns=str.upper)):
+        with pytest.raises(UserError, match="'First' and 'Second' have the same columns"):
+            TableReader().read(workbook(second))
+    cohort = TableReader().read(workbook(first.iloc[:2, :2].assign(age=60)))
+    assert_clean(cohort)
+    assert "Read the sheet 'First' of a.xlsx, and not Second." in cohort.notes
+
+
+def test_true_and_false_are_one_and_zero(tmp_path):
+    fell = pd.array([True, False, None], dtype="boolean")
+    frame = pd.DataFrame({"subject": [*"abc"], "label": ["none", "mild", "mild"], "fell": fell})
+    frame["aid"] = [False, False, True]
+    frame.to_parquet(tmp_path / "a.parquet")
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    saved(tmp_path, frame.to_csv(index=False).replace("True", "TRUE"))
+    for source in (frame, *tmp_path.iterdir()):
+        for features in (None, ("fell", "aid")):
+            cohort = TableReader().read(source, features)
+            np.testing.assert_array_equal(cohort.values, [[1, 0], [0, 0], [np.nan, 1]])
+            assert cohort.classes == ("mild", "none")

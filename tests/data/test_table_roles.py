@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from neurodx.data.table import TableReader, read_table
+from neurodx.data.table import TableReader
 from neurodx.errors import UserError
 
 STEP = np.tile(np.arange(30), 4)
@@ -48,7 +48,6 @@ def test_clocks_and_text_are_left_out_and_trends_are_kept(frame):
         "d": frame.groupby("subject").stride.cumsum(),
         "e": random.permutation(120),
         "trial": STEP // 4,
-        "Date": 45000 + frame.index // 30,
     }
     kept = {
         "fatigue": STEP / 10 + random.normal(0, 0.1, 120),
@@ -151,7 +150,7 @@ def test_a_file_that_lacks_a_column_is_named(frame, tmp_path):
 
 
 def test_real_elapsed_time_is_the_only_gait_column_left_out(public_data):
-    series = {path.stem: read_table(path) for path in (public_data / "gaitndd").glob("*.ts")}
+    series = {p.stem: pd.DataFrame(np.loadtxt(p)) for p in (public_data / "gaitndd").glob("*.ts")}
     frame = pd.concat(series, names=["subject", None]).set_axis([*"abcdefghijklm"], axis=1)
     cohort = TableReader().read(frame.assign(label="x"))
     assert (cohort.features, len(cohort.values)) == (tuple("bcdefghijklm"), 15160)
@@ -169,3 +168,61 @@ def test_people_under_an_unknown_column_are_not_taken_for_one_person():
     with pytest.raises(UserError, match="'Proband' may name several people"):
         TableReader().read(table, ("stride",))
     assert len(TableReader().read(table.assign(Proband=7), ("stride",))) == 1
+
+
+def test_identifiers_and_dates_are_left_out_and_lookalikes_are_kept(frame):
+    person = frame.index // 30
+    names = ["patient_id", "id", "MRN", "RecordID", "PATNO", "Date", "EXAMDATE", "date1", "date2"]
+    codes = dict.fromkeys(names, 45000 + person) | {"seen": 20240305 + 100 * person}
+    kept = dict.fromkeys(["amyloid", "caudate", "lipid (mg)", "mid stance"], person)
+    kept["volume"] = 20240305 + 25 * person
+    frame = frame.assign(**codes, **kept)
+    cohort = TableReader().read(frame)
+    assert cohort.features == (*FEATURES, *kept)
+    assert ", ".join(codes) in cohort.notes[1]
+    assert "id" in TableReader(keep="ID").read(frame).features
+
+
+@pytest.mark.parametrize(
+    ("name", "people"),
+    [
+        ("ID", ["A01", "A02", "A03"]),
+        ("ID", [104, 230, 231]),
+        ("ID", ["001", "002", "003"]),
+        ("Proband", ["A01", "A02", "A03"]),
+        ("", [1, 1, 1, 2, 2, 2]),
+    ],
+)
+def test_only_consecutive_integers_count_rows(name, people, tmp_path):
+    def read(column):
+        (tmp_path / "new.csv").write_text(f"{name},f\n" + "".join(f"{n},0.5\n" for n in column))
+        return TableReader().read(tmp_path / "new.csv", ("f",))
+
+    with pytest.raises(UserError, match="several people"):
+        read(people)
+    assert list(read(range(5, 11)).counts) == [6]
+
+
+@pytest.mark.parametrize("copy", ["cohort.xlsx", "cohort (1).csv", "old.parquet"])
+def test_a_copy_in_the_folder_stops_and_a_second_visit_does_not(copy, frame, tmp_path):
+    frame.to_csv(tmp_path / "cohort.csv", index=False)
+    frame.assign(stride=frame.stride + 0.01).to_csv(tmp_path / "visit2.csv", index=False)
+    assert list(TableReader().read(tmp_path).counts) == [60] * 4
+    save = {"xlsx": "to_excel", "csv": "to_csv", "parquet": "to_parquet"}[copy.split(".")[1]]
+    getattr(frame[:90], save)(tmp_path / copy, index=False)
+    with pytest.raises(UserError, match="Keep one"):
+        TableReader().read(tmp_path)
+
+
+def test_each_class_may_number_its_own_files_and_each_visit_may_not(frame, tmp_path):
+    def save(rows):
+        for at, folder in enumerate(("control", "pd")):
+            (tmp_path / folder).mkdir(exist_ok=True)
+            rows[30 * at : 30 * at + 30].to_csv(tmp_path / folder / "01.csv", index=False)
+        return tmp_path
+
+    cohort = TableReader().read(save(frame.iloc[:, 2:]))
+    assert (list(cohort.subjects), cohort.classes) == (["control-01", "pd-01"], ("control", "pd"))
+    assert list(TableReader().read(tmp_path, FEATURES).subjects) == list(cohort.subjects)
+    with pytest.raises(UserError, match="names the same subject"):
+        TableReader().read(save(frame.iloc[:, 1:]))  # the label is not the folder's name

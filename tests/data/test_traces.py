@@ -84,6 +84,30 @@ def test_a_table_of_labels_gives_any_classes(tmp_path):
     assert list(cohort.subjects) == ["007", "S1"] and list(cohort.labels) == ["ataxia", "normal"]
 
 
+def test_a_table_of_labels_may_not_contradict_a_label_column(tmp_path):
+    (tmp_path / "labels.csv").write_text("subject,label\nanna,ataxia\n")
+    with pytest.raises(UserError, match="'anna' has two labels"):
+        TraceReader().read(save(tmp_path, ["anna.csv"], trace().assign(label="normal")))
+
+
+@pytest.mark.parametrize("names", [["anna_s1.csv", "bob_s1.csv"], ["S1/anna.csv", "S1/bob.csv"]])
+def test_people_who_share_a_code_are_not_one_person(tmp_path, names):
+    assert list(TraceReader().read(save(tmp_path, names), FEATURES).counts) == [4, 4]
+    with pytest.raises(UserError, match="names register 'S1', as does"):
+        TraceReader().read(tmp_path)
+
+
+@pytest.mark.parametrize("second", ["bob/S1_left.csv", "bob/S1_right.csv"])
+def test_one_code_in_two_folders_is_refused(tmp_path, second):
+    with pytest.raises(UserError, match=r"[Rr]ename one"):
+        TraceReader().read(save(tmp_path, ["anna/S1_left.csv", second]), FEATURES)
+
+
+def test_a_saved_index_with_gaps_is_passed_over(tmp_path):
+    trace().drop(index=9).rename(columns={"angle": "left eye"}).to_csv(tmp_path / "a.csv")
+    assert_steps(TraceReader().read(tmp_path, FEATURES))
+
+
 def test_one_table_may_hold_several_people():
     table = pd.concat(trace().assign(subject=name, label=name * 2) for name in "ab")
     assert list(TraceReader().read(table).labels) == ["aa", "bb"]

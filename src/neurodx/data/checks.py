@@ -11,6 +11,8 @@ from neurodx.errors import UserError, listed
 def check(cohort: Cohort) -> None:
     """Stop where training would fail, or would give a score that means nothing."""
     _require_two_classes(cohort)
+    _refuse_reserved_labels(cohort)
+    _refuse_case_twins(cohort)
     _refuse_shared_recordings(cohort)
     _refuse_labels_in_disguise(cohort)
 
@@ -42,6 +44,26 @@ def _require_two_classes(cohort: Cohort) -> None:
             f"The cohort has one class only, '{listed(classes)}'. Training needs two or more: "
             "add subjects of another class, or check that data.label names the diagnosis."
         )
+
+
+def _refuse_reserved_labels(cohort: Cohort) -> None:
+    for subject, label in zip(cohort.subjects, cohort.labels, strict=True):
+        start = f"Subject '{subject}' has the label '{label}'"
+        if label.casefold() == "undecided":
+            raise UserError(f"{start}, which is the answer for unclear cases. Rename it.")
+        if "|" in label:
+            raise UserError(f"{start}, and | parts the classes of an answer. Rename it.")
+
+
+def _refuse_case_twins(cohort: Cohort) -> None:
+    """als1 and ALS1, of one class, may be one person on both sides of a split."""
+    seen: dict[tuple[str, str], str] = {}
+    for subject, label in zip(cohort.subjects, cohort.labels, strict=True):
+        if (first := seen.setdefault((subject.casefold(), label), subject)) != subject:
+            raise UserError(
+                f"Subjects '{first}' and '{subject}' differ only in case. "
+                "Spell them alike if they are one person, or else rename one."
+            )
 
 
 def _refuse_shared_recordings(cohort: Cohort) -> None:

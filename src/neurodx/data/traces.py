@@ -13,19 +13,28 @@ from neurodx.data import windows
 from neurodx.data.cohort import Cohort
 from neurodx.data.gaze import gaze_in, saccade_windows
 from neurodx.data.reader import Reader, existing
-from neurodx.data.registers.naming import class_named, label_of, register_in, register_of
+from neurodx.data.registers.naming import (
+    class_named,
+    label_of,
+    person_of,
+    refuse_strangers,
+    register_in,
+)
 from neurodx.data.saccades import HIGHEST_RATE, LOWEST_RATE
 from neurodx.data.table import subjects
 from neurodx.data.table.cells import IN_MEMORY, frame_cells, read_cells
-from neurodx.data.table.files import located, table_files
-from neurodx.data.table.header import has_header
-from neurodx.data.table.names import find, key
+from neurodx.data.table.files import located
+from neurodx.data.table.header import INDEX, has_header
+from neurodx.data.table.labels import LabelsTable, data_and_labels
+from neurodx.data.table.names import find, names_in
+from neurodx.data.table.numbers import require_decimal
 from neurodx.errors import UserError, listed
 
 
 class Trace(NamedTuple):
     subject: str
-    label: str
+    stated: str  # the label in its column
+    implied: str  # the label in its name or folder
     place: str
     saccades: np.ndarray
     cut_short: int
@@ -42,15 +51,17 @@ class TraceReader(Reader):
     decimal: str | None = None
 
     def __post_init__(self) -> None:
-        names = [self.angle] if isinstance(self.angle, str) else self.angle or ()
-        object.__setattr__(self, "angle", tuple(map(str, names)))
+        object.__setattr__(self, "angle", names_in(self.angle))
         if len(self.angle) > 2:
             raise UserError("data.angle names more than two columns. Give one, or x and y.")
         rate = LOWEST_RATE if self.rate is None else self.rate
         if not (isinstance(rate, int | float) and LOWEST_RATE <= rate <= HIGHEST_RATE):
             raise UserError(f"data.rate is '{rate}'. Give {LOWEST_RATE} to {HIGHEST_RATE} Hz.")
-        if self.decimal not in (None, "point", "comma"):
-            raise UserError(f"data.decimal is '{self.decimal}'. Set it to point or comma.")
+        require_decimal(self.decimal)
+
+    def columns(self, training: Cohort) -> dict[str, bool]:
+        clocks = [self.time] if self.time else ["time", "t", "timestamp"]
+        return dict.fromkeys([*clocks, *(self.angle or ["angle", "x", "y"])], False)
 
     def simulate(self) -> Cohort:
         from neurodx.data.sca2 import Sca2Reader
@@ -64,27 +75,25 @@ class TraceReader(Reader):
         if isinstance(source, pd.DataFrame):
             traces = list(self._traces(frame_cells(source, IN_MEMORY), "subject", "", IN_MEMORY))
         else:
-            files = table_files(source) if source.is_dir() else [source]
-            own = key(Path(self.labels or "labels").stem)
-            tables = [path for path in files if key(path.stem) in ("labels", own)]
-            labels_file = labels_file or next(iter(tables), None)
-            traces = list(self._in_files([path for path in files if path not in tables]))
-        if not traces:
-            raise UserError(f"{source}: holds only a table of labels. Add a file per recording.")
+            files, own = (
+                data_and_labels(source, self.labels) if source.is_dir() else ([source], None)
+            )
+            labels_file = labels_file or own
+            traces = list(self._in_files(files, training=features is None))
         labels = _labels(traces, labels_file) if features is None else {}
         return _cohort(traces, labels)
 
-    def _in_files(self, files: list[Path]) -> Iterator[Trace]:
+    def _in_files(self, files: list[Path], training: bool) -> Iterator[Trace]:
         """C020_left and C020_right are one person, but control/1 and sick/1 are two."""
-        seen: dict[str, Path] = {}
+        refuse_strangers(files, training)
+        seen: dict[tuple[str, str], Path] = {}
         stems = Counter(path.stem for path in files)
         for path in files:
-            name, folder = register_of(path)
-            if not register_in(name):
-                if class_named(folder.name) and stems[path.stem] > 1:
-                    name = f"{class_named(folder.name)}-{name}"
-                if seen.setdefault(name, path) != path:
-                    raise UserError(f"{path}: names the same subject as {seen[name]}. Rename one.")
+            name, folder = person_of(path, training), class_named(path.parent.name)
+            if folder and stems[path.stem] > 1 and not register_in(name):
+                name = f"{folder}-{name}"
+            if (first := seen.setdefault((name, path.stem.casefold()), path)) != path:
+                raise UserError(f"{path}: names the same subject as {first}. Rename one.")
             cells = read_cells(path).dropna(axis=1, how="all")
             yield from self._traces(cells, name, label_of(path), str(path))
 
@@ -92,7 +101,9 @@ class TraceReader(Reader):
         """A table is one recording, or one for each name in its subject column."""
         table = located({place: cells}) if has_header(cells) else _headed(cells, place)
         if not (subject := find("subject", table)):
-            subjects.refuse_several_people(table, place, "subject")
+            blocks = [name for name in table if not table[name].is_unique]  # nobody is one sample
+            subjects.refuse_several_people(table[blocks], place, "subject")
+        table = table.drop(columns=[name for name in table if name.startswith(INDEX)])
         names = table.pop(subject) if subject else pd.Series(name, table.index)
         owners = subjects.owners_of(names)
         stated = find("label", table)
@@ -103,7 +114,8 @@ class TraceReader(Reader):
             named = label if len(owners.categories) == 1 else ""
             yield Trace(
                 owner,
-                labels.get(owner) or named or (label_of(owner) if owner != name else ""),
+                labels.get(owner, ""),
+                named or (label_of(owner) if owner != name else ""),
                 f"{place} ({owner})" if subject else place,
                 *saccade_windows(*gaze),
             )
@@ -117,25 +129,20 @@ def _headed(cells: pd.DataFrame, place: str) -> pd.DataFrame:
 
 
 def _labels(traces: list[Trace], path: Path | None) -> dict[str, str]:
-    """A table of labels, where there is one, has the only word."""
+    """A table of labels, where there is one, overrules names and folders."""
     remedy = (
         "Name it like C020, P003 or S008, or put it in a folder control, presymptomatic or sick, "
         "with no conflict between the two; or set data.labels to a table of subject and label."
     )
+    found = [each.stated or each.implied for each in traces]
     if path:
-        table = located({str(path): read_cells(path, ("subject", "label"))})
-        people, stated = (find(name, table) for name in ("subject", "label"))
-        if not (people and stated):
-            raise UserError(f"{path}: a table of labels has the columns subject and label.")
-        given = subjects.labels_of(table[stated], subjects.owners_of(table[people]))
-        names = subjects.matched([each.subject for each in traces], given)
-        traces = [
-            each._replace(label=given.get(names.get(each.subject, ""), "")) for each in traces
-        ]
-        remedy = f"Add it to {path}, spelled alike."
+        table = LabelsTable(path)
+        own = {each.subject: each.stated for each in traces if each.stated}
+        given = table.labels([each.subject for each in traces], own)
+        found, remedy = [given.get(each.subject, "") for each in traces], table.remedy
     labels: dict[str, str] = {}
-    for each in traces:
-        if not (label := class_named(each.label) or each.label.casefold()):
+    for each, written in zip(traces, found, strict=True):
+        if not (label := class_named(written) or written.casefold()):
             raise UserError(f"{each.place}: subject '{each.subject}' has no label. {remedy}")
         if labels.setdefault(each.subject, label) != label:
             raise UserError(

@@ -13,7 +13,7 @@ from neurodx.data.gait.columns import CLASSES, COLUMNS, FEATURES, unit_of
 from neurodx.data.gait.files import COVARIATES, class_named, is_wanted, read_files
 from neurodx.data.reader import Reader
 from neurodx.data.table import TableReader
-from neurodx.data.table.names import find
+from neurodx.data.table.names import find, names_in
 from neurodx.errors import UserError, listed, suggest
 
 
@@ -30,8 +30,7 @@ class GaitReader(Reader):
     cache: str | None = None
 
     def __post_init__(self) -> None:
-        names = [self.ignore] if isinstance(self.ignore, str | int) else self.ignore or ()
-        ignored = tuple(find(str(name), COLUMNS) or str(name) for name in names)
+        ignored = tuple(find(name, COLUMNS) or name for name in names_in(self.ignore))
         for name in ignored:
             if name not in COLUMNS:
                 raise UserError(f"data.ignore: no feature '{name}'. {suggest(name, COLUMNS)}")
@@ -40,14 +39,19 @@ class GaitReader(Reader):
     def read(self, source: Path | pd.DataFrame, features: tuple[str, ...] | None = None) -> Cohort:
         cohort = read_files(source) if isinstance(source, Path) else None
         if cohort is None:
-            cohort = self._table(source)
+            cohort = self._table(source, training=features is None)
         if features is None and len(unknown := cohort.subjects[cohort.labels == ""]):
             raise UserError(
                 f"{source if isinstance(source, Path) else 'The table'}: no known class for "
                 f"{listed(unknown)}. Name each series like control1.ts, als1.ts, hunt1.ts or "
-                f"park1.ts, or give a table with a label column of {listed(CLASSES)}."
+                f"park1.ts, or give tables whose label column, labels.csv or subfolder says "
+                f"{listed(CLASSES)}."
             )
         return self._finished(cohort, features)
+
+    def columns(self, training: Cohort) -> dict[str, bool]:
+        """Cleaning needs them all, whichever the model reads."""
+        return dict.fromkeys(COLUMNS if self.elapsed_time else FEATURES, True)
 
     def simulate(self) -> Cohort:
         from neurodx.data.simulated.walks import simulate_walks
@@ -59,9 +63,9 @@ class GaitReader(Reader):
 
         return fetch_database("gaitndd", self.address, is_wanted, self.cache)
 
-    def _table(self, source: Path | pd.DataFrame) -> Cohort:
+    def _table(self, source: Path | pd.DataFrame, training: bool) -> Cohort:
         columns = COLUMNS if self.elapsed_time else FEATURES
-        cohort = TableReader(covariates=COVARIATES).read(source, columns)
+        cohort = TableReader(covariates=COVARIATES).cohort(source, columns, training)
         labels = [class_named(label) for label in cohort.labels]
         return replace(cohort, labels=np.array(labels, dtype=object))
 

@@ -9,12 +9,13 @@ import pandas as pd
 from neurodx.data.registers.naming import class_named, register_in
 from neurodx.data.table.cells import frame_cells, read_cells
 from neurodx.data.table.header import has_header
-from neurodx.data.table.names import as_names, cell_text, find
-from neurodx.data.table.numbers import GAPS, is_number, number_block
+from neurodx.data.table.names import GAPS, as_labels, as_names, cell_text, find
+from neurodx.data.table.numbers import is_number, number_block
 from neurodx.data.table.roles import numbered
+from neurodx.data.table.subjects import refuse_several_people
+from neurodx.data.windows import SAMPLES
 from neurodx.errors import UserError
 
-SAMPLES = 192
 REMEDY = (
     "Make one table with a row per saccade and the columns subject, label, t0 … t191, "
     "and train it with +experiment=table_mcde."
@@ -58,17 +59,27 @@ def saccades_in(cells: pd.DataFrame, place: str) -> Saccades:
         names = series
     values = number_block(cells[names], place)
     if (samples := _without_counts(values)).shape[1] == SAMPLES:
-        columns = [None if n is None else np.asarray(as_names(cells[n])) for n in (register, label)]
-        return Saccades(samples, cells.index.to_numpy(), *columns)
-    if len(values) == SAMPLES and names and register is None and label is None:
-        steps = np.diff(values, axis=0)
-        is_axis = (np.ptp(steps, axis=0) < 1e-9) & (values[0] >= 0) & (steps[0] > 0)
-        if len(saccades := values.T[~is_axis]):
+        if register is None and has_header(cells):
+            refuse_several_people(cells, place, "subject")
+        kept = ~_are_axes(samples)
+        registers = None if register is None else np.asarray(as_names(cells[register]))[kept]
+        labels = None if label is None else np.asarray(as_labels(cells[label]))[kept]
+        if kept.any():
+            return Saccades(samples[kept], cells.index.to_numpy()[kept], registers, labels)
+    elif len(values) == SAMPLES and names and register is None and label is None:
+        saccades = values.T[~_are_axes(values.T)]
+        if len(saccades):
             return Saccades(saccades, np.full(len(saccades), cells.index[0]))
     raise UserError(
         f"{place}: {len(cells):,} rows of {len(names):,} numbers, and a saccade has {SAMPLES} "
         f"samples, as a row or as a column. {REMEDY}"
     )
+
+
+def _are_axes(rows: np.ndarray) -> np.ndarray:
+    """Times or sample numbers: from any start, they rise along a line but for rounding."""
+    line = np.linspace(rows[:, 0], rows[:, -1], SAMPLES, axis=1)
+    return np.abs(rows - line).max(axis=1) < (line[:, 1] - line[:, 0]) / 2
 
 
 def _is_text(column: list[str]) -> bool:

@@ -1,7 +1,10 @@
 """What the name of a file, a folder or a register says, and no more."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
+
+from neurodx.errors import UserError
 
 CLASSES = ("control", "presymptomatic", "sick")
 _WORDS = {
@@ -10,6 +13,11 @@ _WORDS = {
     "sick": "sick|enfermos?",
 }
 _REGISTER = re.compile(r"(?<![^\W_])([cps])[-_ ]?([0-9]+)(?![^\W_])", re.IGNORECASE)
+_PART = re.compile(  # words for a part of one person's recordings
+    r"(?<![^\W_])(left|right|l|r|eyes?|horizontal|vertical|register|saccades|[0-9]+deg"
+    r"|(trial|part|run|block|saccade)[-_ ]?[0-9]+)(?![^\W_])",
+    re.IGNORECASE,
+)
 
 
 def class_named(name: str) -> str:
@@ -42,6 +50,34 @@ def register_of(path: Path) -> tuple[str, Path]:
     if not register_in(path.stem) and _REGISTER.fullmatch(path.parent.name):
         return register_in(path.parent.name), path.parent.parent
     return register_in(path.stem) or path.stem, path.parent
+
+
+def person_of(path: Path, training: bool) -> str:
+    """New people's files have any names: anna_s1 and bob_s1 are not two parts of register S1."""
+    name, folder = register_of(path)
+    if training or not register_in(name) or not _rest(path.stem):
+        return name
+    return path.stem if folder == path.parent else f"{path.parent.name}-{path.stem}"
+
+
+def refuse_strangers(files: Iterable[Path], training: bool) -> None:
+    """The files of one register may differ only in words for its parts, or in a number."""
+    # An archive's copies have the same names in another folder, and are compared elsewhere.
+    named = {(person_of(path, training), path.stem): path for path in files}
+    seen: dict[str, tuple[Path, tuple[str, str]]] = {}
+    for (name, stem), path in named.items():
+        rest = (_rest(path.parent.name), "" if _rest(stem).isdigit() else _rest(stem))
+        first, expected = seen.setdefault(name, (path, rest))
+        if rest != expected:
+            raise UserError(
+                f"{path}: names register '{name}', as does {first}. For one person, name them "
+                f"like {name}_part1 and {name}_part2, in one folder; for two, rename one."
+            )
+
+
+def _rest(name: str) -> str:
+    """What a name says beside its register and its part."""
+    return re.sub(r"[\W_]", "", _PART.sub("", _REGISTER.sub("", name, count=1))).casefold()
 
 
 def label_of(path: Path | str) -> str:

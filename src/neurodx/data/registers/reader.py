@@ -11,13 +11,19 @@ import pandas as pd
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import existing
 from neurodx.data.registers.archives import unpacked
-from neurodx.data.registers.layout import REMEDY, SAMPLES, Saccades, cells_of, saccades_in
-from neurodx.data.registers.naming import CLASSES, class_named, classes_in, register_of
+from neurodx.data.registers.layout import REMEDY, Saccades, cells_of, saccades_in
+from neurodx.data.registers.naming import (
+    CLASSES,
+    class_named,
+    classes_in,
+    person_of,
+    refuse_strangers,
+    register_of,
+)
 from neurodx.data.registers.paper import beside_the_paper
 from neurodx.data.table.cells import IN_MEMORY, SUFFIXES, frame_cells
+from neurodx.data.windows import FEATURES, SAMPLES
 from neurodx.errors import UserError, listed
-
-FEATURES = tuple(f"t{sample}" for sample in range(SAMPLES))
 
 
 @dataclass(frozen=True)
@@ -39,8 +45,10 @@ def read_registers(source: Path | pd.DataFrame, features: tuple[str, ...] | None
         cohort = _cohort(list(_registers(saccades, "subject", "", IN_MEMORY)), training)
     else:
         with unpacked(existing(source)) as files:
-            found = [each for path in files for each in _from_file(path, files, skipped)]
-            if not found:
+            read = {path: _from_file(path, len(files) == 1, training) for path in files}
+            skipped = [path.name for path in files if not read[path]]
+            refuse_strangers(filter(read.get, files), training)
+            if not (found := [each for registers in read.values() for each in registers]):
                 held = listed(path.name for path in files) or "nothing"
                 raise UserError(f"{source}: no table of saccades. It holds {held}. {REMEDY}")
             cohort = _cohort(found, training)
@@ -52,23 +60,19 @@ def read_registers(source: Path | pd.DataFrame, features: tuple[str, ...] | None
     return replace(cohort, notes=tuple(notes))
 
 
-def _from_file(path: Path, files: list[Path], skipped: list[str]) -> Iterator[Register]:
+def _from_file(path: Path, alone: bool, training: bool) -> list[Register]:
     """A file that cannot be read may be passed over, unless it may be someone's register."""
-    name, folder = register_of(path)
-    label = class_named(folder.name)
-    is_table = path.suffix.lower() in (*SUFFIXES, ".npy", "") or len(files) == 1
-    needed = len(files) == 1 or (is_table and bool(label or classes_in(name)))
+    if not alone and path.suffix.lower() not in (*SUFFIXES, ".npy", ""):
+        return []
+    name, label = person_of(path, training), class_named(register_of(path)[1].name)
     cells = pd.DataFrame()
     try:
-        if is_table:
-            cells = cells_of(path)
-            saccades = saccades_in(cells, str(path))
-            yield from _registers(saccades, name, label, str(path))
-            return
+        cells = cells_of(path)
+        return list(_registers(saccades_in(cells, str(path)), name, label, str(path)))
     except UserError:
-        if needed or max(cells.shape) >= SAMPLES:
+        if alone or label or classes_in(name) or max(cells.shape) >= SAMPLES:
             raise
-    skipped.append(path.name)
+        return []
 
 
 def _registers(saccades: Saccades, name: str, label: str, place: str) -> Iterator[Register]:

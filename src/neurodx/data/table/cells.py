@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from neurodx.data.table.delimited import delimited_grid
-from neurodx.data.table.header import under_header
+from neurodx.data.table.header import has_header, under_header
 from neurodx.data.table.names import as_text, cell_text, key
-from neurodx.errors import UserError
+from neurodx.errors import UserError, listed
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
@@ -38,6 +38,12 @@ def read_cells(path: Path, expected: tuple[str, ...] = ()) -> pd.DataFrame:
         return under_header(delimited_grid(path), expected, path)
     except (OSError, csv.Error, pa.ArrowException) as error:
         raise _unreadable(path, error) from error
+
+
+def headed_cells(path: Path, expected: tuple[str, ...]) -> pd.DataFrame:
+    if not has_header(cells := read_cells(path, expected)):
+        raise UserError(f"{path}: no header was found. Add a first row that names the columns.")
+    return cells
 
 
 def frame_cells(frame: pd.DataFrame, place: Path | str) -> pd.DataFrame:
@@ -76,14 +82,28 @@ def _main_sheet(path: Path, expected: tuple[str, ...]) -> pd.DataFrame:
         return not wanted.isdisjoint(map(key, top)), grids[name].size
 
     main = max(grids, key=merit)
-    table = under_header(grids.pop(main), expected, path)
-    for name, grid in grids.items():
-        if any(set(table.columns) <= set(row) for row in grid.head(50).to_numpy()):
+    table = under_header(grids[main], expected, path)
+    others = [name for name, grid in grids.items() if name != main and grid.size]
+    for name in others:
+        if _continues(table, grids[name]):
             raise UserError(
-                f"{path}: the sheets '{main}' and '{name}' have the same columns. "
+                f"{path}: the sheets '{main}' and '{name}' have the same columns, or nearly. "
                 "Join them in one sheet, or save the one that you mean as a file of its own."
             )
+    if others:
+        table.attrs["note"] = f"Read the sheet '{main}' of {path.name}, and not {listed(others)}."
     return table
+
+
+def _continues(table: pd.DataFrame, grid: pd.DataFrame) -> bool:
+    """Whether a sheet holds more of the same. To share subject and label is not enough."""
+    if not has_header(table):
+        return table.shape[0] == grid.shape[0] or table.shape[1] == grid.shape[1]
+    names = set(map(key, table))
+    rows = (set(map(key, row)) - {""} for row in grid.head(50).to_numpy())
+    return any(
+        names <= row or len(names & row) > max(2, min(len(names), len(row)) / 2) for row in rows
+    )
 
 
 def _sheets(path: Path) -> dict[str, pd.DataFrame]:

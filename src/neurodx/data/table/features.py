@@ -9,7 +9,7 @@ import pandas as pd
 
 from neurodx.data.table.names import find, key
 from neurodx.data.table.numbers import number_columns, place_of
-from neurodx.data.table.roles import clocks, is_waveform, numbered
+from neurodx.data.table.roles import clocks, is_identifier, is_waveform, numbered
 from neurodx.errors import UserError, listed
 
 if TYPE_CHECKING:
@@ -55,10 +55,12 @@ def training_features(
     columns = number_columns(table, settings.decimal)
     text = [name for name in table if name not in columns]
     empty = [name for name, values in columns.items() if np.isnan(values).all()]
-    series = numbered(name for name in columns if name not in empty)
-    exempt = {*empty, *kept, *series}
+    columns = {name: values for name, values in columns.items() if name not in empty}
+    codes = [name for name in columns if name not in kept and is_identifier(name, columns[name])]
+    series = numbered(name for name in columns if name not in codes)
+    exempt = {*codes, *kept, *series}
     timers = clocks({name: each for name, each in columns.items() if name not in exempt}, owners)
-    names = [name for name in columns if name not in empty and name not in timers]
+    names = [name for name in columns if name not in codes and name not in timers]
     if not names:
         raise UserError(
             f"{place}: no column of measurements among {listed(table.columns) or 'its columns'}. "
@@ -69,6 +71,7 @@ def training_features(
     left_out = {
         "as text": text,
         "as empty": empty,
+        "as an identifier or a date (data.keep takes one back)": codes,
         "as a row counter or a clock (data.keep takes one back)": timers,
         "as no part of the waveform": sorted(set(names) - set(chosen), key=names.index),
     }

@@ -1,28 +1,17 @@
 """From a file or a folder to one table, whose index says where each row came from."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from neurodx.data.table.cells import SUFFIXES, read_cells, refuse_oversize
+from neurodx.data.table.cells import SUFFIXES, refuse_oversize
 from neurodx.data.table.names import key
-from neurodx.data.table.numbers import number_columns
 from neurodx.errors import UserError, listed
 
 _NO_DATA = re.compile(r"(readme|licen[cs]e|sha\d+sums|md5sums)\b", re.IGNORECASE)
-
-
-def read_table(path: Path, decimal: str | None = None) -> pd.DataFrame:
-    """One file under its header, indexed by row number. Number columns are floats, others text.
-
-    A file with no header has the columns 0, 1, ….
-    """
-    cells = read_cells(path)
-    numbers = number_columns(located({str(path): cells}), decimal)
-    columns = {name: numbers.get(name, column) for name, column in cells.items()}
-    return pd.DataFrame(columns, index=cells.index).set_axis(cells.columns, axis=1)
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -42,6 +31,10 @@ def table_files(folder: Path) -> list[Path]:
     if not (files := [path for path in seen if path.suffix.lower() in SUFFIXES]):
         held = listed(path.name for path in seen) or "nothing"
         raise UserError(f"{folder}: no CSV, TSV, txt, xlsx or Parquet file. It holds {held}.")
+    seen_as: dict[Path, Path] = {}
+    for path in files:
+        if (first := seen_as.setdefault(path.with_suffix(""), path)) != path:
+            raise UserError(f"{path}: seems to be {first.name} in another format. Keep one.")
     refuse_oversize(sum(path.stat().st_size for path in files), folder)
     return files
 
@@ -57,3 +50,19 @@ def located(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     files = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     levels = [list(tables), pd.RangeIndex(rows.max() + 1)]
     return pd.concat(parts).set_axis(pd.MultiIndex(levels, [files, rows], verify_integrity=False))
+
+
+def refuse_copies(table: pd.DataFrame, owners: np.ndarray, values: np.ndarray) -> None:
+    """A subject may go on in a second file, but a file that repeats another doubles its rows."""
+    files, paths = table.index.codes[0], table.index.levels[0]
+    if len(paths) == 1 or pd.Series(files).groupby(owners).nunique().max() == 1:
+        return
+    with np.errstate(over="ignore"):
+        rows = pd.DataFrame(values.astype(np.float32))  # formats differ in the last digits
+    rows = rows.assign(owner=owners, nth=rows.groupby([files, owners]).cumcount())
+    marks = pd.util.hash_pandas_object(rows, index=False).to_numpy()
+    firsts = pd.Series(files).groupby(marks).transform("first").to_numpy()
+    again, sizes = firsts != files, np.bincount(files)
+    for (first, second), count in Counter(zip(firsts[again], files[again], strict=True)).items():
+        if count >= max(3, 0.9 * min(sizes[first], sizes[second])):
+            raise UserError(f"{paths[second]}: repeats {count:,} rows of {paths[first]}. Keep one.")

@@ -10,18 +10,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from neurodx.data.table.names import as_text, key, tidy
-from neurodx.data.table.numbers import UNIT, is_number
+from neurodx.data.table.names import GAPS, as_text, key, tidy
+from neurodx.data.table.numbers import UNIT, counts_rows, is_number
 from neurodx.errors import UserError
 
 Row = list[str]
+INDEX = "unnamed index"  # a saved index that does more than count rows: it may name people
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "median", "sd"}
 
 
 def under_header(
     grid: pd.DataFrame, expected: tuple[str, ...], place: Path | str, header: Row | None = None
 ) -> pd.DataFrame:
-    """The data, without titles, empty rows, comments, repeated headers and a saved index."""
+    """The data, without titles, empty rows, comments, repeated headers and saved row numbers."""
     grid = _without(grid, _blank_rows(grid))
     if header is None:
         top = zip(
@@ -64,7 +65,7 @@ def _find_header(rows: list[Row], expected: set[str]) -> tuple[int, Row | None]:
     if not merits:
         return next(at for at, row in enumerate(rows) if any(map(is_number, row))), None
     at = max(merits, key=merits.__getitem__)
-    units = at + 1 < len(rows) and all(map(_is_unit, rows[at + 1]))
+    units = at + 1 < len(rows) and _are_units(rows[at + 1], rows[at + 2 :])
     return at + 1 + units, rows[at]
 
 
@@ -82,8 +83,17 @@ def _is_axis(row: Row, last: Row) -> bool:
     return even(row) and not even(last)
 
 
-def _is_unit(cell: str) -> bool:
-    return bool(re.fullmatch(rf"|-|[(\[].*[)\]]|{UNIT}", cell))
+def _are_units(row: Row, below: list[Row]) -> bool:
+    """Each cell is a usual unit, or else a word above a column of numbers."""
+
+    def is_unit(at: int, cell: str) -> bool:
+        if re.fullmatch(rf"|-|[(\[].*[)\]]|{UNIT}", cell):
+            return True
+        column = [each[at] for each in below if at < len(each) and each[at].lower() not in GAPS]
+        is_word = not re.match(r"\W*\d(?!/)", cell) and cell.lower() not in GAPS
+        return is_word and bool(column) and all(map(is_number, column))
+
+    return all(is_unit(at, cell) for at, cell in enumerate(row))
 
 
 def _filled(cells: pd.Series) -> np.ndarray:
@@ -143,16 +153,20 @@ def _named(grid: pd.DataFrame, header: Row, place: Path | str) -> pd.DataFrame:
         if at < len(header) and not re.fullmatch(r"|unnamed:\d+(\.\d+)?|\.\.\.1", key(header[at])):
             names[at] = header[at]
         elif (filled := _filled(cells := grid.iloc[:, at])).any():
-            row, cell = next(iter(as_text(cells[filled]).items()))
+            text = as_text(cells[filled])
+            row, cell = next(iter(text.items()))
             if at >= len(header):
                 raise UserError(
                     f"{place}, row {row}: more cells than the header has names. "
                     "Name each column, and put quotes around a cell that holds the separator."
                 )
-            if not is_number(cell):
-                names[at] = f"unnamed column {at + 1}"
-            elif names:
+            if all(name.startswith(INDEX) for name in names.values()):
+                if not (counts_rows(text) or text.str.fullmatch(r"-?\d+[.,]\d+").any()):
+                    names[at] = f"{INDEX} {at + 1}"
+            elif is_number(cell):
                 raise UserError(f"{place}, row {row}: column {at + 1} has no name. Give it one.")
+            else:
+                names[at] = f"unnamed column {at + 1}"
     for name, count in Counter(map(key, names.values())).items():
         if count > 1:
             twins = " and ".join(f"'{each}'" for each in names.values() if key(each) == name)

@@ -12,7 +12,9 @@ import pandas as pd
 from neurodx.errors import UserError, suggest
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
-_NO_LABEL = {"na", "n/a", "#n/a", "nan", "null", "?"}
+GAPS = ["", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "none", "missing", "?", ".", "-"]
+GAPS += ["--", "–", "—", "#n/a", "#div/0!", "#value!", "#num!", "#null!", "#ref!", "#name?"]
+_NO_LABEL = set(GAPS) - {"none"}  # a grade, as in none, mild and severe
 
 
 def tidy(name: str) -> str:
@@ -42,6 +44,11 @@ def require(name: str, columns: Iterable[str], setting: str, place: object, also
             f"Rename the column, or set data.{setting} to its name{also}."
         )
     return column
+
+
+def names_in(setting: Iterable[object] | int | None) -> tuple[str, ...]:
+    """A setting that lists columns may also be one name, or empty."""
+    return tuple(map(str, [setting] if isinstance(setting, str | int) else setting or ()))
 
 
 def cell_text(cell: object) -> str:

@@ -9,11 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from neurodx.data.table.names import as_text
+from neurodx.data.table.names import GAPS, as_text
 from neurodx.errors import UserError
 
-GAPS = ["", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "none", "missing", "?", ".", "-"]
-GAPS += ["--", "–", "—", "#n/a", "#div/0!", "#value!", "#num!", "#null!"]
 _NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 UNIT = "[mµ]?s|sec|min|%|°|deg|[cm]?m|k?g|Hz|N|[mµ]?V|(?:c?m|°|deg)/s"
 _COMMON_GAPS = ["", "NA", "N/A"]
@@ -30,6 +28,19 @@ _STRAY_NUMBERS = 0.1
 
 def is_number(cell: str) -> bool:
     return re.fullmatch(_NUMBER, cell.strip().replace("−", "-").rstrip("% ")) is not None
+
+
+def counts_rows(cells: pd.Series) -> bool:
+    """Consecutive integers, in any order. 001, 002, … are names."""
+    text = as_text(cells).str.strip()
+    if not text.str.fullmatch(r"0|[1-9][0-9]{0,17}").all():
+        return False
+    return bool((np.diff(np.sort(pc.cast(pa.array(text.array), pa.int64()))) == 1).all())
+
+
+def require_decimal(decimal: str | None) -> None:
+    if decimal not in (None, *_MARKS):
+        raise UserError(f"data.decimal is '{decimal}'. Set it to point or comma.")
 
 
 def place_of(cells: pd.Series | pd.DataFrame, position: int | np.integer) -> str:
@@ -96,10 +107,13 @@ def _cast(cells: pd.Series, gaps: list[str] | None = None) -> np.ndarray | None:
 
 def _spelled(cells: pd.Series, strict: bool) -> np.ndarray | None:
     """For numbers as people type them."""
-    gaps = cells.str.lower().isin(GAPS)
+    lower = cells.str.lower()
+    gaps = lower.isin(GAPS)
     text = cells.mask(gaps)
     if (values := _cast(text)) is not None:
         return values
+    if (gaps | lower.isin(["true", "false", "1", "0"])).all():
+        return np.where(gaps, np.nan, lower.isin(["true", "1"]))
     shaped = cells.str.fullmatch(_TYPED_NUMBER)
     if not strict and shaped.sum() <= _STRAY_NUMBERS * (~gaps).sum():
         return None

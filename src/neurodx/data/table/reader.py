@@ -1,5 +1,7 @@
 """A user's own cohort: a table with a row per segment, or a folder with a file per subject."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,11 +12,12 @@ import pandas as pd
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import Reader, existing
 from neurodx.data.table import subjects
-from neurodx.data.table.cells import IN_MEMORY, frame_cells, read_cells
+from neurodx.data.table.cells import IN_MEMORY, frame_cells, headed_cells
 from neurodx.data.table.features import Features, known_features, training_features
-from neurodx.data.table.files import located, table_files
-from neurodx.data.table.header import has_header
-from neurodx.data.table.names import find, key, require
+from neurodx.data.table.files import located, refuse_copies
+from neurodx.data.table.labels import LabelsTable, data_and_labels
+from neurodx.data.table.names import as_labels, find, key, names_in, require
+from neurodx.data.table.numbers import require_decimal
 from neurodx.errors import UserError
 
 
@@ -35,13 +38,10 @@ class TableReader(Reader):
         for setting in ("subject", "label"):
             object.__setattr__(self, setting, str(getattr(self, setting)))
         for setting in ("covariates", "ignore", "keep"):
-            given = getattr(self, setting)
-            names = [given] if isinstance(given, str | int) else given or ()
-            object.__setattr__(self, setting, tuple(map(str, names)))
+            object.__setattr__(self, setting, names_in(getattr(self, setting)))
         if self.rows not in ("auto", "waveform", "step"):
             raise UserError(f"data.rows is '{self.rows}'. Set it to auto, waveform or step.")
-        if self.decimal not in (None, "point", "comma"):
-            raise UserError(f"data.decimal is '{self.decimal}'. Set it to point or comma.")
+        require_decimal(self.decimal)
 
     def simulate(self) -> Cohort:
         from neurodx.data.gait import GaitReader
@@ -49,19 +49,28 @@ class TableReader(Reader):
         return GaitReader().simulate()
 
     def read(self, source: Path | pd.DataFrame, features: tuple[str, ...] | None = None) -> Cohort:
+        return self.cohort(source, features, training=features is None)
+
+    def cohort(
+        self, source: Path | pd.DataFrame, features: tuple[str, ...] | None, training: bool
+    ) -> Cohort:
+        """Only `training` takes labels from a second table or from subfolders."""
         place = IN_MEMORY if isinstance(source, pd.DataFrame) else str(source)
-        tables, labels_file = self._tables(source, features)
+        tables, labels_file = self._tables(source, features, training)
         table = located(tables)
         subject, label = find(self.subject, table), find(self.label, table)
         owners = subjects.owners_of(table[subject])
         labels = subjects.labels_of(table[label], owners) if label else {}
         covariates = self._covariates(table, owners)
+        remedy = "Fill it in, or remove the subject's rows."
+        if training and labels_file:
+            second = LabelsTable(labels_file, self.subject, self.label)
+            labels, remedy = second.labels(owners.categories, labels), second.remedy
+            names = pd.Series(second.names(owners.categories))
+            for name, each in self._covariates(second.cells, second.people).items():
+                covariates.setdefault(name, names.map(each))
         if features is None:
-            remedy = "Fill it in, or remove the subject's rows."
-            if labels_file:
-                labels, more = self._from_labels_table(labels_file, owners, labels)
-                covariates, remedy = more | covariates, f"Add it to {labels_file}, spelled alike."
-            elif not label:
+            if not labels_file:
                 require(self.label, table, "label", place, ", or data.labels to a table of labels")
             subjects.require_labels(table, owners, labels, remedy)
             for name in self.covariates:
@@ -70,56 +79,59 @@ class TableReader(Reader):
         else:
             found = known_features(table.drop(columns=subject), features, self, place)
         found.require_in(tables, table)
+        refuse_copies(table, np.asarray(owners.codes), values := found.values())
+        unread = [cells.attrs["note"] for cells in tables.values() if "note" in cells.attrs]
         cohort = Cohort.from_rows(
-            found.values(),
+            values,
             pd.Series(owners),
             labels,
             features or list(found.columns),
             classes=tuple(sorted(set(labels.values()), key=str.casefold)),
             waveform=found.waveform,
             name="table",
-            notes=found.notes(),
+            notes=(*unread, *found.notes()),
         )
         return replace(cohort, covariates=pd.DataFrame(covariates).reindex(cohort.subjects))
 
     def _tables(
-        self, source: Path | pd.DataFrame, features: tuple[str, ...] | None
+        self, source: Path | pd.DataFrame, features: tuple[str, ...] | None, training: bool
     ) -> tuple[dict[str, pd.DataFrame], Path | None]:
         """The cells of each file, with a subject column; and the table of labels, if any."""
-        training = features is None
         labels_file = existing(self.labels) if self.labels and training else None
         if isinstance(source, pd.DataFrame):
             cells = frame_cells(source, IN_MEMORY)
             return {IN_MEMORY: self._lone(cells, IN_MEMORY, "subject", features)}, labels_file
-        source = existing(source)
-        if source.is_file():
-            cells = self._cells(source, features)
+        expected = (self.subject, self.label, *(features or ()))
+        if (source := existing(source)).is_file():
+            cells = headed_cells(source, expected)
             return {str(source): self._lone(cells, source, source.stem, features)}, labels_file
-        tables = {}
-        named: dict[str, Path] = {}
-        for path in table_files(source):
-            if key(path.stem) == "labels" or (self.labels and path.name == Path(self.labels).name):
-                labels_file = labels_file or path
-                continue
-            cells = self._cells(path, features)
-            if not find(self.subject, cells) and named.setdefault(path.stem, path) != path:
-                raise UserError(
-                    f"{path}: names the same subject as {named[path.stem]}. Rename one."
-                )
-            tables[str(path)] = self._owned(cells, path, path.stem)
-        if not tables:
-            raise UserError(f"{source}: holds only a table of labels. Add a file per subject.")
-        if training and not labels_file:
-            for name, cells in tables.items():
-                if len(Path(name).relative_to(source).parts) == 2 and not find(self.label, cells):
-                    tables[name] = cells.assign(**{self.label: Path(name).parent.name})
-        return tables, labels_file
+        paths, own = data_and_labels(source, self.labels)
+        labels_file = labels_file or own
+        files = {path: headed_cells(path, expected) for path in paths}
+        for path, cells in files.items() if training and not labels_file else ():
+            if path.parent.parent == source and not find(self.label, cells):
+                files[path] = _with_column(cells, self.label, path.parent.name)
+        return self._named_after_files(files, training), labels_file
 
-    def _cells(self, path: Path, features: tuple[str, ...] | None = None) -> pd.DataFrame:
-        cells = read_cells(path, (self.subject, self.label, *(features or ())))
-        if not has_header(cells):
-            raise UserError(f"{path}: no header was found. Add a first row that names the columns.")
-        return cells
+    def _named_after_files(
+        self, files: dict[Path, pd.DataFrame], training: bool
+    ) -> dict[str, pd.DataFrame]:
+        """control/01 and pd/01 are two people, but visit1/01 and visit2/01 may be one."""
+        tables = {}
+        stems = Counter(path.stem for path in files)
+        seen: dict[str, Path] = {}
+        for path, cells in files.items():
+            name = path.stem
+            if stems[name] > 1 and (not training or self._numbered_in_its_class(path, cells)):
+                name = f"{path.parent.name}-{name}"
+            if not find(self.subject, cells) and seen.setdefault(name, path) != path:
+                raise UserError(f"{path}: names the same subject as {seen[name]}. Rename one.")
+            tables[str(path)] = self._owned(cells, path, name)
+        return tables
+
+    def _numbered_in_its_class(self, path: Path, cells: pd.DataFrame) -> bool:
+        labels = as_labels(cells[column]).categories if (column := find(self.label, cells)) else ()
+        return bool(re.search(r"\d", path.stem) and find(path.parent.name, labels))
 
     def _lone(
         self, cells: pd.DataFrame, place: object, name: str, features: tuple[str, ...] | None
@@ -138,7 +150,7 @@ class TableReader(Reader):
         if find(self.subject, cells):
             return cells
         subjects.refuse_several_people(cells, place, self.subject)
-        return pd.concat([cells, pd.Series(name, cells.index, name=self.subject)], axis=1)
+        return _with_column(cells, self.subject, name)
 
     def _covariates(self, table: pd.DataFrame, owners: pd.Categorical) -> dict[str, pd.Series]:
         return {
@@ -146,23 +158,6 @@ class TableReader(Reader):
             for name in self.covariates
             if (column := find(name, table))
         }
-
-    def _from_labels_table(
-        self, path: Path, owners: pd.Categorical, own: dict[str, str]
-    ) -> tuple[dict[str, str], dict[str, pd.Series]]:
-        table = located({str(path): self._cells(path)})
-        people = subjects.owners_of(table[require(self.subject, table, "subject", path)])
-        given = subjects.labels_of(table[require(self.label, table, "label", path)], people)
-        names = subjects.matched(owners.categories, given)
-        labels = {subject: given[name] for subject, name in names.items()}
-        for subject, label in labels.items():
-            if own.get(subject, label).casefold() != label.casefold():
-                raise UserError(
-                    f"{path}: subject '{subject}' has two labels, '{label}' here and "
-                    f"'{own[subject]}' in the data. Correct one."
-                )
-        covariates = self._covariates(table, people)
-        return labels, {name: pd.Series(names).map(each) for name, each in covariates.items()}
 
     def _training_features(
         self, table: pd.DataFrame, owners: pd.Categorical, place: str
@@ -173,3 +168,9 @@ class TableReader(Reader):
         taken = set(map(key, [self.subject, self.label, *self.covariates, *self.ignore]))
         free = table[[name for name in table if key(name) not in taken]]
         return training_features(free, np.asarray(owners.codes), self, place)
+
+
+def _with_column(cells: pd.DataFrame, name: str, value: str) -> pd.DataFrame:
+    wider = pd.concat([cells, pd.Series(value, cells.index, name=name)], axis=1)
+    wider.attrs = cells.attrs
+    return wider

@@ -1,4 +1,4 @@
-"""Which number columns are features: not counters and clocks; and do they form a waveform?"""
+"""Which number columns are features: not identifiers and clocks; and do they form a waveform?"""
 
 import re
 from collections import defaultdict
@@ -9,8 +9,12 @@ import numpy as np
 from neurodx.data.table.names import key
 
 _NUMBERED = re.compile(r"(\D*?)((?:^-)?\d+(?:[.,]\d+)?)(\D*)")
-# A spreadsheet's date is a count of days, and tells when a group was recruited.
-_DATE_NAME = re.compile(r"(visit|recording|test|birth)?(date|datetime)(of\w+)?")
+_IDENTIFIER_WORD = re.compile(r"\b(id|mrn|dob|date|datetime)(\b|\d)")
+_IDENTIFIER_NAME = re.compile(
+    r"(subj(ect)?|pat(ient)?|participant|person|register|record(ing)?|case|study|site|session"
+    r"|visit|exam|scan|test|birth)(id|no\.?|nr|num|number|code|date(time)?)"
+    r"|subj(ect)?|patient|participant|person|code|(p|pt|r)id|dateof\w+|unnamedindex\d+"
+)
 _CLOCK_NAME = re.compile(
     r"(t|x|n|#|no\.?|nr|id|idx|index|level0|clock|time(stamp|point)?|elapsed(time)?|seconds"
     r"|(row|line|frame|sample|trial|visit|step|stride|segment|saccade)(no|nr|num|number|id|index)?)"
@@ -38,6 +42,18 @@ def is_waveform(series: list[str], features: list[str]) -> bool:
     return len(series) == len(features) or len(series) >= 32 or in_time is not None
 
 
+def is_identifier(name: str, values: np.ndarray) -> bool:
+    """A number given to a person or a day. It tells when a group was recruited, so its class."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).casefold()  # amyloid and caudate are not
+    if _IDENTIFIER_WORD.search(words) or _IDENTIFIER_NAME.fullmatch(key(name)):
+        return True
+    if not 19000101 <= np.nanmax(values) <= 20991231:
+        return False
+    days = np.unique(values[values > 0])  # written like 20240305, with 0 for unknown
+    valid = np.isin(days % 100, range(1, 32)) & np.isin(days // 100 % 100, range(1, 13))
+    return bool(days[0] >= 19000101 and valid.all())
+
+
 def clocks(columns: dict[str, np.ndarray], owners: np.ndarray) -> list[str]:
     """The columns that count rows or tell the time, through the file or anew for each subject."""
     order = np.argsort(owners, kind="stable")[:100_000]
@@ -46,9 +62,7 @@ def clocks(columns: dict[str, np.ndarray], owners: np.ndarray) -> list[str]:
     return [
         name
         for name, values in columns.items()
-        if _DATE_NAME.fullmatch(key(name))
-        or _numbers_the_rows(values)
-        or _ticks(name, np.diff(values[order])[within], subjects)
+        if _numbers_the_rows(values) or _ticks(name, np.diff(values[order])[within], subjects)
     ]
 
 

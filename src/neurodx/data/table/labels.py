@@ -1,0 +1,53 @@
+"""A second table, with a row per subject, that holds the labels."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from neurodx.data.table.cells import headed_cells
+from neurodx.data.table.files import located, table_files
+from neurodx.data.table.names import find, key
+from neurodx.data.table.subjects import labels_of, owners_of
+from neurodx.errors import UserError, listed
+
+
+def data_and_labels(folder: Path, setting: str | None) -> tuple[list[Path], Path | None]:
+    """A folder's files of data, and its own table of labels."""
+    files, named = table_files(folder), setting and Path(setting).name
+    labels = [path for path in files if key(path.stem) == "labels" or path.name == named]
+    if not (data := [path for path in files if path not in labels]):
+        raise UserError(f"{folder}: holds only a table of labels. Add a file per subject.")
+    return data, next(iter(labels), None)
+
+
+class LabelsTable:
+    def __init__(self, path: Path, subject: str = "subject", label: str = "label") -> None:
+        self.path = path
+        self.remedy = f"Add it to {path}, spelled alike."
+        self.cells = located({str(path): headed_cells(path, (subject, label))})
+        people, stated = find(subject, self.cells), find(label, self.cells)
+        if not (people and stated):
+            raise UserError(
+                f"{path}: a table of labels needs the columns '{subject}' and '{label}', "
+                f"and this has {listed(self.cells)}. Rename them."
+            )
+        self.people = owners_of(self.cells[people])
+        self.given = labels_of(self.cells[stated], self.people)
+
+    def names(self, subjects: Iterable[str]) -> dict[str, str]:
+        """Each subject's name here: the same, or else the only one in another case."""
+        folded: dict[str, list[str]] = {}
+        for name in self.given:
+            folded.setdefault(name.casefold(), []).append(name)
+        options = {s: [s] if s in self.given else folded.get(s.casefold(), []) for s in subjects}
+        return {subject: names[0] for subject, names in options.items() if len(names) == 1}
+
+    def labels(self, subjects: Iterable[str], own: dict[str, str]) -> dict[str, str]:
+        """The labels of those that are listed, which must agree with the data's `own`."""
+        labels = {subject: self.given[name] for subject, name in self.names(subjects).items()}
+        for subject, label in labels.items():
+            if own.get(subject, label).casefold() != label.casefold():
+                raise UserError(
+                    f"{self.path}: subject '{subject}' has two labels, '{label}' here and "
+                    f"'{own[subject]}' in the data. Correct one."
+                )
+        return labels
