@@ -8,6 +8,8 @@ import pytest
 
 import neurodx
 from neurodx.commands.cli import main
+from neurodx.commands.config import load
+from neurodx.commands.train import train
 from neurodx.data.gait import GaitReader
 from neurodx.data.sca2 import Sca2Reader
 from neurodx.data.simulated.walks import simulate_walks
@@ -147,3 +149,12 @@ def test_psmerge_needs_no_heavy_library(finished, tmp_path):
     assert not re.search(r" (torch|mlflow|matplotlib|pytorch_lightning) ", shown)
     assert (tmp_path / "out/subjects/new.html").exists()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["new.ts", "out"]
+
+
+def test_a_model_of_one_row_a_subject_takes_no_table_for_one_person(small, tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 2)), columns=["a", "b"])
+    table.assign(subject=range(20), label=["x", "y"] * 10).to_csv(tmp_path / "t.csv", index=False)
+    settings = small("table_psmerge", f"data.source={tmp_path / 't.csv'}")
+    run = train(load("train", [*settings, f"output_dir={tmp_path / 'run'}"]))
+    with pytest.raises(UserError, match="one row a subject"):
+        neurodx.predict(run, table.assign(ID=range(1, 21)))

@@ -40,8 +40,9 @@ def read(path: Path, settings: dict[str, Any]) -> Cohort:
         k: tuple(v) if isinstance(v, list) else v for k, v in described["cohort"].items()
     }
     facts |= {name: np.array(facts[name], dtype=object) for name in ("subjects", "labels")}
+    facts["counts"] = np.array(facts["counts"])
     return Cohort(
-        **facts | {"counts": np.array(facts["counts"])},
+        **facts,
         values=np.ascontiguousarray(table.to_numpy(copy=True)),
         covariates=pd.DataFrame(**described["covariates"]),
     )

@@ -76,7 +76,13 @@ class SavedModel:
         if isinstance(source, Path) and source.suffix == prepared.SUFFIX:
             return Rows(self.features)(self.reader.load(str(source)))
         cohort, card = self.reader.read(source, self.features), self.card
-        units, segment = tuple(card["units"]), card["cohort"]["segment"]
+        trained = card["cohort"]
+        if trained["segments"] == sum(trained["subjects"].values()) and cohort.counts.max() > 1:
+            raise UserError(
+                f"Subject '{cohort.subjects[cohort.counts.argmax()]}' has {cohort.counts.max()} "
+                "rows, and the model learned from one row a subject. Give each row its own subject."
+            )
+        units, segment = tuple(card["units"]), trained["segment"]
         return replace(cohort, units=units, waveform=card["waveform"], segment=segment)
 
     def rehearse(self) -> tuple[np.ndarray, ...]:
