@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from scipy.stats import entropy
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from neurodx.decisions.decision import Decision
 from neurodx.decisions.features import paper, uncertainty
+from neurodx.decisions.forest import Forest
 from neurodx.decisions.highest import Highest
 from neurodx.decisions.tree import Tree
 from neurodx.errors import UserError
@@ -73,6 +75,15 @@ def test_the_tree_is_the_gini_tree_and_tells_its_true_path(seed):
         assert [c.column for c in reason.conditions] == list(reference.tree_.feature[forks])
         for condition, sentence in zip(reason.conditions, reason.sentences, strict=False):
             assert ("above" in sentence) == (row[condition.column] > condition.threshold)
+
+
+def test_the_forest_is_scikit_learns():
+    X, y = np.random.default_rng(0).normal(size=(40, 4)), np.arange(40) % 7 // 3
+    reference = RandomForestClassifier(
+        9, min_samples_leaf=2, class_weight="balanced", random_state=0
+    )
+    ours = Forest(9, random_state=0).fit(X, y)
+    np.testing.assert_allclose(ours.predict_proba(X), reference.fit(X, y).predict_proba(X))
 
 
 def test_a_rule_that_learns_nothing_is_refused_features_it_cannot_read():

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import safetensors.numpy
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -16,6 +15,7 @@ import neurodx
 from neurodx.commands.config import load
 from neurodx.commands.train import train
 from neurodx.data.gait import GaitReader
+from neurodx.decisions.forest import Forest
 from neurodx.diagnosis.codec import decode, encode
 from neurodx.diagnosis.saved import SavedModel, add_to_card
 from neurodx.errors import UserError
@@ -67,8 +67,8 @@ def test_a_newer_format_asks_for_an_upgrade(model):
 
 
 def test_a_library_that_reads_the_state_otherwise_is_noticed(monkeypatch):
-    original = RandomForestClassifier.predict_proba
-    monkeypatch.setattr(RandomForestClassifier, "predict_proba", lambda *a: original(*a) * 2)
+    original = Forest.predict_proba
+    monkeypatch.setattr(Forest, "predict_proba", lambda *a: original(*a) * 2)
     with pytest.raises(UserError, match=r"answers differently.*scikit-learn \d"):
         SavedModel.load(FIXTURES / "format1/strides-forest")
 

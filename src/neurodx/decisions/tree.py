@@ -25,24 +25,24 @@ class Tree(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        self.gini_ = DecisionTreeClassifier(**self.get_params()).fit(X, y)
-        self.classes_ = self.gini_.classes_
-        nodes = self.gini_.tree_
+        gini = DecisionTreeClassifier(**self.get_params()).fit(X, y)
+        self.classes_, self.tree_ = gini.classes_, gini.tree_
+        nodes = self.tree_
         self.counts_ = np.rint(nodes.value[:, 0] * nodes.n_node_samples[:, None]).astype(int)
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         """A leaf's shares, plus one subject spread over all classes: no leaf is a certainty."""
-        counts = self.counts_[self.gini_.apply(X)] + 1 / len(self.classes_)
+        counts = self.counts_[self._leaf_of(X)] + 1 / len(self.classes_)
         return counts / counts.sum(axis=1, keepdims=True)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.gini_.predict(X)
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
     def explain(self, X: np.ndarray, words: Words) -> list[Reason]:
         paths = dict(self._leaves())
         reasons = []
-        for row, leaf in zip(X, self.gini_.apply(X), strict=True):
+        for row, leaf in zip(X, self._leaf_of(X), strict=True):
             sentences = [
                 f"The {words.features[column]} is {words.amount(column, row[column])}, "
                 f"which is {_side(words, column, threshold, above)}."
@@ -72,7 +72,7 @@ class Tree(ClassifierMixin, BaseEstimator):
 
     def nodes(self, words: Words) -> pd.DataFrame:
         """The tree as a table to draw from. A value at most the threshold goes left."""
-        tree = self.gini_.tree_
+        tree = self.tree_
         return pd.DataFrame(
             {
                 "node": node,
@@ -85,13 +85,16 @@ class Tree(ClassifierMixin, BaseEstimator):
             for node, left in enumerate(tree.children_left)
         )
 
+    def _leaf_of(self, X: np.ndarray) -> np.ndarray:
+        return self.tree_.apply(np.ascontiguousarray(X, dtype=np.float32))
+
     def _outcome(self, node: int, words: Words) -> dict[str, str | int]:
         counts = zip(words.classes, self.counts_[node], strict=True)
         answer = words.classes[self.counts_[node].argmax()]
         return {"answer": answer, **{f"subjects {name}": count for name, count in counts}}
 
     def _leaves(self) -> Iterator[tuple[int, tuple[Turn, ...]]]:
-        tree = self.gini_.tree_
+        tree = self.tree_
         waiting: list[tuple[int, tuple[Turn, ...]]] = [(0, ())]
         while waiting:
             node, path = waiting.pop()

@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from neurodx.diagnosis import stored_tree
 from neurodx.errors import UserError
 
 TRUSTED_PACKAGES = (
@@ -29,7 +30,6 @@ TRUSTED_PACKAGES = (
     "neurodx.explanation.",
     "sklearn.",
 )
-TREE = "sklearn.tree._tree.Tree"
 
 
 def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
@@ -49,12 +49,10 @@ def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
             return {"tuple": encode(list(value), arrays)}
         case dict():
             return {"dict": [encode(list(pair), arrays) for pair in value.items()]}
-        case np.ndarray() if value.dtype.names:
-            return {"records": encode({name: value[name] for name in value.dtype.names}, arrays)}
         case np.ndarray() if value.dtype.kind in "OU":
             cells = encode(value.ravel().tolist(), arrays)
             return {"cells": cells, "shape": value.shape, "text": value.dtype.kind == "U"}
-        case np.ndarray():
+        case np.ndarray() if not value.dtype.names:
             arrays[name := str(len(arrays))] = np.array(value, order="C")
             return {"array": name}
         case np.random.RandomState():
@@ -64,9 +62,8 @@ def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 def _encode_object(value: Any, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     kind = _public_name(type(value))
-    if kind == TREE:
-        sizes = value.n_features, value.n_classes, value.n_outputs
-        return {"tree": encode(sizes, arrays), "state": encode(value.__getstate__(), arrays)}
+    if kind == stored_tree.KIND:
+        return {"tree": encode(stored_tree.fields_of(value), arrays)}
     if not _is_plain(value):
         raise UserError(
             f"The model holds a {kind}, which cannot be saved without pickle. "
@@ -90,15 +87,11 @@ def decode(stored: Any, arrays: dict[str, np.ndarray], trust: Collection[str] = 
             return dict(inner(pairs))
         case {"array": name}:
             return arrays[name]
-        case {"records": columns}:
-            fields = inner(columns)
-            layout = [(name, column.dtype) for name, column in fields.items()]
-            return np.asarray(np.rec.fromarrays(fields.values(), dtype=layout))
         case {"cells": cells, "shape": shape, "text": text}:
             values = np.fromiter(inner(cells), dtype=object).reshape(shape)
             return values.astype(str) if text else values
-        case {"tree": sizes, "state": state}:
-            return _tree(inner(sizes), inner(state))
+        case {"tree": fields}:
+            return stored_tree.tree_of(inner(fields))
         case {"type": kind, "state": state}:
             made: Any = object.__new__(_trusted(kind, tuple(trust)))
             vars(made).update(_defaults(made.__class__) | inner(state))
@@ -142,25 +135,3 @@ def _trusted(kind: str, trust: tuple[str, ...]) -> type:
         f"The model holds a {kind}, which is not a trusted type. "
         f"If that code is your own, add 'trust=[{kind}]'."
     )
-
-
-def _tree(sizes: tuple[Any, ...], state: dict[str, Any]) -> Any:
-    """scikit-learn follows a tree's indices unchecked, so they are checked here."""
-    from sklearn.tree._tree import NODE_DTYPE, Tree
-
-    nodes = np.zeros(len(state["nodes"]), NODE_DTYPE)
-    for name in set(NODE_DTYPE.names) & set(state["nodes"].dtype.names):
-        nodes[name] = state["nodes"][name]
-    forks = np.flatnonzero(nodes["left_child"] != -1)
-    children = np.array([nodes["left_child"][forks], nodes["right_child"][forks]])
-    features = nodes["feature"][forks]
-    if not (
-        state["node_count"] == len(nodes) > 0
-        and 0 <= state["max_depth"] < len(nodes)
-        and np.all((children > forks) & (children < len(nodes)))
-        and np.all((features >= 0) & (features < sizes[0]))
-    ):
-        raise ValueError("a tree points outside itself")
-    tree = Tree(*sizes)
-    tree.__setstate__(state | {"nodes": nodes})
-    return tree

@@ -60,7 +60,7 @@ def of_confusion(cells: tuple[tuple[str, str, int], ...]) -> dict[str, float]:
     labels, predictions, counts = zip(*cells, strict=True)
     classes = list(dict.fromkeys(labels))
     precision, recall, f1, support = precision_recall_fscore_support(
-        labels, predictions, labels=classes, sample_weight=counts, zero_division=0
+        labels, predictions, labels=classes, average=None, sample_weight=counts, zero_division=0
     )
     shares = support / support.sum()
     return {

@@ -1,6 +1,7 @@
 """Extra trees over segments, in which each class counts alike, and within it each subject."""
 
-from typing import Self
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -36,17 +37,29 @@ class BalancedTrees(ClassifierMixin, BaseEstimator):
             min_samples_leaf=self.min_samples_leaf,
             random_state=self.random_state,
         )
-        self.trees_ = forest.fit(X, codes, weights).estimators_
+        self.trees_ = bare(forest.fit(X, codes, weights).estimators_)
         return self
 
     def predict_passes(self, X: np.ndarray) -> np.ndarray:
-        single = np.ascontiguousarray(X, dtype=np.float32)
         groves = (self.trees_[first :: self.passes] for first in range(self.passes))
-        sums = [sum(t.predict_proba(single, check_input=False) for t in grove) for grove in groves]
-        return (np.array(sums) / self.trees_per_pass).astype(np.float32)
+        return np.array([mean_leaf(grove, X) for grove in groves], dtype=np.float32)
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         return self.predict_passes(X).mean(axis=0, dtype=np.float64)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+def bare(estimators: Iterable[Any]) -> list[Any]:
+    """Their trees alone: those open in any scikit-learn, and the estimators around them do not."""
+    return [each.tree_ for each in estimators]
+
+
+def mean_leaf(trees: Sequence[Any], X: np.ndarray) -> np.ndarray:
+    """Row × class: the mean of the leaves that each row falls in."""
+    single = np.ascontiguousarray(X, dtype=np.float32)
+    total = np.zeros((len(X), trees[0].value[0].size))
+    for tree in trees:
+        total += tree.predict(single).reshape(total.shape)
+    return total / len(trees)

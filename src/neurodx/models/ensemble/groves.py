@@ -1,7 +1,7 @@
 """Extra trees in groves of equal size, calibrated on subjects that each tree did not see."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
@@ -9,13 +9,14 @@ from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
 from neurodx.models.ensemble.inner import calibrate, left_out
+from neurodx.models.trees import mean_leaf
 
 FOLDS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Groves:
-    trees: list[list[ExtraTreeRegressor]]
+    trees: list[list[Any]]
     sizes: np.ndarray  # of the classes
     sharpness: float
 
@@ -40,20 +41,15 @@ class Groves:
                 out = folds[number % FOLDS]
                 tree = ExtraTreeRegressor(**settings)
                 tree.fit(single[~out], targets[~out], check_input=False)
-                votes[out] += _votes(tree, single[out])
-                trees.append(tree)
+                votes[out] += mean_leaf([tree.tree_], single[out])
+                trees.append(tree.tree_)
         sharpness = float(calibrate(_shares(votes, sizes), y)[0])
         return cls([trees[at : at + size] for at in range(0, len(trees), size)], sizes, sharpness)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Grove × row × class."""
-        single = np.ascontiguousarray(X, dtype=np.float32)
-        votes = [sum(_votes(tree, single) for tree in grove) for grove in self.trees]
+        votes = [mean_leaf(grove, X) for grove in self.trees]
         return softmax(self.sharpness * _shares(np.array(votes), self.sizes), axis=2)
-
-
-def _votes(tree: ExtraTreeRegressor, single: np.ndarray) -> np.ndarray:
-    return tree.tree_.predict(single).reshape(len(single), tree.n_outputs_)
 
 
 def _shares(votes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
