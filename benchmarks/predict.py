@@ -13,7 +13,8 @@ PEOPLE, ROUNDS = 1000, 3
 # Neither the epochs nor the repeats change what the saved model costs to ask.
 MODELS = {
     "gait_psmerge": ("under 3 s", []),
-    "gait_best": ("", ["scheme=multiclass"]),
+    "gait_best": ("", ["scheme=multiclass", "split=holdout"]),
+    "table_best": ("", ["data=gait", "split=holdout"]),
     "gait_mcde": ("under 6 s", ["trainer.max_epochs=1"]),
 }
 

@@ -30,7 +30,7 @@ class Comparison:
 
 def spread(times):
     extremes = f" ({min(times):.3g}–{max(times):.3g})" if len(times) > 1 else ""
-    return f"{statistics.median(times):.3g} s{extremes}"
+    return f"{float(f'{statistics.median(times):.3g}'):,g} s{extremes}"
 
 
 def seconds(work):

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.tree import DecisionTreeClassifier
 
 import neurodx
 from neurodx.commands.cli import main
@@ -158,3 +159,11 @@ def test_a_model_of_one_row_a_subject_takes_no_table_for_one_person(small, tmp_p
     run = train(load("train", [*settings, f"output_dir={tmp_path / 'run'}"]))
     with pytest.raises(UserError, match="one row a subject"):
         neurodx.predict(run, table.assign(ID=range(1, 21)))
+
+
+def test_among_many_features_the_one_that_matters_is_found():
+    X = np.random.default_rng(0).normal(size=(40, 301))
+    model = DecisionTreeClassifier().fit(X, X[:, 300] > 0.5)
+    words = Words(tuple(map(str, range(301))), ("",) * 301, ("low", "high"))
+    for reason in explain(model, X[X[:, 300] > 0.5], words, np.zeros(301)):
+        assert [condition.column for condition in reason.conditions] == [300]

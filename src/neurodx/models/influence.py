@@ -8,6 +8,7 @@ from neurodx.explanation import Condition, Reason, Words
 
 SHOWN = 4
 LEAST = 0.001  # a fall in probability that is worth a sentence
+MOST_TRIED = 64  # features, one by one
 CELLS_AT_ONCE = 4_000_000
 
 
@@ -17,18 +18,32 @@ def explain(model: Any, X: np.ndarray, words: Words, typical: np.ndarray) -> lis
         return model.explain(X, words)
     typical = np.nan_to_num(typical)
     probabilities = model.predict_proba(X)
-    after = np.repeat(probabilities[:, None], X.shape[1], axis=1)
-    cells, at_once = np.argwhere(typical != X), max(CELLS_AT_ONCE // X.shape[1], 1)
-    for start in range(0, len(cells), at_once):
-        rows, columns = cells[start : start + at_once].T
-        one_made_typical = X[rows]
-        one_made_typical[np.arange(len(rows)), columns] = typical[columns]
-        after[rows, columns] = model.predict_proba(one_made_typical)
+    answers, sureness = probabilities.argmax(axis=1), probabilities.max(axis=1)
+
+    def weakened(groups: np.ndarray) -> np.ndarray:
+        """Row × group × column numbers in; each answer's probability with a group made typical."""
+        rows, flat = np.repeat(np.arange(len(X)), groups.shape[1]), np.concatenate(groups)
+        found, at_once = np.empty(len(rows)), max(CELLS_AT_ONCE // X.shape[1], 1)
+        for part in (slice(start, start + at_once) for start in range(0, len(rows), at_once)):
+            changed = X[rows[part]]
+            each = np.arange(len(changed))
+            changed[each[:, None], flat[part]] = typical[flat[part]]
+            found[part] = model.predict_proba(changed)[each, answers[rows[part]]]
+        return found.reshape(len(X), -1)
+
+    tried = np.tile(np.arange(X.shape[1]), (len(X), 1))
+    if X.shape[1] > MOST_TRIED:
+        # Kindred features lie side by side, so blocks of them show where to look.
+        size = round((X.shape[1] / SHOWN) ** 0.5)
+        blocks = np.pad(tried, [(0, 0), (0, -X.shape[1] % size)], "edge").reshape(len(X), -1, size)
+        best = np.argsort(weakened(blocks).round(6), kind="stable")[:, :SHOWN]
+        tried = blocks[0][best].reshape(len(X), -1)
     reasons = []
-    for row, answer in enumerate(probabilities.argmax(axis=1)):
-        sure, without = probabilities[row, answer], after[row, :, answer]
-        ranked = np.argsort(without.round(6), kind="stable")[:SHOWN]
-        shown = [int(column) for column in ranked if without[column] < sure - LEAST]
+    for row, after in enumerate(weakened(tried[..., None])):
+        answer, sure = answers[row], sureness[row]
+        without = dict(zip(tried[row].tolist(), after, strict=True))
+        ranked = sorted(without, key=lambda column: round(without[column], 6))[:SHOWN]
+        shown = [column for column in ranked if without[column] < sure - LEAST]
         sentences = [
             f"The {words.features[column]} is {words.amount(column, X[row, column])}, "
             f"{'above' if X[row, column] > typical[column] else 'below'} the training cohort's "
