@@ -31,3 +31,8 @@ def require_count(key: str, value: object, least: int = 1) -> None:
 def require_share(key: str, value: object) -> None:
     if not isinstance(value, int | float) or not 0 < value < 1:
         raise UserError(f"{key}={value}: give a share between 0 and 1, such as 0.2.")
+
+
+def require_flag(key: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise UserError(f"{key}={value}: give true or false.")

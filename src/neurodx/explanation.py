@@ -46,3 +46,7 @@ class Reason:
 def figure(value: float) -> str:
     """Four significant digits, and no exponent."""
     return np.format_float_positional(value, precision=4, fractional=False, trim="-")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -51,9 +51,7 @@ def test_the_p_value_counts_the_real_labels_among_the_shuffles():
 def test_a_paired_difference_is_clear_when_the_sign_test_says_so(gained, clear):
     labels = np.array(list("ab") * 20)
     better, worse = (answers_of(labels, np.arange(40) < n) for n in (20 + gained, 20))
-    draws = [
-        Resampler.over(worse).draws(each)["multiclass", "accuracy"] for each in (better, worse)
-    ]
+    draws = [Resampler(worse).draws(each)["multiclass", "accuracy"] for each in (better, worse)]
     value, low, _ = difference(*draws)
     assert value == pytest.approx(gained / 40)
     assert (low > 0) == clear

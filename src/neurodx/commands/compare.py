@@ -10,7 +10,7 @@ import pandas as pd
 
 from neurodx.commands import output
 from neurodx.commands.config import Config
-from neurodx.errors import UserError
+from neurodx.errors import UserError, require_flag
 from neurodx.evaluation import comparison
 from neurodx.evaluation.results import SUMMARY, Results
 from neurodx.reporting.comparison import page, text
@@ -26,8 +26,7 @@ def compare(config: Config) -> tuple[pd.DataFrame, Path]:
     addresses = _flat(config["runs"])
     if not addresses:
         raise UserError("Name the runs to compare, as in: neurodx compare outputs/a outputs/b")
-    if not isinstance(config["paired"], bool):
-        raise UserError(f"paired={config['paired']}: give true or false.")
+    require_flag("paired", config["paired"])
     runs = _named(addresses, config["tracking"]["uri"])
     rows = comparison.compare(runs, config["paired"])
     folder = output.chosen(config["output_dir"], "compare")

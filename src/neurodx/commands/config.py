@@ -33,6 +33,8 @@ AS_TYPED = {
     ),
     *("data.source", "data.labels", "data.cache", "data.address", "data.subject", "data.label"),
 }
+# These say where a run happens and is recorded. They may change when it is carried on.
+CIRCUMSTANCES = ("output_dir", "tracking", "workers")
 # Hydra would take these for text, and `no` would then count as true.
 SPELLINGS = {"yes": "true", "on": "true", "no": "false", "off": "false", "none": "null"}
 

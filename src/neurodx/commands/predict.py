@@ -12,7 +12,7 @@ from neurodx.commands import output
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import existing
 from neurodx.diagnosis.saved import SavedModel
-from neurodx.errors import UserError
+from neurodx.errors import UserError, require_flag
 from neurodx.explanation import UNDECIDED
 from neurodx.prediction import diagnose, table_of
 from neurodx.spreadsheet import write_csv
@@ -41,8 +41,7 @@ def predict(
 def main(config: dict[str, Any]) -> None:
     if not (config["model"] and config["input"]):
         raise UserError("Name a model and the people: neurodx predict model=PATH input=PATH.")
-    if not isinstance(config["pages"], bool):
-        raise UserError(f"pages={config['pages']}: give true or false.")
+    require_flag("pages", config["pages"])
     uri = config["tracking"]["uri"]
     model, cohort = _opened(config["model"], config["input"], uri, config["trust"] or ())
     with output.claimed(output.chosen(config["output_dir"], "predict"), {}) as out:

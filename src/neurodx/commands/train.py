@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from neurodx.commands import output
 from neurodx.commands.build import build, data_of, study_of
-from neurodx.commands.config import Config, shown
+from neurodx.commands.config import CIRCUMSTANCES, Config, shown
 from neurodx.commands.record import Record
 from neurodx.data.checks import summary
 from neurodx.tracking import Run, Tracker, TrackingError
@@ -18,9 +18,6 @@ if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not
     from neurodx.evaluation.results import Results
     from neurodx.evaluation.study import Study
     from neurodx.evaluation.workers import Workers
-
-# These say where a run happens and is recorded. They may change when it is carried on.
-CIRCUMSTANCES = ("output_dir", "tracking", "workers")
 
 
 def train(config: Config) -> Path:

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from neurodx.commands.config import Config, shown
+from neurodx.commands.config import CIRCUMSTANCES, Config, shown
 from neurodx.commands.places import CONF, choices
 from neurodx.errors import UserError, suggest
 
@@ -42,9 +42,7 @@ def with_settings(config: Config, settings: dict[str, Any]) -> Config:
 
 def as_experiment(tuned: Config, method: str) -> str:
     """YAML that `train` takes, in which `trainer.*` and `model.*` can still be overridden."""
-    kept = {
-        k: v for k, v in tuned.items() if k not in ("choices", "output_dir", "tracking", "workers")
-    }
+    kept = {k: v for k, v in tuned.items() if k not in ("choices", *CIRCUMSTANCES)}
     kept = _escaped(kept)
     for baseline in _sharing(kept):
         baseline["model"] = "${model}"

@@ -6,6 +6,7 @@ import numpy as np
 
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError, listed
+from neurodx.explanation import UNDECIDED, counted
 
 
 def check(cohort: Cohort) -> None:
@@ -21,7 +22,7 @@ def summary(cohort: Cohort) -> list[str]:
     """The lines shown before training."""
 
     def size(counts: np.ndarray) -> str:
-        return f"{_counted(len(counts), 'subject')}, {_counted(counts.sum(), cohort.segment)}"
+        return f"{counted(len(counts), 'subject')}, {counted(counts.sum(), cohort.segment)}"
 
     kind = "SIMULATED cohort" if cohort.simulated else "Cohort"
     names = cohort.features
@@ -29,13 +30,9 @@ def summary(cohort: Cohort) -> list[str]:
     return [
         f"{kind} {cohort.name}: {size(cohort.counts)}",
         *(f"  {name}: {size(cohort.counts[cohort.labels == name])}" for name in cohort.classes),
-        f"{_counted(len(names), 'feature')}: {used}",
+        f"{counted(len(names), 'feature')}: {used}",
         *cohort.notes,
     ]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _require_two_classes(cohort: Cohort) -> None:
@@ -49,7 +46,7 @@ def _require_two_classes(cohort: Cohort) -> None:
 def _refuse_reserved_labels(cohort: Cohort) -> None:
     for subject, label in zip(cohort.subjects, cohort.labels, strict=True):
         start = f"Subject '{subject}' has the label '{label}'"
-        if label.casefold() == "undecided":
+        if label.casefold() == UNDECIDED:
             raise UserError(f"{start}, which is the answer for unclear cases. Rename it.")
         if "|" in label:
             raise UserError(f"{start}, and | parts the classes of an answer. Rename it.")

@@ -44,7 +44,7 @@ def compare(runs: Mapping[str, Results], paired: bool = True) -> pd.DataFrame:
 
 def _scored(run: Results, answers: pd.DataFrame) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
     """Each task and method's row and draws, the primary method's first."""
-    summary, resampler = run.summary, Resampler.over(answers)
+    summary, resampler = run.summary, Resampler(answers)
     subjects = answers.groupby("task")["subject"].nunique()
     for method in sorted(summary["methods"], key=lambda each: each != summary["primary_method"]):
         draws = resampler.draws(answers[answers["method"] == method])

@@ -1,7 +1,6 @@
 """Intervals and tests. They resample subjects: repeats, folds and segments add no new people."""
 
 from collections.abc import Iterator
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -21,14 +20,10 @@ class Resampler:
     the Clopper-Pearson interval; balanced accuracy gets half such a subject in each class.
     """
 
-    def __init__(self, subjects: pd.Series) -> None:
-        self.subjects = pd.Index(sorted(set(subjects)))
+    def __init__(self, answers: pd.DataFrame) -> None:
+        self.subjects = pd.Index(sorted(set(answers["subject"])))
         shape = len(self.subjects), DRAWS
         self.weights = np.random.default_rng(0).standard_exponential(shape, dtype=np.float32)
-
-    @classmethod
-    def over(cls, answers: pd.DataFrame) -> Self:
-        return cls(answers["subject"])
 
     def draws(self, answers: pd.DataFrame) -> dict[tuple[str, str], np.ndarray]:
         """For one method's rows of `subjects.csv`: (task, metric) → draws, for `interval`."""
@@ -78,7 +73,7 @@ def difference(first: np.ndarray, second: np.ndarray) -> tuple[float, float, flo
 
 def intervals(subjects: pd.DataFrame) -> pd.DataFrame:
     """`task, method, metric, value, low, high` for accuracy and balanced accuracy."""
-    resampler = Resampler.over(subjects)
+    resampler = Resampler(subjects)
     rows = [
         (task, method, metric, *interval(values))
         for method, answers in subjects.groupby("method", sort=False)

@@ -36,6 +36,16 @@ class Address:
             file /= "mlflow.db"
         return cls(typed, file, file.parent / "mlruns")
 
+    @classmethod
+    def holding(cls, wanted: str, typed: str | None) -> Self:
+        """A store to read from. A missing one is refused, and not created."""
+        address = None if typed is None else cls.of(typed)
+        if not address or (address.file and not address.file.is_file()):
+            raise UserError(
+                f"{wanted}: there is no store at {address or 'null'}. Set tracking.uri."
+            )
+        return address
+
     def __repr__(self) -> str:
         return str(self.file or redacted(self.typed))
 

@@ -39,9 +39,7 @@ def download_model(uri: str, tracking_uri: str | None, folder: Path) -> Path:
     """The files of a run's or a registered model. Nothing in them is run."""
     from unittest.mock import patch
 
-    address = None if tracking_uri is None else Address.of(tracking_uri)
-    if not address or (address.file and not address.file.is_file()):
-        raise UserError(f"{uri}: there is no store at {address or 'null'}. Set tracking.uri.")
+    address = Address.holding(uri, tracking_uri)
     if re.fullmatch(r"runs:/[^/]+/?", uri):
         uri = f"{uri.rstrip('/')}/{NAME}"
     with patch.dict(os.environ, QUIET):  # `connect` sets more, and the caller's must come back.

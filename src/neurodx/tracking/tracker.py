@@ -151,12 +151,10 @@ def results_folder(address: str, tracking_uri: str | None) -> Path:
     """The summary and tables of `runs:/ID` or `ID`, in a folder that goes with the process."""
     if not (found := re.fullmatch(r"(?:runs:/+)?([0-9a-f]{32})/?", address)):
         raise UserError(f"{address} is no MLflow run. Give runs:/ID, with the 32 digits of its id.")
-    file = tracking_uri and Address.of(tracking_uri).file
-    if tracking_uri is None or (file and not file.exists()):
-        raise UserError(f"{address}: there is no store at {file or 'null'}. Set tracking.uri.")
+    store = Address.holding(address, tracking_uri)
     folder = Path(tempfile.mkdtemp(prefix="neurodx-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    Tracker(tracking_uri).ask("download", found[1], folder).result()
+    Tracker(store.typed).ask("download", found[1], folder).result()
     if not (folder / "metrics.json").exists():
         raise UserError(f"{address} holds no results. Give a finished run, not one of its repeats.")
     return folder

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 import pandas as pd
 
-from neurodx.explanation import UNDECIDED, Condition, Reason, Words
+from neurodx.explanation import UNDECIDED, Condition, Reason, Words, counted
 from neurodx.models.psmerge.cuts import Cuts
 from neurodx.models.psmerge.flips import Flip
 from neurodx.models.psmerge.patterns import unpack
@@ -104,12 +104,12 @@ class Wording:
             part = f"{f'{count:,}' if count else 'none'} from {self.classes[k]}"
             if count and self.table.grouped and noun != "subject":
                 bound = "at least " if verdict.distance and people < count else ""
-                part += f" ({bound}{_counted(people, 'subject')})"
+                part += f" ({bound}{counted(people, 'subject')})"
             parts.append(part)
         if not verdict.distance:
-            return f"{_counted(total, f'training {noun}')} looked like this: {_joined(parts)}."
+            return f"{counted(total, f'training {noun}')} looked like this: {_joined(parts)}."
         return (
-            f"No training {noun} looked exactly like this. {_counted(total, noun)} came closest, "
+            f"No training {noun} looked exactly like this. {counted(total, noun)} came closest, "
             f"differing in {self._apart(verdict.distance)}: {_joined(parts)}."
         )
 
@@ -145,7 +145,7 @@ class Wording:
         return f"{lead} make the answer {self.classes[flip.answer]}: if {_joined(changes)}."
 
     def _apart(self, bits: np.ndarray) -> str:
-        return _counted(int(bits) // (2 if self.cuts.onehot else 1), "finding")
+        return counted(int(bits) // (2 if self.cuts.onehot else 1), "finding")
 
 
 def _called(name: str) -> str:
@@ -161,10 +161,6 @@ def _weighing(table: Table) -> str:
     if leaders(table.support.sum(axis=0, keepdims=True)).all():
         return "Allowing for the unequal sizes of the classes, "
     return "With the weights given in training, "
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _joined(parts: Sequence[str]) -> str:
