@@ -27,7 +27,7 @@ def measure() -> list[Comparison]:
 
 def _people(folder):
     folder.mkdir()
-    for number, strides in enumerate(simulate_walks(PEOPLE, seed=1).recordings()):
+    for number, strides in enumerate(simulate_walks(PEOPLE, seed=1).by_subject()):
         np.savetxt(folder / f"person{number}.ts", strides, fmt="%.4f", delimiter="\t")
     return folder
 

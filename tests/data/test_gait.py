@@ -174,7 +174,7 @@ def test_training_refuses_a_subject_without_a_possible_stride(tmp_path):
 
 def test_the_database_is_read_exactly(public_data):
     cohort = RAW.read(public_data / "gaitndd")
-    for subject, rows in zip(cohort.subjects, cohort.recordings(), strict=True):
+    for subject, rows in zip(cohort.subjects, cohort.by_subject(), strict=True):
         assert np.array_equal(rows, np.loadtxt(public_data / "gaitndd" / f"{subject}.ts"))
     strides = [cohort.counts[cohort.labels == label].sum() for label in cohort.classes]
     assert strides == [4076, 2550, 4846, 3688]

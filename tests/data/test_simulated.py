@@ -23,7 +23,7 @@ def test_sca2_has_the_shape_of_the_paper(sca2):
 
 
 def test_disease_slows_saccades_and_the_classes_overlap(sca2):
-    underway = np.array([np.median((np.abs(each) < 0.3).sum(axis=1)) for each in sca2.recordings()])
+    underway = np.array([np.median((np.abs(each) < 0.3).sum(axis=1)) for each in sca2.by_subject()])
     control, carrier, sick = (underway[sca2.labels == label] for label in sca2.classes)
     assert control.mean() < carrier.mean() < sick.mean()
     assert 2 < sick.mean() / control.mean() < 3.5

@@ -143,7 +143,7 @@ def test_the_command_overwrites_nothing(finished, strides, tmp_path, capsys):
 
 
 def test_psmerge_needs_no_heavy_library(finished, tmp_path):
-    np.savetxt(tmp_path / "new.ts", simulate_walks(8, 1).recordings()[0], delimiter="\t")
+    np.savetxt(tmp_path / "new.ts", simulate_walks(8, 1).by_subject()[0], delimiter="\t")
     code = "import sys; from neurodx.commands.cli import main; main(); print(*sys.modules)"
     command = ["predict", f"model={finished('gait_psmerge')}", "input=new.ts", "output_dir=out"]
     shown = subprocess.check_output([sys.executable, "-c", code, *command], cwd=tmp_path, text=True)

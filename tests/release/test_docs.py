@@ -31,7 +31,7 @@ def users_files(tmp_path, monkeypatch):
     table.assign(label=cohort.labels[cohort.owners]).to_csv("cohort.csv", index=False)
     Path("tests").symlink_to(ROOT / "tests")
     Path("arrays").mkdir()
-    for number, (label, rows) in enumerate(zip(cohort.labels, cohort.recordings(), strict=True)):
+    for number, (label, rows) in enumerate(zip(cohort.labels, cohort.by_subject(), strict=True)):
         np.save(f"arrays/{label}_{number}.npy", rows[:, :3])
 
 

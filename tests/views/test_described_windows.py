@@ -12,7 +12,7 @@ def test_each_row_describes_one_slice_of_one_subject():
     seen = DescribedWindows(60, 15, GaitDescription())(cohort)
     second = cohort.take([1])
     window = replace(second, values=second.values[15:75], counts=np.array([60]))
-    np.testing.assert_array_equal(seen.recordings()[1][1], GaitDescription()(window).values[0])
+    np.testing.assert_array_equal(seen.by_subject()[1][1], GaitDescription()(window).values[0])
     assert seen.counts.tolist() == [(count - 60) // 15 + 1 for count in cohort.counts]
 
 

@@ -61,7 +61,7 @@ def test_a_subject_looks_the_same_alone_and_without_the_clock():
         features=("elapsed time", *FEATURES),
         units=("s", *cohort.units),
     )
-    for number, windows in enumerate(view(timed).recordings()):
+    for number, windows in enumerate(view(timed).by_subject()):
         np.testing.assert_array_equal(windows, view(cohort.take([number])).values)
 
 

@@ -16,7 +16,7 @@ def test_windows_are_slices_of_one_subject(seed):
     random = np.random.default_rng(seed)
     cohort, length, step = cohort_of(random.integers(1, 30, 5)), *random.integers(1, 9, 2).tolist()
     cut = Windows(length, step)(cohort)
-    for rows, windows in zip(cohort.recordings(), cut.recordings(), strict=True):
+    for rows, windows in zip(cohort.by_subject(), cut.by_subject(), strict=True):
         rows = np.resize(rows, (max(len(rows), length), 2))
         slices = [rows[at : at + length].T for at in range(0, len(rows) - length + 1, step)]
         np.testing.assert_array_equal(windows, slices)

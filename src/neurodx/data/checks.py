@@ -6,7 +6,7 @@ import numpy as np
 
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError, listed
-from neurodx.explanation import UNDECIDED, counted
+from neurodx.explanation import UNDECIDED
 
 
 def check(cohort: Cohort) -> None:
@@ -20,19 +20,7 @@ def check(cohort: Cohort) -> None:
 
 def summary(cohort: Cohort) -> list[str]:
     """The lines shown before training."""
-
-    def size(counts: np.ndarray) -> str:
-        return f"{counted(len(counts), 'subject')}, {counted(counts.sum(), cohort.segment)}"
-
-    kind = "SIMULATED cohort" if cohort.simulated else "Cohort"
-    names = cohort.features
-    used = f"{names[0]} … {names[-1]}" if cohort.waveform else listed(names, most=40)
-    return [
-        f"{kind} {cohort.name}: {size(cohort.counts)}",
-        *(f"  {name}: {size(cohort.counts[cohort.labels == name])}" for name in cohort.classes),
-        f"{counted(len(names), 'feature')}: {used}",
-        *cohort.notes,
-    ]
+    return cohort.summary()
 
 
 def _require_two_classes(cohort: Cohort) -> None:
@@ -66,7 +54,7 @@ def _refuse_case_twins(cohort: Cohort) -> None:
 def _refuse_shared_recordings(cohort: Cohort) -> None:
     """A copy, in any order of rows, would put one person on both sides of a split."""
     seen: dict[bytes, str] = {}
-    for subject, recording in zip(cohort.subjects, cohort.recordings(), strict=True):
+    for subject, recording in zip(cohort.subjects, cohort.by_subject(), strict=True):
         rows = np.nan_to_num(recording.reshape(len(recording), -1), nan=np.inf) + 0.0  # no -0
         if (rows == rows[0]).all():
             continue  # a single row, however often repeated, may be equal by chance

@@ -1,20 +1,40 @@
-"""The cohort: subjects with one diagnosis and many segments each."""
+"""The cohort: segments lie in recordings, recordings belong to subjects, subjects to groups."""
 
 import hashlib
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from html import escape
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from neurodx.errors import listed
+from neurodx.explanation import counted
 
-@dataclass(frozen=True, eq=False)
+if TYPE_CHECKING:
+    from neurodx.data.reader import Reader
+
+Names = Sequence[str] | np.ndarray | pd.Series
+
+
+class Recordings(NamedTuple):
+    """A cohort's visits, walks or trials, in the order in which their segments lie."""
+
+    names: np.ndarray
+    owners: np.ndarray  # the position of each one's subject
+    counts: np.ndarray  # segments
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Cohort:
-    """Each subject's segments lie together in `values`, in time order; NaN marks a gap."""
+    """Subjects with one diagnosis and many segments each. `neurodx.read` makes one.
+
+    Each recording's segments lie together in `values`, in time order; NaN marks a gap.
+    """
 
     values: np.ndarray  # segment × feature; a view may make it segment × channel × time
     counts: np.ndarray  # segments per subject, each at least 1
@@ -29,26 +49,40 @@ class Cohort:
     simulated: bool = False
     covariates: pd.DataFrame = field(default_factory=pd.DataFrame)  # indexed by subject name
     notes: tuple[str, ...] = ()  # what reading found, left out or repaired, in sentences
+    recordings: Recordings | None = None  # None where each subject has one
+    groups: np.ndarray | None = None  # each subject's family or site, which no split may part
+    reader: "Reader | None" = None  # a model trained on this cohort reads new people with it
 
     @classmethod
     def from_rows(
         cls,
         values: np.ndarray,
-        owners: Sequence[str] | np.ndarray | pd.Series,
+        owners: Names,
         labels: Mapping[str, str],
         features: Sequence[str],
+        recordings: Names | None = None,
+        groups: Mapping[str, str] | None = None,
         **details: Any,
     ) -> Self:
-        """Gather rows by the subject that owns each. Subjects are sorted: als2 before als10."""
-        codes, names = pd.factorize(pd.Series(owners))
-        subjects = sorted(names, key=_natural_order)
-        ranks = pd.Index(subjects).get_indexer(names)[codes]
+        """Gather rows by the subject and the recording that each names. als2 comes before als10."""
+        subjects, ranks = _ranked(owners)
+        order = np.argsort(ranks, kind="stable")
+        if recordings is not None:
+            names, places = _ranked(recordings)
+            pairs = ranks * len(names) + places
+            order = np.argsort(pairs, kind="stable")
+            found, counts = np.unique(pairs, return_counts=True)
+            details["recordings"] = Recordings(
+                names[found % len(names)], found // len(names), counts
+            )
+        if groups is not None:
+            details["groups"] = np.array([groups[name] for name in subjects], dtype=object)
         details.setdefault("classes", tuple(sorted(set(labels.values()) - {""})))
         details.setdefault("units", ("",) * len(features))
         return cls(
-            values=np.asarray(values, dtype=np.float64)[np.argsort(ranks, kind="stable")],
+            values=np.asarray(values, dtype=np.float64)[order],
             counts=np.bincount(ranks),
-            subjects=np.array(subjects, dtype=object),
+            subjects=subjects,
             labels=np.array([labels.get(name, "") for name in subjects], dtype=object),
             features=tuple(features),
             **details,
@@ -56,6 +90,33 @@ class Cohort:
 
     def __len__(self) -> int:
         return len(self.subjects)
+
+    def __repr__(self) -> str:
+        return "\n".join(self.summary())
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+    def summary(self) -> list[str]:
+        """Its size by class, its features and its notes, as lines."""
+
+        def size(chosen: np.ndarray) -> str:
+            parts = [counted(chosen.sum(), "subject")]
+            if self.groups is not None:
+                parts[0] += f" in {counted(len(set(self.groups[chosen])), 'group')}"
+            if self.recordings is not None:
+                parts.append(counted(chosen[self.recordings.owners].sum(), "recording"))
+            return ", ".join([*parts, counted(self.counts[chosen].sum(), self.segment)])
+
+        kind = "SIMULATED cohort" if self.simulated else "Cohort"
+        names = self.features
+        used = f"{names[0]} … {names[-1]}" if self.waveform else listed(names, most=40)
+        return [
+            f"{kind} {self.name}: {size(np.ones(len(self), dtype=bool))}",
+            *(f"  {name}: {size(self.labels == name)}" for name in self.classes),
+            f"{counted(len(names), 'feature')}: {used}",
+            *self.notes,
+        ]
 
     @cached_property
     def owners(self) -> np.ndarray:
@@ -67,33 +128,71 @@ class Cohort:
         """For each subject, the position of its first segment."""
         return np.cumsum(self.counts) - self.counts
 
-    def recordings(self) -> list[np.ndarray]:
+    def by_subject(self) -> list[np.ndarray]:
         """The segments of each subject."""
         return np.split(self.values, self.starts[1:])
+
+    def apart(self) -> Self:
+        """Each recording as if it were a subject, under its owner's name."""
+        if self.recordings is None:
+            return self
+        _, owners, counts = self.recordings
+        return replace(self, counts=counts, recordings=None, **self._people(owners))
+
+    def per_recording(self, change: Callable[[Self], Self]) -> Self:
+        """Apply a change of each subject's segments to each recording, so that it crosses none."""
+        changed = change(self.apart())
+        if self.recordings is None:
+            return changed
+        return replace(
+            changed,
+            counts=np.bincount(self.recordings.owners, changed.counts).astype(int),
+            recordings=self.recordings._replace(counts=changed.counts),
+            **self._people(slice(None)),
+        )
 
     def take(self, chosen: np.ndarray) -> Self:
         """The subjects that a mask or positions choose, in the cohort's own order."""
         keep = np.zeros(len(self), dtype=bool)
         keep[chosen] = True
+        recordings = None
+        if self.recordings is not None:
+            names, owners, counts = (each[keep[self.recordings.owners]] for each in self.recordings)
+            recordings = Recordings(names, keep.cumsum()[owners] - 1, counts)
         return replace(
             self,
-            values=self.values[keep[self.owners]],
+            values=self.values[np.repeat(keep, self.counts)],
             counts=self.counts[keep],
-            subjects=self.subjects[keep],
-            labels=self.labels[keep],
+            recordings=recordings,
+            **self._people(keep),
         )
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the subjects, their labels and their values, wherever they were read from."""
         names = [list(self.subjects), list(self.labels), self.counts.tolist(), self.features]
+        if self.recordings is not None:
+            names.append(self.recordings.counts.tolist())
+        if self.groups is not None:
+            names.append(list(self.groups))
         digest = hashlib.sha256(json.dumps(names).encode())
         digest.update(np.ascontiguousarray(self.values).data)
         return digest.hexdigest()[:16]
 
     def marks(self) -> list[str]:
         """A short hash of each subject's recording, which knows it again under any name."""
-        return [hashlib.sha256(rows.tobytes()).hexdigest()[:12] for rows in self.recordings()]
+        return [hashlib.sha256(rows.tobytes()).hexdigest()[:12] for rows in self.by_subject()]
+
+    def _people(self, chosen: np.ndarray | slice) -> dict[str, Any]:
+        groups = None if self.groups is None else self.groups[chosen]
+        return {"subjects": self.subjects[chosen], "labels": self.labels[chosen], "groups": groups}
+
+
+def _ranked(names: Names) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct names in natural order, and the place of each given one among them."""
+    codes, found = pd.factorize(pd.Series(names))
+    ordered = sorted(found, key=_natural_order)
+    return np.array(ordered, dtype=object), pd.Index(ordered).get_indexer(found)[codes]
 
 
 def _natural_order(name: str) -> tuple[list[str | int], str]:

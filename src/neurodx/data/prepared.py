@@ -16,6 +16,7 @@ SUFFIX = ".cohort"
 
 def write(cohort: Cohort, settings: dict[str, Any], path: Path) -> None:
     facts = {field.name: getattr(cohort, field.name) for field in fields(cohort)}
+    del facts["reader"]
     table = pd.DataFrame(facts.pop("values"), columns=cohort.features)
     covariates = facts.pop("covariates").to_dict("split")
     described = {"cohort": facts, "covariates": covariates, "settings": settings}

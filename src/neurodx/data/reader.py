@@ -1,7 +1,7 @@
 """What every kind of cohort offers. A reader's fields are the settings of its `conf/data` file."""
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,10 @@ class Reader(ABC):
         prediction: labels are optional, and the cohort has just these features, in this order.
         """
 
+    def read_new(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
+        """People to diagnose: labels are optional, and they have these features, in this order."""
+        return self.read(source, features)
+
     def simulate(self) -> Cohort:
         """The embedded cohort, generated from a seed."""
         raise UserError("This kind of data has no simulated cohort. Set data.source to a path.")
@@ -48,6 +52,9 @@ class Reader(ABC):
 
     def load(self, source: str) -> Cohort:
         """The training cohort that `data.source` names, and never another."""
+        return replace(self._named(source), reader=self)
+
+    def _named(self, source: str) -> Cohort:
         if source == "simulated":
             return self.simulate()
         if source.endswith(prepared.SUFFIX):

@@ -103,7 +103,7 @@ def _named(cohort: Cohort, found: np.ndarray) -> str:
 
 def _traits(cohort: Cohort) -> Traits:
     found = []
-    for rows in cohort.recordings():
+    for rows in cohort.by_subject():
         channels = np.ascontiguousarray(rows.T)
         low, lower, level, upper, high = quantiles(channels, [0.05, 0.25, 0.5, 0.75, 0.95])
         spread, core = high - low, upper - lower

@@ -115,7 +115,7 @@ def _split(study: Study) -> pd.DataFrame:
 
 def _examples(cohort: Cohort) -> pd.DataFrame:
     """From the first subjects of each class a waveform, or the start of the first channel."""
-    parts, recordings = [], cohort.recordings()
+    parts, recordings = [], cohort.by_subject()
     for name in cohort.classes:
         for number in np.flatnonzero(cohort.labels == name)[:EXAMPLES]:
             rows = recordings[number]

@@ -43,7 +43,7 @@ class Answer:
 def diagnose(model: SavedModel, cohort: Cohort) -> list[Answer]:
     """In the cohort's order. The model never sees a subject that the guard objects to."""
     objections = model.guard.objections(cohort)
-    people = zip(cohort.subjects, cohort.labels, cohort.recordings(), objections, strict=True)
+    people = zip(cohort.subjects, cohort.labels, cohort.by_subject(), objections, strict=True)
     answers = [Answer(name, label, rows, Grounds((why,))) for name, label, rows, why in people]
     admitted = np.flatnonzero([not why for why in objections])
     batches = cohort.counts[admitted].cumsum() // SEGMENTS_AT_ONCE

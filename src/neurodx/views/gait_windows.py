@@ -22,7 +22,7 @@ class GaitWindows(Windows):
 
     def __call__(self, cohort: Cohort) -> Cohort:
         with np.errstate(all="ignore"):
-            values = np.hstack([_channels(rows) for rows in phases(cohort).recordings()]).T
+            values = np.hstack([_channels(rows) for rows in phases(cohort).by_subject()]).T
         values[~np.isfinite(values)] = np.nan
         units = ("",) * len(CHANNELS)
         return super().__call__(replace(cohort, values=values, features=CHANNELS, units=units))

@@ -14,7 +14,7 @@ def one_row_each(cohort: Cohort, measure: Callable[[np.ndarray], Measures]) -> C
     """The cohort with each subject's recording replaced by its measures."""
     rows = []
     with np.errstate(all="ignore"):
-        for recording in cohort.recordings():
+        for recording in cohort.by_subject():
             measures = measure(recording)
             rows.append(np.fromiter(measures.values(), float))
     names, units = zip(*measures, strict=True)

@@ -23,7 +23,7 @@ def cleaned(cohort: Cohort, training: bool) -> Cohort:
     """The cohort with each subject cleaned. The twelve features are its last columns."""
     tallies = {rule: Counter[str]() for rule in (MIRRORED, RECOMPUTED, IMPOSSIBLE, OUTLYING)}
     recordings = []
-    for subject, recording in zip(cohort.subjects, cohort.recordings(), strict=True):
+    for subject, recording in zip(cohort.subjects, cohort.by_subject(), strict=True):
         rows = recording.copy()
         touched = _repair(rows[:, -len(FEATURES) :])
         kept = ~(touched[IMPOSSIBLE] | touched[OUTLYING])

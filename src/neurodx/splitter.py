@@ -1,0 +1,77 @@
+"""The one splitter, behind every split, inner fold and early-stopping set."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+from neurodx.errors import UserError
+
+
+class Splitter:
+    """Deals labelled rows into parts with like shares of each class. A group is never parted.
+
+    Rows may be subjects, grouped by family or site, or segments, grouped by subject.
+    """
+
+    def __init__(self, labels: np.ndarray, groups: ArrayLike | None = None) -> None:
+        if groups is not None and np.shape(groups) != labels.shape:
+            raise UserError(f"groups has shape {np.shape(groups)}; give one for each of the rows.")
+        self.labels, self.grouped = labels, groups is not None
+        self.classes, self.codes = np.unique(labels, return_inverse=True)
+        # Without groups, each row is one.
+        self.groups = (
+            pd.factorize(np.asarray(groups))[0] if self.grouped else np.arange(len(labels))
+        )
+        self.members = np.zeros((self.groups.max() + 1, len(self.classes)), dtype=int)
+        np.add.at(self.members, (self.groups, self.codes), 1)  # group × class
+
+    @property
+    def most_folds(self) -> int:
+        """How many folds can each have every class."""
+        return int((self.members > 0).sum(axis=0).min())
+
+    def folds(self, k: int, seed: int) -> np.ndarray:
+        """Fold × row: who is left out."""
+        kind = StratifiedGroupKFold if self.grouped else StratifiedKFold
+        splits = kind(k, shuffle=True, random_state=seed).split(
+            self.labels, self.labels, self.groups if self.grouped else None
+        )
+        left_out = np.zeros((k, len(self.labels)), dtype=bool)
+        for fold, (_, rows) in zip(left_out, splits, strict=True):
+            fold[rows] = True
+        return left_out[left_out.any(axis=1)]
+
+    def dealt(self, k: int) -> np.ndarray:
+        """Fold × row, dealt in turn from rows in random order. Each class stays in every fold.
+
+        Unlike `folds` it takes any k, and so a fold may be empty, and a row in none.
+        """
+        turns = np.argsort(np.argsort(self.members.argmax(axis=1), kind="stable"))
+        left_out = turns % k == np.arange(k)[:, None]
+        emptied = left_out @ self.members == self.members.sum(axis=0)  # fold × class
+        return (left_out & ~(emptied @ (self.members > 0).T))[:, self.groups]
+
+    def each(self) -> np.ndarray:
+        """Fold × row: each group in turn."""
+        return self.groups == np.arange(len(self.members))[:, None]
+
+    def share(self, share: float, order: np.ndarray) -> np.ndarray:
+        """A mask of about this share of each class, taken from the rows of `order` in turn.
+
+        Some of each class among those rows are always left.
+        """
+        totals = self.members.sum(axis=0)
+        wanted, taken = np.maximum(np.round(totals * share), 1), np.zeros_like(totals)
+        left = np.bincount(self.codes[order], minlength=len(totals))
+        chosen = np.zeros(len(self.members), dtype=bool)
+        for group in pd.unique(self.groups[order]):
+            members = self.members[group]
+            if members[taken < wanted].any() and (taken + members < left)[members > 0].all():
+                chosen[group], taken = True, taken + members
+        return chosen[self.groups]
+
+
+def inner_groups(labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray | None:
+    """The groups, if training subjects can be split by them: no class may lie in one alone."""
+    return groups if groups is not None and Splitter(labels, groups).most_folds > 1 else None
