@@ -44,6 +44,7 @@ class Cohort:
     features: tuple[str, ...]  # names along axis 1 of `values`
     units: tuple[str, ...]  # one per feature; "" where it has none
     waveform: bool = False  # a row is a waveform, and not one time step of several channels
+    rate: float | None = None  # rows a second, where they are the evenly spaced samples of a signal
     segment: str = "segment"  # what a row is called: "saccade", "stride"
     name: str = "cohort"
     simulated: bool = False
