@@ -1,9 +1,15 @@
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
 import pandas as pd
 import pytest
 
 import neurodx
 from neurodx.commands.cli import main
+from neurodx.data.cohort import Recordings
 from neurodx.data.gait import GaitReader
+from neurodx.data.prepared import write
 from neurodx.errors import UserError
 
 
@@ -44,3 +50,27 @@ def test_predict_takes_a_prepared_cohort(prepared, finished):
     tested = pd.read_csv(run / "subjects.csv").query("task == 'multiclass'").set_index("subject")
     answers = neurodx.predict(run, prepared).set_index("subject").loc[tested.index]
     assert answers["prediction"].tolist() == tested["prediction"].tolist()
+
+
+def test_it_carries_recordings_groups_and_repairs(tmp_path):
+    reader, path = GaitReader(), tmp_path / "visits.cohort"
+    cohort = reader.simulate()
+    halves = np.column_stack([cohort.counts - 50, np.full(len(cohort), 50)]).ravel()
+    visits = Recordings(np.tile(["a", "b"], len(cohort)), np.arange(len(halves)) // 2, halves)
+    cohort = replace(cohort, recordings=visits, groups=np.resize(["x", "y", "z"], len(cohort)))
+    write(cohort, reader.settings, path)
+    after = reader.load(str(path))
+    assert after.fingerprint == cohort.fingerprint
+    assert after.repairs and after.repairs == cohort.repairs
+    np.testing.assert_equal(after.recordings, visits)
+
+
+def test_an_old_one_opens_though_readers_gain_settings():
+    @dataclass(frozen=True)
+    class Later(GaitReader):
+        gained: tuple = ()
+
+    path = Path(__file__).parents[1] / "fixtures/outputs1/gait.cohort"
+    assert len(Later(subjects=8).load(str(path))) == 8
+    with pytest.raises(UserError, match=r"\(data\.gained\)"):
+        Later(subjects=8, gained=("x",)).load(str(path))

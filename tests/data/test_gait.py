@@ -42,7 +42,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def clean(tmp_path):
-    return lambda rows: GaitReader().read(save(tmp_path / "new patient.ts", rows), FEATURES)
+    return lambda rows: GaitReader().read_new(save(tmp_path / "new patient.ts", rows), FEATURES)
 
 
 def test_a_folder_and_its_zip_give_one_cohort(folder):
@@ -104,7 +104,7 @@ def test_ignored_features_are_left_out(folder):
 
 def test_a_label_is_never_guessed(folder):
     path = save(folder / "parker.ts", walk())
-    assert list(GaitReader().read(path, FEATURES).labels) == [""]
+    assert list(GaitReader().read_new(path, FEATURES).labels) == [""]
     with pytest.raises(UserError, match="no known class for parker"):
         GaitReader().read(folder)
 

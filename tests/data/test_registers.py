@@ -98,7 +98,7 @@ def test_a_file_without_a_class_serves_for_prediction_only(tmp_path):
     archive = Path(shutil.make_archive(tmp_path / "set", "zip", tmp_path / "files"))
     with pytest.raises(UserError, match=r"set\.zip/visitor\.txt: register 'visitor' has no class"):
         read_registers(archive)
-    cohort = read_registers(tmp_path / "files/visitor.txt", SAMPLES)
+    cohort = read_registers(tmp_path / "files/visitor.txt", training=False)
     assert (list(cohort.subjects), list(cohort.labels), cohort.notes) == (["visitor"], [""], ())
 
 
@@ -129,7 +129,7 @@ def test_label_of(path, label):
 
 @pytest.mark.parametrize("names", [["anna_s1", "bob_s1"], ["S1/anna", "S1/bob"]])
 def test_people_who_share_a_code_are_not_one_register(names, tmp_path):
-    cohort = read_registers(write(tmp_path, [*names, "C020_left"]), SAMPLES)
+    cohort = read_registers(write(tmp_path, [*names, "C020_left"]), training=False)
     assert set(cohort.subjects) == {"C020", *(name.replace("/", "-") for name in names)}
     with pytest.raises(UserError, match="names register 'S1', as does"):
         read_registers(tmp_path)
@@ -138,10 +138,10 @@ def test_people_who_share_a_code_are_not_one_register(names, tmp_path):
 def test_the_parts_of_a_register_are_one_person(tmp_path):
     write(tmp_path, ["C020_left", "c020 trial 2", "C020_3"])
     assert list(read_registers(tmp_path).counts) == [12]
-    assert list(read_registers(tmp_path, SAMPLES).counts) == [8, 4]
+    assert list(read_registers(tmp_path, training=False).counts) == [8, 4]
 
 
 def test_people_under_another_column_are_not_one_register():
     table = one_table(["anna", "bob", "eva"]).drop(columns="Class")
     with pytest.raises(UserError, match="'name' seems to name several people"):
-        read_registers(table.rename(columns={"Register": "name"}), SAMPLES)
+        read_registers(table.rename(columns={"Register": "name"}), training=False)

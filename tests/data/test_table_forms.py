@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from neurodx.data.table import TableReader, cells
-from neurodx.data.table.numbers import number_block
+from neurodx.data.files import cells
+from neurodx.data.files.numbers import number_block
+from neurodx.data.table import TableReader
 from neurodx.errors import UserError
 
 CLEAN = """subject,label,stride (s),force
@@ -185,7 +186,6 @@ def test_true_and_false_are_one_and_zero(tmp_path):
     frame.to_excel(tmp_path / "a.xlsx", index=False)
     saved(tmp_path, frame.to_csv(index=False).replace("True", "TRUE"))
     for source in (frame, *tmp_path.iterdir()):
-        for features in (None, ("fell", "aid")):
-            cohort = TableReader().read(source, features)
+        for cohort in (TableReader().read(source), TableReader().read_new(source, ("fell", "aid"))):
             np.testing.assert_array_equal(cohort.values, [[1, 0], [0, 0], [np.nan, 1]])
             assert cohort.classes == ("mild", "none")

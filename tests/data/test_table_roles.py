@@ -83,10 +83,10 @@ def test_numbered_columns_are_a_waveform_in_numeric_order(frame):
     assert not TableReader(rows="step").read(wide).waveform
     assert TableReader(rows="waveform").read(frame).waveform
     assert not TableReader().read(frame.assign(mfcc1=1.0, mfcc2=2.0, mfcc3=3.0)).waveform
-    assert TableReader().read(wide, cohort.features).waveform
+    assert TableReader().read_new(wide, cohort.features).waveform
     for length in (11, 13):
         with pytest.raises(UserError, match=f"waveforms of {length} samples.*trained on 12"):
-            TableReader().read(waveforms(frame, range(length)), cohort.features)
+            TableReader().read_new(waveforms(frame, range(length)), cohort.features)
 
 
 @pytest.mark.parametrize("labels", ["column", "table", "subfolders"])
@@ -103,7 +103,7 @@ def test_a_folder_equals_its_table(labels, frame, tmp_path):
         frame.iloc[::30, :2].to_csv(tmp_path / "labels.csv", index=False)
     whole = TableReader().read(frame)
     assert TableReader().read(tmp_path).fingerprint == whole.fingerprint
-    np.testing.assert_array_equal(TableReader().read(tmp_path, FEATURES).values, whole.values)
+    np.testing.assert_array_equal(TableReader().read_new(tmp_path, FEATURES).values, whole.values)
 
 
 def test_labels_and_covariates_from_a_second_table(frame, tmp_path):
@@ -119,13 +119,13 @@ def test_labels_and_covariates_from_a_second_table(frame, tmp_path):
     with pytest.raises(UserError, match="'s3' has two labels"):
         reader.read(rows.assign(group="a"))
     people.unlink()
-    assert list(reader.read(rows, FEATURES).labels) == [""] * 4
+    assert list(reader.read_new(rows, FEATURES).labels) == [""] * 4
 
 
 def test_prediction_takes_just_the_features_of_one_persons_file(tmp_path):
     path = tmp_path / "Ana.csv"
     path.write_text("left_swing,remark,STRIDE\n" + "".join(f"{n},{n or 'x'},\n" for n in range(40)))
-    cohort = TableReader(ignore="gone", covariates="age").read(path, FEATURES)
+    cohort = TableReader(ignore="gone", covariates="age").read_new(path, FEATURES)
     assert (list(cohort.subjects), list(cohort.labels), cohort.features) == (
         ["Ana"],
         [""],
@@ -133,13 +133,13 @@ def test_prediction_takes_just_the_features_of_one_persons_file(tmp_path):
     )
     np.testing.assert_array_equal(cohort.values, [[np.nan, n] for n in range(40)])
     with pytest.raises(UserError, match=r"Ana\.csv: missing column force"):
-        TableReader().read(path, ("stride", "force"))
+        TableReader().read_new(path, ("stride", "force"))
 
 
 def test_several_people_are_never_read_as_one(frame):
     for rows, name in ((frame, "ID"), (frame, ""), (frame[::30], "Patient ID")):
         with pytest.raises(UserError, match="seems to name several people"):
-            TableReader().read(rows.rename(columns={"subject": name}), FEATURES)
+            TableReader().read_new(rows.rename(columns={"subject": name}), FEATURES)
 
 
 def test_a_file_that_lacks_a_column_is_named(frame, tmp_path):
@@ -166,8 +166,8 @@ def test_a_nested_folder_is_not_taken_for_a_class(frame, tmp_path):
 def test_people_under_an_unknown_column_are_not_taken_for_one_person():
     table = pd.DataFrame({"Proband": [7] * 4 + [9] * 4, "stride": np.linspace(1, 2, 8) ** 2})
     with pytest.raises(UserError, match="'Proband' may name several people"):
-        TableReader().read(table, ("stride",))
-    assert len(TableReader().read(table.assign(Proband=7), ("stride",))) == 1
+        TableReader().read_new(table, ("stride",))
+    assert len(TableReader().read_new(table.assign(Proband=7), ("stride",))) == 1
 
 
 def test_identifiers_and_dates_are_left_out_and_lookalikes_are_kept(frame):
@@ -196,7 +196,7 @@ def test_identifiers_and_dates_are_left_out_and_lookalikes_are_kept(frame):
 def test_only_consecutive_integers_count_rows(name, people, tmp_path):
     def read(column):
         (tmp_path / "new.csv").write_text(f"{name},f\n" + "".join(f"{n},0.5\n" for n in column))
-        return TableReader().read(tmp_path / "new.csv", ("f",))
+        return TableReader().read_new(tmp_path / "new.csv", ("f",))
 
     with pytest.raises(UserError, match="several people"):
         read(people)
@@ -223,6 +223,6 @@ def test_each_class_may_number_its_own_files_and_each_visit_may_not(frame, tmp_p
 
     cohort = TableReader().read(save(frame.iloc[:, 2:]))
     assert (list(cohort.subjects), cohort.classes) == (["control-01", "pd-01"], ("control", "pd"))
-    assert list(TableReader().read(tmp_path, FEATURES).subjects) == list(cohort.subjects)
+    assert list(TableReader().read_new(tmp_path, FEATURES).subjects) == list(cohort.subjects)
     with pytest.raises(UserError, match="names the same subject"):
         TableReader().read(save(frame.iloc[:, 1:]))  # the label is not the folder's name

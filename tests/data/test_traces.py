@@ -34,7 +34,7 @@ def assert_steps(cohort, count=4, duration=0.12):
 @pytest.mark.parametrize("duration", [0.12, 0.6])
 @pytest.mark.parametrize("rate", [120, 200, 1000])
 def test_any_rate_gives_the_same_rising_windows(rate, duration):
-    cohort = TraceReader().read(trace(rate, duration), FEATURES)
+    cohort = TraceReader().read_new(trace(rate, duration), FEATURES)
     assert_steps(cohort, duration=duration)
     assert cohort.waveform and cohort.features == Sca2Reader(subjects=6).simulate().features
     assert np.abs(cohort.values).max(axis=1).tolist() == [0.5] * 4
@@ -53,7 +53,7 @@ def test_any_rate_gives_the_same_rising_windows(rate, duration):
 )
 def test_ordinary_columns_and_units(tmp_path, form, settings):
     save(tmp_path, ["new.csv"], pd.DataFrame(form(trace(300))))
-    assert_steps(TraceReader(**settings).read(tmp_path / "new.csv", FEATURES))
+    assert_steps(TraceReader(**settings).read_new(tmp_path / "new.csv", FEATURES))
 
 
 def test_a_blink_costs_one_window_however_it_is_written(tmp_path):
@@ -62,7 +62,7 @@ def test_a_blink_costs_one_window_however_it_is_written(tmp_path):
     lines = "\n".join(table.angle.astype(str).mask(blink, ""))
     (tmp_path / "bare.txt").write_text(lines)
     for source in (table[~blink], table.assign(angle=table.angle.mask(blink)), tmp_path):
-        cohort = TraceReader(rate=200).read(source, FEATURES)
+        cohort = TraceReader(rate=200).read_new(source, FEATURES)
         assert_steps(cohort, 3)
         assert cohort.notes[-1].endswith("window: 1.")
 
@@ -92,7 +92,7 @@ def test_a_table_of_labels_may_not_contradict_a_label_column(tmp_path):
 
 @pytest.mark.parametrize("names", [["anna_s1.csv", "bob_s1.csv"], ["S1/anna.csv", "S1/bob.csv"]])
 def test_people_who_share_a_code_are_not_one_person(tmp_path, names):
-    assert list(TraceReader().read(save(tmp_path, names), FEATURES).counts) == [4, 4]
+    assert list(TraceReader().read_new(save(tmp_path, names), FEATURES).counts) == [4, 4]
     with pytest.raises(UserError, match="names register 'S1', as does"):
         TraceReader().read(tmp_path)
 
@@ -100,12 +100,12 @@ def test_people_who_share_a_code_are_not_one_person(tmp_path, names):
 @pytest.mark.parametrize("second", ["bob/S1_left.csv", "bob/S1_right.csv"])
 def test_one_code_in_two_folders_is_refused(tmp_path, second):
     with pytest.raises(UserError, match=r"[Rr]ename one"):
-        TraceReader().read(save(tmp_path, ["anna/S1_left.csv", second]), FEATURES)
+        TraceReader().read_new(save(tmp_path, ["anna/S1_left.csv", second]), FEATURES)
 
 
 def test_a_saved_index_with_gaps_is_passed_over(tmp_path):
     trace().drop(index=9).rename(columns={"angle": "left eye"}).to_csv(tmp_path / "a.csv")
-    assert_steps(TraceReader().read(tmp_path, FEATURES))
+    assert_steps(TraceReader().read_new(tmp_path, FEATURES))
 
 
 def test_one_table_may_hold_several_people():
@@ -142,4 +142,4 @@ def test_a_recording_without_saccades_is_named(tmp_path):
 )
 def test_what_is_unclear_is_refused_with_the_cause(change, cause):
     with pytest.raises(UserError, match=cause):
-        TraceReader().read(change(trace()), FEATURES)
+        TraceReader().read_new(change(trace()), FEATURES)

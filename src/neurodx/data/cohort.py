@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from neurodx.errors import listed
+from neurodx.errors import UserError, listed
 from neurodx.explanation import counted
 
 if TYPE_CHECKING:
@@ -27,6 +27,13 @@ class Recordings(NamedTuple):
     names: np.ndarray
     owners: np.ndarray  # the position of each one's subject
     counts: np.ndarray  # segments
+
+
+class Repairs(NamedTuple):
+    """What cleaning did to one subject's segments."""
+
+    sentences: tuple[str, ...]
+    copied: Mapping[str, int]  # features that rest on a copy of the other foot: in how many rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +57,7 @@ class Cohort:
     simulated: bool = False
     covariates: pd.DataFrame = field(default_factory=pd.DataFrame)  # indexed by subject name
     notes: tuple[str, ...] = ()  # what reading found, left out or repaired, in sentences
+    repairs: Mapping[str, Repairs] = field(default_factory=dict)  # of those who needed any
     recordings: Recordings | None = None  # None where each subject has one
     groups: np.ndarray | None = None  # each subject's family or site, which no split may part
     reader: "Reader | None" = None  # a model trained on this cohort reads new people with it
@@ -166,6 +174,21 @@ class Cohort:
             counts=self.counts[keep],
             recordings=recordings,
             **self._people(keep),
+        )
+
+    def with_features(self, features: Sequence[str]) -> Self:
+        """Just these features, in this order."""
+        if missing := [name for name in features if name not in self.features]:
+            raise UserError(
+                f"The data has no {listed(missing)}, which the model needs. "
+                f"It has {listed(self.features)}."
+            )
+        columns = [self.features.index(name) for name in features]
+        return replace(
+            self,
+            values=self.values.take(columns, axis=1),
+            features=tuple(features),
+            units=tuple(self.units[column] for column in columns),
         )
 
     @cached_property

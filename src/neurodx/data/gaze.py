@@ -8,9 +8,9 @@ import pandas as pd
 from scipy.ndimage import uniform_filter1d
 
 from neurodx.data import windows
+from neurodx.data.files.names import key, require
+from neurodx.data.files.numbers import number_columns, place_of
 from neurodx.data.saccades import DROPOUT, HIGHEST_RATE, LOWEST_RATE, find_saccades
-from neurodx.data.table.names import key, require
-from neurodx.data.table.numbers import number_columns, place_of
 from neurodx.errors import UserError, listed
 
 _UNIT = r"[(\[]?(?P<unit>{})?[)\]]?"

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neurodx.data.cohort import Cohort
+from neurodx.data.cohort import Cohort, Recordings, Repairs
 from neurodx.errors import UserError, listed
+from neurodx.identity import differences
 
 SUFFIX = ".cohort"
 
@@ -24,26 +25,38 @@ def write(cohort: Cohort, settings: dict[str, Any], path: Path) -> None:
     table.to_parquet(path)
 
 
-def read(path: Path, settings: dict[str, Any]) -> Cohort:
-    """The settings must be those it was made with: the saved model cleans new people by them."""
+def read(path: Path, settings: dict[str, Any], defaults: dict[str, Any]) -> Cohort:
+    """The settings must be those it was made with: the saved model cleans new people by them.
+
+    A setting that readers gained after the file was made stood at its default.
+    """
     try:
         table = pd.read_parquet(path)
         described = json.loads(table.attrs["neurodx"])
     except (ValueError, KeyError) as error:
         raise UserError(f"{path} is no prepared cohort. Run neurodx prepare again.") from error
-    then, now = described["settings"], json.loads(json.dumps(settings))
-    if changed := [f"data.{key}" for key in then | now if then.get(key) != now.get(key)]:
+    then = json.loads(json.dumps(defaults)) | described["settings"]
+    if changed := [f"data.{name}" for name in differences(then, settings)]:
         raise UserError(
             f"{path} was prepared with other settings ({listed(changed)}). "
             "Prepare it again with these, or give the original files."
         )
-    facts: dict[str, Any] = {
-        k: tuple(v) if isinstance(v, list) else v for k, v in described["cohort"].items()
-    }
-    facts |= {name: np.array(facts[name], dtype=object) for name in ("subjects", "labels")}
-    facts["counts"] = np.array(facts["counts"])
     return Cohort(
-        **facts,
+        **{name: _restored(name, stored) for name, stored in described["cohort"].items()},
         values=np.ascontiguousarray(table.to_numpy(copy=True)),
         covariates=pd.DataFrame(**described["covariates"]),
     )
+
+
+def _restored(name: str, stored: Any) -> Any:
+    """A field of the cohort, from its form in JSON."""
+    match name, stored:
+        case "subjects" | "labels" | "groups", list():
+            return np.array(stored, dtype=object)
+        case "counts", _:
+            return np.array(stored)
+        case "recordings", [names, owners, counts]:
+            return Recordings(np.array(names, dtype=object), np.array(owners), np.array(counts))
+        case "repairs", _:
+            return {who: Repairs(tuple(said), copied) for who, (said, copied) in stored.items()}
+    return tuple(stored) if isinstance(stored, list) else stored

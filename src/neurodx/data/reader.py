@@ -1,7 +1,7 @@
 """What every kind of cohort offers. A reader's fields are the settings of its `conf/data` file."""
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass, replace
+from dataclasses import MISSING, asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +22,12 @@ class Reader(ABC):
     """
 
     @abstractmethod
-    def read(self, source: Path | pd.DataFrame, features: tuple[str, ...] | None = None) -> Cohort:
-        """Read and clean a file, a folder or a table in memory.
-
-        Without `features` this is for training: every subject has a label. With them it is for
-        prediction: labels are optional, and the cohort has just these features, in this order.
-        """
+    def read(self, source: Path | pd.DataFrame) -> Cohort:
+        """Read and clean a file, a folder or a table in memory. Every subject has a label."""
 
     def read_new(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
         """People to diagnose: labels are optional, and they have these features, in this order."""
-        return self.read(source, features)
+        return self.read(source).with_features(features)
 
     def simulate(self) -> Cohort:
         """The embedded cohort, generated from a seed."""
@@ -50,6 +46,13 @@ class Reader(ABC):
         """Those that decide how data is read, wherever it is."""
         return {key: value for key, value in asdict(self).items() if key not in PLACES}
 
+    def _defaults(self) -> dict[str, Any]:
+        return {
+            each.name: each.default
+            for each in fields(self)
+            if each.default is not MISSING and each.name not in PLACES
+        }
+
     def load(self, source: str) -> Cohort:
         """The training cohort that `data.source` names, and never another."""
         return replace(self._named(source), reader=self)
@@ -58,7 +61,7 @@ class Reader(ABC):
         if source == "simulated":
             return self.simulate()
         if source.endswith(prepared.SUFFIX):
-            return prepared.read(existing(source), self.settings)
+            return prepared.read(existing(source), self.settings, self._defaults())
         return self.read(self.fetch() if source == "published" else existing(source))
 
 

@@ -1,6 +1,6 @@
 """The SCA2 cohort: a register of saccades per person."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +9,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.data.reader import Reader
 from neurodx.data.registers import read_registers
 from neurodx.data.simulated.eyes import simulate_registers
+from neurodx.data.windows import require_windows
 
 ARTICLE = 11926812
 
@@ -22,11 +23,15 @@ class Sca2Reader(Reader):
     address: str = "https://api.figshare.com/v2"
     cache: str | None = None
 
-    def read(self, source: Path | pd.DataFrame, features: tuple[str, ...] | None = None) -> Cohort:
-        return read_registers(source, features)
+    def read(self, source: Path | pd.DataFrame) -> Cohort:
+        return replace(read_registers(source, training=True), reader=self)
+
+    def read_new(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
+        require_windows(features)
+        return read_registers(source, training=False)
 
     def simulate(self) -> Cohort:
-        return simulate_registers(self.subjects, self.seed)
+        return replace(simulate_registers(self.subjects, self.seed), reader=self)
 
     def fetch(self) -> Path:
         from neurodx.data.downloads.figshare import fetch_article

@@ -1,8 +1,8 @@
 """Raw eye recordings as a cohort of saccades, in the form of the SCA2 paper."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,23 +11,23 @@ import pandas as pd
 
 from neurodx.data import windows
 from neurodx.data.cohort import Cohort
+from neurodx.data.files.cells import IN_MEMORY, frame_cells, read_cells
+from neurodx.data.files.folders import located
+from neurodx.data.files.grid import INDEX, has_header
+from neurodx.data.files.names import find, names_in
+from neurodx.data.files.numbers import require_decimal
 from neurodx.data.gaze import gaze_in, saccade_windows
+from neurodx.data.people import subjects
+from neurodx.data.people.labels import LabelsTable, data_and_labels
+from neurodx.data.people.naming import refuse_namesakes, whose_files
 from neurodx.data.reader import Reader, existing
 from neurodx.data.registers.naming import (
     class_named,
     label_of,
-    person_of,
     refuse_strangers,
-    register_in,
+    whose_register,
 )
 from neurodx.data.saccades import HIGHEST_RATE, LOWEST_RATE
-from neurodx.data.table import subjects
-from neurodx.data.table.cells import IN_MEMORY, frame_cells, read_cells
-from neurodx.data.table.files import located
-from neurodx.data.table.header import INDEX, has_header
-from neurodx.data.table.labels import LabelsTable, data_and_labels
-from neurodx.data.table.names import find, names_in
-from neurodx.data.table.numbers import require_decimal
 from neurodx.errors import UserError, listed
 
 
@@ -66,36 +66,34 @@ class TraceReader(Reader):
     def simulate(self) -> Cohort:
         from neurodx.data.sca2 import Sca2Reader
 
-        return Sca2Reader().simulate()
+        return replace(Sca2Reader().simulate(), reader=self)
 
-    def read(self, source: Path | pd.DataFrame, features: tuple[str, ...] | None = None) -> Cohort:
-        if features not in (None, windows.FEATURES):
-            raise UserError("The model was not trained on saccades of 192 samples. Use another.")
-        labels_file = existing(self.labels) if self.labels and features is None else None
+    def read(self, source: Path | pd.DataFrame) -> Cohort:
+        named = existing(self.labels) if self.labels else None
+        traces, own = self._found(source, training=True)
+        return replace(_cohort(traces, _labels(traces, named or own)), reader=self)
+
+    def read_new(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
+        windows.require_windows(features)
+        traces, _ = self._found(source, training=False)
+        return _cohort(traces, {})
+
+    def _found(
+        self, source: Path | pd.DataFrame, training: bool
+    ) -> tuple[list[Trace], Path | None]:
+        """The traces, and a folder's own table of labels."""
         if isinstance(source, pd.DataFrame):
-            traces = list(self._traces(frame_cells(source, IN_MEMORY), "subject", "", IN_MEMORY))
-        else:
-            files, own = (
-                data_and_labels(source, self.labels) if source.is_dir() else ([source], None)
-            )
-            labels_file = labels_file or own
-            traces = list(self._in_files(files, training=features is None))
-        labels = _labels(traces, labels_file) if features is None else {}
-        return _cohort(traces, labels)
-
-    def _in_files(self, files: list[Path], training: bool) -> Iterator[Trace]:
-        """C020_left and C020_right are one person, but control/1 and sick/1 are two."""
+            cells = frame_cells(source, IN_MEMORY)
+            return list(self._traces(cells, "subject", "", IN_MEMORY)), None
+        files, own = data_and_labels(source, self.labels) if source.is_dir() else ([source], None)
         refuse_strangers(files, training)
-        seen: dict[tuple[str, str], Path] = {}
-        stems = Counter(path.stem for path in files)
-        for path in files:
-            name, folder = person_of(path, training), class_named(path.parent.name)
-            if folder and stems[path.stem] > 1 and not register_in(name):
-                name = f"{folder}-{name}"
-            if (first := seen.setdefault((name, path.stem.casefold()), path)) != path:
-                raise UserError(f"{path}: names the same subject as {first}. Rename one.")
+        people = whose_files(files, source, partial(whose_register, training=training))
+        refuse_namesakes(people)
+        traces: list[Trace] = []
+        for path, whose in people.items():
             cells = read_cells(path).dropna(axis=1, how="all")
-            yield from self._traces(cells, name, label_of(path), str(path))
+            traces += self._traces(cells, whose.subject, whose.label, str(path))
+        return traces, own
 
     def _traces(self, cells: pd.DataFrame, name: str, label: str, place: str) -> Iterator[Trace]:
         """A table is one recording, or one for each name in its subject column."""

@@ -2,10 +2,17 @@
 
 import numpy as np
 
+from neurodx.errors import UserError
+
 RATE = 200  # Hz
 SAMPLES = 192
 FEATURES = tuple(f"t{sample}" for sample in range(SAMPLES))
 OFFSETS = (np.arange(SAMPLES) - (SAMPLES - 1) / 2) / RATE  # seconds from the saccade's middle
+
+
+def require_windows(features: tuple[str, ...]) -> None:
+    if tuple(features) != FEATURES:
+        raise UserError("The model was not trained on saccades of 192 samples. Use another.")
 
 
 def normalised(windows: np.ndarray) -> np.ndarray:

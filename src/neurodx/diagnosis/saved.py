@@ -75,7 +75,7 @@ class SavedModel:
         """New people, described as the training cohort was: a view may go by units and kind."""
         if isinstance(source, Path) and source.suffix == prepared.SUFFIX:
             return Rows(self.features)(self.reader.load(str(source)))
-        cohort, card = self.reader.read(source, self.features), self.card
+        cohort, card = self.reader.read_new(source, self.features), self.card
         trained = card["cohort"]
         if trained["segments"] == sum(trained["subjects"].values()) and cohort.counts.max() > 1:
             raise UserError(

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from neurodx.data.cohort import Cohort
+from neurodx.data.cohort import Cohort, Repairs
 from neurodx.data.gait.columns import FEATURES, from_phases
 from neurodx.errors import UserError, listed
+from neurodx.explanation import counted
 
 STRIDE, SWING, SUPPORT = slice(0, 2), slice(2, 4), slice(10, 12)
 FEET = (slice(0, 10, 2), slice(1, 10, 2))
@@ -17,34 +18,65 @@ MIRRORED = "Replaced a broken or frozen foot by the other in"
 RECOMPUTED = "Recomputed an impossible double support in"
 IMPOSSIBLE = "Dropped, for impossible values,"
 OUTLYING = "Dropped, as turns or stops,"
+COPIED_TO = ("left", "right")
+TO_THE_PERSON = {
+    "left": "The left foot's sensor was faulty in {}, where the right foot's values stand in.",
+    "right": "The right foot's sensor was faulty in {}, where the left foot's values stand in.",
+    RECOMPUTED: "Double support was impossible in {}, and was computed from stride and swing.",
+    IMPOSSIBLE: "Left out for impossible values: {}.",
+    OUTLYING: "Left out as turns or stops: {}.",
+}
 
 
 def cleaned(cohort: Cohort, training: bool) -> Cohort:
-    """The cohort with each subject cleaned. The twelve features are its last columns."""
-    tallies = {rule: Counter[str]() for rule in (MIRRORED, RECOMPUTED, IMPOSSIBLE, OUTLYING)}
-    recordings = []
-    for subject, recording in zip(cohort.subjects, cohort.by_subject(), strict=True):
-        rows = recording.copy()
-        touched = _repair(rows[:, -len(FEATURES) :])
-        kept = ~(touched[IMPOSSIBLE] | touched[OUTLYING])
-        if kept.any():
-            recordings.append(rows[kept])
-            for rule, mask in touched.items():
-                tallies[rule][subject] = int(mask.sum())
-        elif training:
-            raise UserError(
-                f"{subject}: no row is a possible stride (swing and double support must be "
-                "positive and shorter than the stride). Check the columns, or remove the subject."
-            )
-        else:
-            recordings.append(recording)  # so that the prediction can say what is wrong with it
-    notes = [_note(rule, +tally) for rule, tally in tallies.items() if tally.total()]
-    return replace(
-        cohort,
-        values=np.concatenate(recordings),
-        counts=np.array([len(rows) for rows in recordings]),
-        notes=(*cohort.notes, *notes),
-    )
+    """The cohort with each recording cleaned. The twelve features are its last columns."""
+    tallies: dict[str, Counter[str]] = {subject: Counter() for subject in cohort.subjects}
+
+    def clean_each(walks: Cohort) -> Cohort:
+        kept = [
+            _cleaned_walk(rows, subject, tallies[subject], training)
+            for subject, rows in zip(walks.subjects, walks.by_subject(), strict=True)
+        ]
+        counts = np.array([len(rows) for rows in kept])
+        return replace(walks, values=np.concatenate(kept), counts=counts)
+
+    clean = cohort.per_recording(clean_each)
+    notes = []
+    for rule in (MIRRORED, RECOMPUTED, IMPOSSIBLE, OUTLYING):
+        if people := +Counter({subject: tally[rule] for subject, tally in tallies.items()}):
+            notes.append(_note(rule, people))
+    repairs = dict(cohort.repairs)
+    for subject, strides in zip(cohort.subjects, cohort.counts, strict=True):
+        if tallies[subject].total():
+            repairs[subject] = _repairs(tallies[subject], strides, repairs.get(subject))
+    return replace(clean, notes=(*cohort.notes, *notes), repairs=repairs)
+
+
+def _cleaned_walk(walk: np.ndarray, who: str, tally: Counter[str], training: bool) -> np.ndarray:
+    rows = walk.copy()
+    touched = _repair(rows[:, -len(FEATURES) :])
+    kept = ~(touched[IMPOSSIBLE] | touched[OUTLYING])
+    if kept.any():
+        tally.update({rule: int(mask.sum()) for rule, mask in touched.items()})
+        return rows[kept]
+    if training:
+        raise UserError(
+            f"{who}: no row is a possible stride (swing and double support must be "
+            "positive and shorter than the stride). Check the columns, or remove the subject."
+        )
+    return walk  # so that the prediction can say what is wrong with it
+
+
+def _repairs(tally: Counter[str], strides: int, earlier: Repairs | None) -> Repairs:
+    """One person's, after any that were made in finding the strides."""
+    sentences, copied = earlier or Repairs((), {})
+    for rule, sentence in TO_THE_PERSON.items():
+        if tally[rule]:
+            sentences += (sentence.format(f"{tally[rule]:,} of {counted(strides, 'stride')}"),)
+    rows = Counter(copied)
+    for side, foot in zip(COPIED_TO, FEET, strict=True):
+        rows.update(dict.fromkeys((*FEATURES[foot], *FEATURES[SUPPORT]), tally[side]))
+    return Repairs(sentences, dict(+rows))
 
 
 def _note(rule: str, tally: Counter[str]) -> str:
@@ -74,6 +106,7 @@ def _repair(rows: np.ndarray) -> dict[str, np.ndarray]:
     kept = ~impossible & ~outlying
     return {
         MIRRORED: mirrored & kept,
+        **{side: mirrored & kept & faulty[:, at] for at, side in enumerate(COPIED_TO)},
         RECOMPUTED: recomputed & kept,
         IMPOSSIBLE: impossible,
         OUTLYING: outlying,

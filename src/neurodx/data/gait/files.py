@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
+from neurodx.data.files.archives import unpacked
+from neurodx.data.files.cells import SUFFIXES, read_cells
+from neurodx.data.files.names import find
+from neurodx.data.files.numbers import number_block
 from neurodx.data.gait.columns import COLUMNS
-from neurodx.data.registers.archives import unpacked
-from neurodx.data.table.cells import SUFFIXES, read_cells
-from neurodx.data.table.names import find
-from neurodx.data.table.numbers import number_block
 from neurodx.errors import UserError, listed
 
 SUBJECT_TABLE = "subject-description.txt"

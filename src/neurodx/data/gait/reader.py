@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
+from neurodx.data.files.columns import needed_numbers
+from neurodx.data.files.names import find, names_in
 from neurodx.data.gait.cleaning import cleaned
 from neurodx.data.gait.columns import CLASSES, COLUMNS, FEATURES, unit_of
 from neurodx.data.gait.files import COVARIATES, class_named, is_wanted, read_files
+from neurodx.data.people.tables import Layout
 from neurodx.data.reader import Reader
-from neurodx.data.table import TableReader
-from neurodx.data.table.names import find, names_in
 from neurodx.errors import UserError, listed, suggest
 
 
@@ -36,18 +37,19 @@ class GaitReader(Reader):
                 raise UserError(f"data.ignore: no feature '{name}'. {suggest(name, COLUMNS)}")
         object.__setattr__(self, "ignore", ignored)
 
-    def read(self, source: Path | pd.DataFrame, features: tuple[str, ...] | None = None) -> Cohort:
-        cohort = read_files(source) if isinstance(source, Path) else None
-        if cohort is None:
-            cohort = self._table(source, training=features is None)
-        if features is None and len(unknown := cohort.subjects[cohort.labels == ""]):
+    def read(self, source: Path | pd.DataFrame) -> Cohort:
+        cohort = self._raw(source, training=True)
+        if len(unknown := cohort.subjects[cohort.labels == ""]):
             raise UserError(
                 f"{source if isinstance(source, Path) else 'The table'}: no known class for "
                 f"{listed(unknown)}. Name each series like control1.ts, als1.ts, hunt1.ts or "
                 f"park1.ts, or give tables whose label column, labels.csv or subfolder says "
                 f"{listed(CLASSES)}."
             )
-        return self._finished(cohort, features)
+        return self._finished(cohort, self._features(), training=True)
+
+    def read_new(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
+        return self._finished(self._raw(source, training=False), features, training=False)
 
     def columns(self, training: Cohort) -> dict[str, bool]:
         """Cleaning needs them all, whichever the model reads."""
@@ -56,36 +58,38 @@ class GaitReader(Reader):
     def simulate(self) -> Cohort:
         from neurodx.data.simulated.walks import simulate_walks
 
-        return self._finished(simulate_walks(self.subjects, self.seed), None)
+        return self._finished(
+            simulate_walks(self.subjects, self.seed), self._features(), training=True
+        )
 
     def fetch(self) -> Path:
         from neurodx.data.downloads.physionet import fetch_database
 
         return fetch_database("gaitndd", self.address, is_wanted, self.cache)
 
-    def _table(self, source: Path | pd.DataFrame, training: bool) -> Cohort:
-        columns = COLUMNS if self.elapsed_time else FEATURES
-        cohort = TableReader(covariates=COVARIATES).cohort(source, columns, training)
+    def _raw(self, source: Path | pd.DataFrame, training: bool) -> Cohort:
+        if isinstance(source, Path) and (series := read_files(source)) is not None:
+            return series
+        names = COLUMNS if self.elapsed_time else FEATURES
+        layout = Layout(covariates=COVARIATES)
+        table = layout.labelled(source, names) if training else layout.unlabelled(source, names)
+        cohort = table.cohort(needed_numbers(table.cells, names, table.place), notes=())
         labels = [class_named(label) for label in cohort.labels]
         return replace(cohort, labels=np.array(labels, dtype=object))
 
-    def _finished(self, cohort: Cohort, features: tuple[str, ...] | None) -> Cohort:
+    def _finished(self, cohort: Cohort, features: tuple[str, ...], training: bool) -> Cohort:
         """Clean with all columns at hand, and then keep the wanted ones."""
         if self.clean:
-            cohort = cleaned(cohort, training=features is None)
-        features = features or self._features()
-        if missing := [name for name in features if name not in cohort.features]:
-            raise UserError(f"A stride series has no {listed(missing)}. Use a model of gait.")
+            cohort = cleaned(cohort, training)
         covariates = cohort.covariates
         return replace(
-            cohort,
-            values=cohort.values.take([cohort.features.index(name) for name in features], axis=1),
-            features=features,
+            cohort.with_features(features),
             units=tuple(map(unit_of, features)),
             classes=tuple(name for name in CLASSES if name in cohort.labels),
             segment="stride",
             name="gait",
             covariates=covariates if covariates.empty else covariates.reindex(cohort.subjects),
+            reader=self,
         )
 
     def _features(self) -> tuple[str, ...]:

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from neurodx.data.files.cells import frame_cells, read_cells
+from neurodx.data.files.columns import numbered
+from neurodx.data.files.grid import has_header
+from neurodx.data.files.names import GAPS, as_labels, as_names, cell_text, find
+from neurodx.data.files.numbers import is_number, number_block
+from neurodx.data.people.subjects import refuse_several_people
 from neurodx.data.registers.naming import class_named, register_in
-from neurodx.data.table.cells import frame_cells, read_cells
-from neurodx.data.table.header import has_header
-from neurodx.data.table.names import GAPS, as_labels, as_names, cell_text, find
-from neurodx.data.table.numbers import is_number, number_block
-from neurodx.data.table.roles import numbered
-from neurodx.data.table.subjects import refuse_several_people
 from neurodx.data.windows import SAMPLES
 from neurodx.errors import UserError
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from neurodx.data.people.naming import Whose
 from neurodx.errors import UserError
 
 CLASSES = ("control", "presymptomatic", "sick")
@@ -58,6 +59,17 @@ def person_of(path: Path, training: bool) -> str:
     if training or not register_in(name) or not _rest(path.stem):
         return name
     return path.stem if folder == path.parent else f"{path.parent.name}-{path.stem}"
+
+
+def class_folder(name: str, path: Path | str) -> str:
+    """The class whose folder numbers its own registers, as control/1 and sick/1 do."""
+    return "" if classes_in(name) else class_named(Path(path).parent.name)
+
+
+def whose_register(path: Path, training: bool) -> Whose:
+    """The convention of the SCA2 files: C020_left and C020_right are one person."""
+    name = person_of(path, training)
+    return Whose(name, label_of(path), folder=class_folder(name, path))
 
 
 def refuse_strangers(files: Iterable[Path], training: bool) -> None:

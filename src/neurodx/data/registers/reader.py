@@ -9,11 +9,14 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
+from neurodx.data.files.archives import unpacked
+from neurodx.data.files.cells import IN_MEMORY, SUFFIXES, frame_cells
+from neurodx.data.people.naming import Whose, told_apart
 from neurodx.data.reader import existing
-from neurodx.data.registers.archives import unpacked
 from neurodx.data.registers.layout import REMEDY, Saccades, cells_of, saccades_in
 from neurodx.data.registers.naming import (
     CLASSES,
+    class_folder,
     class_named,
     classes_in,
     person_of,
@@ -21,7 +24,6 @@ from neurodx.data.registers.naming import (
     register_of,
 )
 from neurodx.data.registers.paper import beside_the_paper
-from neurodx.data.table.cells import IN_MEMORY, SUFFIXES, frame_cells
 from neurodx.data.windows import FEATURES, SAMPLES
 from neurodx.errors import UserError, listed
 
@@ -34,11 +36,8 @@ class Register:
     place: str
 
 
-def read_registers(source: Path | pd.DataFrame, features: tuple[str, ...] | None = None) -> Cohort:
-    """Without `features` this is for training, and every register needs a class."""
-    training = features is None
-    if features and tuple(features) != FEATURES:
-        raise UserError(f"A saccade has the samples t0 … t191, and not {listed(features)}.")
+def read_registers(source: Path | pd.DataFrame, training: bool = True) -> Cohort:
+    """For training, every register needs a class."""
     skipped: list[str] = []
     if isinstance(source, pd.DataFrame):
         saccades = saccades_in(frame_cells(source, IN_MEMORY), IN_MEMORY)
@@ -109,15 +108,9 @@ def _cohort(found: list[Register], training: bool) -> Cohort:
 
 def _told_apart(registers: list[Register]) -> list[Register]:
     """control/1.csv and sick/1.csv are two people: each folder counts its own."""
-    folders = defaultdict(set)
-    for each in registers:
-        folders[each.name].add(class_named(Path(each.place).parent.name))
-    return [
-        replace(each, name=f"{class_named(Path(each.place).parent.name)}-{each.name}")
-        if len(folders[each.name] - {""}) > 1 and not classes_in(each.name)
-        else each
-        for each in registers
-    ]
+    people = [Whose(each.name, folder=class_folder(each.name, each.place)) for each in registers]
+    named = zip(registers, told_apart(people), strict=True)
+    return [replace(each, name=whose.subject) for each, whose in named]
 
 
 def _without_copies(registers: list[Register]) -> list[Register]:

@@ -1,4 +1,4 @@
-"""Tables as people really save them: file ─▶ cells ─▶ header ─▶ numbers and names ─▶ `Cohort`."""
+"""A user's own table: which of its columns are measurements, and the `Cohort` that they make."""
 
 from neurodx.data.table.reader import TableReader
 

@@ -1,15 +1,15 @@
 """The features of a table: chosen for training, or looked up for prediction."""
 
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from neurodx.data.table.names import find, key
-from neurodx.data.table.numbers import number_columns, place_of
-from neurodx.data.table.roles import clocks, is_identifier, is_waveform, numbered
+from neurodx.data.files.columns import needed_numbers, numbered
+from neurodx.data.files.names import find, key
+from neurodx.data.files.numbers import number_columns
+from neurodx.data.table.roles import clocks, is_identifier, is_waveform
 from neurodx.errors import UserError, listed
 
 if TYPE_CHECKING:
@@ -21,31 +21,6 @@ class Features:
     columns: dict[str, np.ndarray]
     waveform: bool
     remarks: list[str] = field(default_factory=list)
-
-    def values(self) -> np.ndarray:
-        return np.stack(list(self.columns.values())).T
-
-    def notes(self) -> tuple[str, ...]:
-        gaps = {name: np.isnan(values).sum() for name, values in self.columns.items()}
-        where = [f"{name} ({count:,})" for name, count in gaps.items() if count]
-        counted = f"Missing values: {sum(gaps.values()):,}, in {listed(where)}."
-        return (*self.remarks, counted) if where else tuple(self.remarks)
-
-    def require_in(self, files: dict[str, pd.DataFrame], table: pd.DataFrame) -> None:
-        """An empty cell is a gap. A cell that is not there may have shifted the others."""
-        for path, cells in files.items():
-            held = set(map(key, cells))
-            if missing := [name for name in self.columns if key(name) not in held]:
-                raise UserError(
-                    f"{path}: no column {listed(missing)}, which other files have. "
-                    "Add it, drop it with data.ignore, or move this file out of the folder."
-                )
-        for name in self.columns:
-            if table[name].dtype == "str" and table[name].hasnans:
-                raise UserError(
-                    f"{place_of(table, np.argmax(table[name].isna()))}: the row ends before "
-                    f"column '{name}'. Complete it, with an empty cell for each missing value."
-                )
 
 
 def training_features(
@@ -87,7 +62,6 @@ def training_features(
 def known_features(
     table: pd.DataFrame, features: tuple[str, ...], settings: "TableReader", place: str
 ) -> Features:
-    spelling = {key(name): name for name in table}
     series = numbered(features)
     waveform = _is_waveform(settings.rows, series, list(features))
     if waveform and series:
@@ -100,13 +74,7 @@ def known_features(
                 f"model was trained on {len(series)} ({series[0]} … {series[-1]}). "
                 "Give segments of that length."
             )
-    if missing := [name for name in features if key(name) not in spelling]:
-        others = [name for name in table if not find(name, features)]
-        close = get_close_matches(missing[0], others, n=1)
-        hint = f"Rename '{close[0]}' if that is it." if close else f"The file has {listed(table)}."
-        raise UserError(f"{place}: missing column {listed(missing)}, which the model needs. {hint}")
-    wanted = table[[spelling[key(name)] for name in features]]
-    return Features(number_columns(wanted, settings.decimal, strict=True), waveform)
+    return Features(needed_numbers(table, features, place, settings.decimal), waveform)
 
 
 def _is_waveform(rows: str, series: list[str], names: list[str]) -> bool:

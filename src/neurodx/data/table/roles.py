@@ -1,14 +1,11 @@
 """Which number columns are features: not identifiers and clocks; and do they form a waveform?"""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
 
 import numpy as np
 
-from neurodx.data.table.names import key
+from neurodx.data.files.names import key
 
-_NUMBERED = re.compile(r"(\D*?)((?:^-)?\d+(?:[.,]\d+)?)(\D*)")
 _IDENTIFIER_WORD = re.compile(r"\b(id|mrn|dob|date|datetime)(\b|\d)")
 _IDENTIFIER_NAME = re.compile(
     r"(subj(ect)?|pat(ient)?|participant|person|register|record(ing)?|case|study|site|session"
@@ -20,18 +17,6 @@ _CLOCK_NAME = re.compile(
     r"|(row|line|frame|sample|trial|visit|step|stride|segment|saccade)(no|nr|num|number|id|index)?)"
     r"(m?s|sec|[(\[].*[)\]])?"
 )
-
-
-def numbered(columns: Iterable[str], like: str = "") -> list[str]:
-    """A series such as t0, t1, … in the order of its numbers: the longest, or that of `like`."""
-    series: dict[tuple[str, str], list[tuple[float, str]]] = defaultdict(list)
-    for name in columns:
-        if parts := _NUMBERED.fullmatch(key(name)):
-            series[parts[1], parts[3]].append((float(parts[2].replace(",", ".")), name))
-    longest = max(series.values(), key=len, default=[])
-    if parts := _NUMBERED.fullmatch(key(like)):
-        longest = series[parts[1], parts[3]]
-    return [name for _, name in sorted(longest)] if len(longest) > 1 else []
 
 
 def is_waveform(series: list[str], features: list[str]) -> bool:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 from bs4 import UnicodeDammit
 
-from neurodx.data.table.numbers import is_number
+from neurodx.data.files.numbers import is_number
 from neurodx.errors import UserError
 
 MOST_COLUMNS = 20_000

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from neurodx.data.table.cells import SUFFIXES, refuse_oversize
-from neurodx.data.table.names import key
+from neurodx.data.files.cells import SUFFIXES, refuse_oversize
+from neurodx.data.files.names import key
 from neurodx.errors import UserError, listed
 
 _NO_DATA = re.compile(r"(readme|licen[cs]e|sha\d+sums|md5sums)\b", re.IGNORECASE)

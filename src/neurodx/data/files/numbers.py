@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from neurodx.data.table.names import GAPS, as_text
+from neurodx.data.files.names import GAPS, as_text
 from neurodx.errors import UserError
 
 _NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from neurodx.data.table.cells import headed_cells
-from neurodx.data.table.files import located, table_files
-from neurodx.data.table.names import find, key
-from neurodx.data.table.subjects import labels_of, owners_of
+from neurodx.data.files.cells import headed_cells
+from neurodx.data.files.folders import located, table_files
+from neurodx.data.files.names import find, key
+from neurodx.data.people.subjects import labels_of, owners_of
 from neurodx.errors import UserError, listed
 
 

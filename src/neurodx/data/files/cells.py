@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from neurodx.data.table.delimited import delimited_grid
-from neurodx.data.table.header import has_header, under_header
-from neurodx.data.table.names import as_text, cell_text, key
+from neurodx.data.files.delimited import delimited_grid
+from neurodx.data.files.grid import has_header, under_header
+from neurodx.data.files.names import as_text, cell_text, key
 from neurodx.errors import UserError, listed
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")

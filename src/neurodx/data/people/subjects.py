@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from neurodx.data.table.names import GAPS, as_labels, as_names, as_text, key
-from neurodx.data.table.numbers import counts_rows, number_columns, place_of
+from neurodx.data.files.names import GAPS, as_labels, as_names, as_text, key
+from neurodx.data.files.numbers import counts_rows, number_columns, place_of
+from neurodx.data.people.naming import one_each
 from neurodx.errors import UserError
 
 _PERSON = re.compile(r"(subj(ect)?|patient|participant|person|register)(id|name|code|no)?|pid|name")
@@ -52,14 +53,8 @@ def labels_of(cells: pd.Series, owners: pd.Categorical) -> dict[str, str]:
     labels = as_labels(cells)
     pairs = owners.codes.astype(np.int64) * len(labels.categories) + labels.codes
     firsts = np.flatnonzero(~pd.Series(pairs).duplicated().to_numpy() & (labels != ""))
-    found: dict[str, str] = {}
-    for at, subject, label in zip(firsts, owners[firsts], labels[firsts], strict=True):
-        if found.setdefault(subject, label) != label:
-            raise UserError(
-                f"{place_of(cells, at)}: subject '{subject}' has two labels, '{found[subject]}' "
-                f"and '{label}'. Give each subject one label, and each person their own name."
-            )
-    return found
+    places = (place_of(cells, at) for at in firsts)
+    return one_each(zip(places, owners[firsts], labels[firsts], strict=True), "label")
 
 
 def require_labels(

@@ -1,0 +1,1 @@
+"""Files as people really save them: file ─▶ grid ─▶ header ─▶ numbers and names."""
