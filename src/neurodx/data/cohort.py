@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from neurodx.explanation import counted
 if TYPE_CHECKING:
     from neurodx.data.reader import Reader
 
-Names = Sequence[str] | np.ndarray | pd.Series
+Names: TypeAlias = Sequence[str] | np.ndarray | pd.Series
 
 
 class Recordings(NamedTuple):
