@@ -21,7 +21,8 @@ def load(name):
     subjects, labels = found.pop("subject").astype(str), found.pop("label").astype(str)
     recordings = found.pop("recording").astype(str) if "recording" in found else None
     classes = dict(zip(subjects, labels, strict=True))
-    return Cohort.from_rows(found.to_numpy(float), subjects, classes, found, recordings, name=name)
+    values = found.to_numpy(float)
+    return Cohort.from_rows(values, subjects, classes, found.columns, recordings, name=name)
 
 
 def _patients(sick):
