@@ -5,14 +5,12 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image, ImageColor
 from sklearn.metrics import auc, confusion_matrix, roc_auc_score
 
 from neurodx.evaluation.results import Results
 from neurodx.reporting import headline, scores
 from neurodx.reporting.console import summary
 from neurodx.reporting.figures import tree, trust
-from neurodx.reporting.figures.picture import WARNING_INK
 from neurodx.reporting.matrices import matrices
 from neurodx.reporting.reading import Reading
 from neurodx.reporting.rules import MOST_ROWS, rule_tables
@@ -42,9 +40,7 @@ def column(table, name):
 
 
 def says_simulated(file):
-    """Whether the corner beside the title has the colour that only those words have."""
-    corner = np.asarray(Image.open(file))[:45, -160:]
-    return (corner == ImageColor.getrgb(WARNING_INK)).all(axis=2).sum() > 20
+    return "Simulated data" in file.read_text(encoding="utf-8")
 
 
 def test_the_sca2_run_has_the_papers_figures_in_a_page_that_stands_alone(finished):
@@ -58,11 +54,11 @@ def test_the_sca2_run_has_the_papers_figures_in_a_page_that_stands_alone(finishe
 
 def test_simulated_data_is_named_everywhere_and_never_stands_beside_a_paper(finished, awkward):
     folder = finished("sca2_mcde")
-    assert all(says_simulated(file) for file in folder.glob("figures/*.png"))
+    assert all(says_simulated(file) for file in folder.glob("figures/*.svg"))
     for text in Page(folder).text, summary(Results.read(folder)):
         assert "Simulated data" in text
         assert "Paper" not in text
-    assert not any(says_simulated(file) for file in awkward.glob("figures/*.png"))
+    assert not any(says_simulated(file) for file in awkward.glob("figures/*.svg"))
     assert "imulated" not in Page(awkward).text + summary(Results.read(awkward))
 
 
@@ -107,7 +103,7 @@ def test_the_summary_fits_a_terminal_and_gives_the_score(finished, experiment):
 
 def test_matrices_are_those_of_the_answers(finished):
     run = Reading.read(finished("gait_psmerge"))
-    sheet = matrices(run, run.tables["confusion"])[run.primary]
+    sheet = matrices(run)[run.primary]
     assert len(sheet) == 2 * 11
     for matrix in sheet[::2]:
         rows = run.rows("subjects", task=matrix.task)
@@ -118,7 +114,7 @@ def test_matrices_are_those_of_the_answers(finished):
 def test_a_model_that_judges_whole_subjects_is_scored_once(finished):
     run = Reading.read(finished("gait_psmerge"))
     run.summary["data"]["judged_segment"] = "subject"
-    assert len(matrices(run, run.tables["confusion"])[run.primary]) == 11
+    assert len(matrices(run)[run.primary]) == 11
     assert scores.by_level(run).rows.count(["Test subjects"]) == 1
     assert scores.by_task(run).header.count("Accuracy") == 1
 
@@ -127,7 +123,8 @@ def test_undecided_answers_get_a_column(finished):
     run = Reading.read(finished("gait_psmerge"))
     rows = run.rows("confusion", task="als_vs_pd", level="subject")
     more = rows[:1].assign(prediction="undecided", count=7)
-    (matrix,) = matrices(run, pd.concat([rows, more]))[run.primary]
+    run.tables["confusion"] = pd.concat([rows, more])
+    (matrix,) = matrices(run)[run.primary]
     assert matrix.answers == ["als", "pd", "undecided"]
     assert [row[-1].count for row in matrix.cells] == [7, 0]
 
@@ -197,5 +194,5 @@ def test_users_text_stays_text(awkward):
 
 def test_repeats_get_their_own_pictures_and_the_permutation_test_is_told(awkward):
     files = sorted(file.relative_to(awkward).as_posix() for file in awkward.glob("figures/*/*"))
-    assert files == [f"figures/repeat{n}/{x}.png" for n in (0, 1) for x in ("confusion", "tree")]
+    assert files == [f"figures/repeat{n}/tree.{kind}" for n in (0, 1) for kind in ("png", "svg")]
     assert "labels shuffled between subjects 2 times" in Page(awkward).text

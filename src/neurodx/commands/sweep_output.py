@@ -1,7 +1,6 @@
 """What a sweep keeps in `output_dir/sweep`, beside the ordinary outputs of its winner."""
 
 import json
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,28 +47,12 @@ def makes_room(folder: Path, winners: Any) -> bool:
 
 def write(folder: Path, studies: list[optuna.Study], experiment: str) -> dict[str, Path | str]:
     """The trials of all searches, and the winner and plots of the saved model's search."""
-    from neurodx.reporting.figures import chart, search
-    from neurodx.reporting.reading import Reading
+    from neurodx.reporting.figures import search
 
-    own, run, trials = folder / SWEEP, Reading.read(folder), trials_table(studies)
-    with chart.style():
-        history = search.history(run, trials[trials["study"] == studies[0].study_name])
-        importance = search.importance(run, _importances(studies[0]))
-    files = {
-        "history.png": history.png,
-        "importance.png": importance.png,
-        "experiment/best.yaml": experiment.encode(),
-    }
-    (own / "experiment").mkdir(exist_ok=True)
-    for name, content in files.items():
-        (own / name).write_bytes(content)
-    write_csv(trials, own / "trials.csv")
-    return {name: own / name for name in [*files, "trials.csv"]}
-
-
-def _importances(study: optuna.Study) -> dict[str, float]:
-    complete = study.get_trials(False, [optuna.trial.TrialState.COMPLETE])
-    if len({trial.value for trial in complete}) < 2:
-        return {}
-    with warnings.catch_warnings(action="ignore"):
-        return optuna.importance.get_param_importances(study)
+    own, simulated = folder / SWEEP, json.loads((folder / SUMMARY).read_bytes())["simulated"]
+    best, trials = own / "experiment" / "best.yaml", own / "trials.csv"
+    best.parent.mkdir(exist_ok=True)
+    best.write_bytes(experiment.encode())
+    write_csv(trials_table(studies), trials)
+    plots = [file for each in search.pictures(studies[0], simulated) for file in each.write(own)]
+    return {file.relative_to(own).as_posix(): file for file in [*plots, best, trials]}

@@ -10,7 +10,7 @@ from neurodx.evaluation.metrics import BINARY_MEAN
 from neurodx.reporting.headline import WARNINGS, Bar
 from neurodx.reporting.pages import render
 from neurodx.reporting.reading import shortened, task_name
-from neurodx.reporting.table import WIDTH, Table, points, span
+from neurodx.reporting.table import WIDTH, TextTable, points, span
 
 DIFFERENCE = "balanced_accuracy_difference"
 
@@ -48,9 +48,9 @@ def _main(rows: pd.DataFrame) -> pd.DataFrame:
     return main.sort_values("task", key=lambda tasks: tasks != MULTICLASS, kind="stable")
 
 
-def _table(rows: pd.DataFrame) -> Table:
+def _table(rows: pd.DataFrame) -> TextTable:
     header = ["", "Balanced accuracy", "95% interval", "Difference", "95% interval"]
-    table = Table([*header, "Chance", "Accuracy", "Majority class"])
+    table = TextTable([*header, "Chance", "Accuracy", "Majority class"])
     for task, each in rows.groupby("task", sort=False):
         table.rows.append([task_name(task)])
         paired = DIFFERENCE in each and each[DIFFERENCE].notna().any()

@@ -3,16 +3,18 @@
 from collections import Counter
 from dataclasses import dataclass
 
-import pandas as pd
-
 from neurodx.explanation import UNDECIDED
 from neurodx.reporting.reading import Reading, shortened, task_name
 
 
 @dataclass(frozen=True)
 class Cell:
-    count: int
+    count: float  # the mean over repeats
     share: float  # of its row
+
+    @property
+    def text(self) -> str:
+        return f"{self.count:,.1f}".removesuffix(".0")
 
     @property
     def fill(self) -> str:
@@ -37,8 +39,9 @@ class Matrix:
         return f"{task_name(self.task)}: {self.counted}"
 
 
-def matrices(run: Reading, rows: pd.DataFrame) -> dict[str, list[Matrix]]:
-    """Each method's matrices, summed over the given rows of `confusion.csv`."""
+def matrices(run: Reading) -> dict[str, list[Matrix]]:
+    """Each method's matrices, as the mean over repeats, so that a person counts once."""
+    rows = run.tables["confusion"]
     counts: dict[tuple[str, str, str], Counter[tuple[str, str]]] = {}
     columns = ["method", "task", "level", "label", "prediction", "count"]
     for method, task, level, label, answer, count in zip(
@@ -48,7 +51,7 @@ def matrices(run: Reading, rows: pd.DataFrame) -> dict[str, list[Matrix]]:
     nouns = {"subject": "subjects"} | ({"segment": f"{run.segment}s"} if run.segmented else {})
     return {
         method: [
-            _matrix(task, noun, counts[method, task, level])
+            _matrix(task, noun, counts[method, task, level], run.repeats)
             for task in run.tasks
             for level, noun in nouns.items()
             if (method, task, level) in counts
@@ -57,10 +60,10 @@ def matrices(run: Reading, rows: pd.DataFrame) -> dict[str, list[Matrix]]:
     }
 
 
-def _matrix(task: str, counted: str, counts: Counter[tuple[str, str]]) -> Matrix:
+def _matrix(task: str, counted: str, counts: Counter[tuple[str, str]], repeats: int) -> Matrix:
     labels = list(dict.fromkeys(label for label, _ in counts))
     answers = labels + [UNDECIDED] * any(answer not in labels for _, answer in counts)
     rows = [[counts[label, answer] for answer in answers] for label in labels]
-    cells = [[Cell(count, count / max(sum(row), 1)) for count in row] for row in rows]
+    cells = [[Cell(count / repeats, count / max(sum(row), 1)) for count in row] for row in rows]
     names = [shortened(name) for name in answers]
     return Matrix(task, counted, names[: len(labels)], names, cells)

@@ -24,6 +24,10 @@ class Reading(Results):
         return self.summary["data"]["classes"]
 
     @property
+    def repeats(self) -> int:
+        return self.summary["repeats"]
+
+    @property
     def segment(self) -> str:
         """What the model judges: a saccade, a stride, a window."""
         return self.summary["data"]["judged_segment"]
@@ -71,6 +75,12 @@ class Reading(Results):
         for name, value in wanted.items():
             rows = rows[rows[name] == value]
         return rows
+
+    def a_pass(self, method: str) -> str:
+        """What one pass of this method is. Only a network has a history of epochs."""
+        if "history" in self.tables and len(self.rows("history", method=method)):
+            return "the network with one dropout mask"
+        return "one member of the ensemble"
 
     def saved_repeat(self) -> int:
         """The repeat number that the saved model's rules and tree go under."""

@@ -6,8 +6,8 @@ from pathlib import Path
 from neurodx.evaluation.results import Results
 from neurodx.reporting import headline, scores
 from neurodx.reporting.figures import chart, cohort, model, tree, trust
+from neurodx.reporting.figures.chart import Picture
 from neurodx.reporting.figures.confusion import confusion
-from neurodx.reporting.figures.picture import Picture
 from neurodx.reporting.matrices import Matrix, matrices
 from neurodx.reporting.pages import render
 from neurodx.reporting.reading import Reading
@@ -31,12 +31,11 @@ FIGURES = [
 def write_report(results: Results, folder: Path) -> None:
     """Write `report.html` and `figures/`, with `figures/repeatN/` if there are several repeats."""
     run = Reading(results.summary, results.tables)
-    pooled = matrices(run, run.tables["confusion"])
-    pictures = dict(_pictures(run, pooled))
-    for name, picture in pictures.items():
-        file = folder / "figures" / f"{name}.png"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(picture.png)
+    pooled = matrices(run)
+    with chart.style():
+        pictures = {each.name: each for each in _pictures(run, pooled) if each}
+    for picture in pictures.values():
+        picture.write(folder / "figures")
     page = render(
         "report.html",
         simulated=run.summary["simulated"],
@@ -56,18 +55,10 @@ def write_report(results: Results, folder: Path) -> None:
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 
-def _pictures(run: Reading, pooled: dict[str, list[Matrix]]) -> Iterator[tuple[str, Picture]]:
-    with chart.style():
-        drawable = set(run.tables) - (set() if run.segmented else {"segments"})
-        drawn = {name: draw(run) for name, table, draw in FIGURES if table in drawable}
-    yield from ((name, picture) for name, picture in drawn.items() if picture)
-    repeats = run.summary["repeats"]
-    yield (
-        "confusion",
-        confusion(run, pooled, f"{repeats} repeats summed" if repeats > 1 else "one repeat"),
-    )
-    for repeat in range(repeats if repeats > 1 else 0):
-        own = matrices(run, run.rows("confusion", repeat=repeat))
-        yield f"repeat{repeat}/confusion", confusion(run, own, f"repeat {repeat}")
-        if "tree" in run.tables:
-            yield f"repeat{repeat}/tree", tree.tree(run, repeat)
+def _pictures(run: Reading, pooled: dict[str, list[Matrix]]) -> Iterator[Picture | None]:
+    drawable = set(run.tables) - (set() if run.segmented else {"segments"})
+    yield from (draw(run) for _, table, draw in FIGURES if table in drawable)
+    own = [each for each in pooled[run.primary] if each.counted == "subjects"]
+    yield confusion(run, own[:1] if own[0].task == "multiclass" else own)
+    if "tree" in run.tables and run.repeats > 1:
+        yield from (tree.tree(run, n, f"repeat{n}/tree") for n in range(run.repeats))

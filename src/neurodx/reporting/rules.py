@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 from neurodx.reporting.reading import Reading, task_name
-from neurodx.reporting.table import Table
+from neurodx.reporting.table import TextTable
 
 KEYS = ["method", "task", "of"]
 MOST_ROWS = 64
 
 
-def rule_tables(run: Reading) -> Iterator[Table]:
+def rule_tables(run: Reading) -> Iterator[TextTable]:
     if "rules" not in run.tables:
         return
     rules = run.rows("rules", repeat=run.saved_repeat()).drop(columns=["repeat", "fold"])
@@ -25,7 +25,7 @@ def rule_tables(run: Reading) -> Iterator[Table]:
         yield _table(run, rows.drop(columns=KEYS).dropna(axis=1, how="all"), title)
 
 
-def _table(run: Reading, rows: pd.DataFrame, title: str) -> Table:
+def _table(run: Reading, rows: pd.DataFrame, title: str) -> TextTable:
     """The answer, the conditions in the cohort's order, what decided it, and the counts."""
     counts = list(rows.select_dtypes("number"))
     counts.sort(key=lambda name: "subjects" in name)
@@ -42,4 +42,4 @@ def _table(run: Reading, rows: pd.DataFrame, title: str) -> Table:
         [*map(str, row[: len(words)]), *(f"{count:,.0f}" for count in row[len(words) :])]
         for row in shown[words + counts].to_numpy().tolist()
     ]
-    return Table(words + counts, cells, len(words), title, note)
+    return TextTable(words + counts, cells, len(words), title, note)

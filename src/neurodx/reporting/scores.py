@@ -5,17 +5,17 @@ from typing import Any
 
 from neurodx.evaluation.splits import TEST, VALIDATION
 from neurodx.reporting.reading import Key, Reading, shortened, task_name
-from neurodx.reporting.table import Table, points, span
+from neurodx.reporting.table import TextTable, points, span
 
 WEIGHTED = {"precision": "precision", "recall": "recall", "f1": "F1"}
 
 
-def by_level(run: Reading, recalls: bool = True) -> Table:
+def by_level(run: Reading, recalls: bool = True) -> TextTable:
     """The headline task at every level and part, laid out as the SCA2 paper's Table 2."""
     task = run.summary["headline_task"]
     classes = run.classes if recalls else []
     header = ["", "Accuracy", "SD", "Min", "Max", "Paper", "Balanced accuracy", "Majority class"]
-    table = Table(
+    table = TextTable(
         [*header, *(f"Recall {shortened(name)}" for name in classes)], title=task_name(task)
     )
     for heading, keys in _sections(run, task):
@@ -33,11 +33,11 @@ def by_level(run: Reading, recalls: bool = True) -> Table:
     return table.without_empty_columns()
 
 
-def by_task(run: Reading) -> Table:
+def by_task(run: Reading) -> TextTable:
     """Every task and method, on test subjects and on their segments."""
     many = f"{run.segment.capitalize()}s:"
     header = ["", "Subjects: balanced accuracy", "95% interval", "Accuracy", "Majority class"]
-    table = Table([*header, f"{many} balanced accuracy", "Accuracy", "Paper", "Majority class"])
+    table = TextTable([*header, f"{many} balanced accuracy", "Accuracy", "Paper", "Majority class"])
     digits = 2 if run.published else 1
     for method in run.summary["methods"]:
         table.rows.append([method])
@@ -57,15 +57,15 @@ def by_task(run: Reading) -> Table:
                 ]
             )
     if not run.segmented:
-        table = Table(header, [row[: len(header)] for row in table.rows])
+        table = TextTable(header, [row[: len(header)] for row in table.rows])
     return table.without_empty_columns()
 
 
-def of_probabilities(run: Reading) -> Table:
+def of_probabilities(run: Reading) -> TextTable:
     """How far each method's probabilities and prediction sets can be trusted."""
     task = run.summary["headline_task"]
     header = ["", "ROC area", "Brier score", "Calibration error (ECE)", "Sets: coverage, %"]
-    table = Table([*header, "Classes in a set"], title=task_name(task))
+    table = TextTable([*header, "Classes in a set"], title=task_name(task))
     formats = {"auc": ".3f", "brier": ".3f", "ece": ".3f", "coverage": ".1%", "set_size": ".2f"}
     for method, scores in run.summary["scores"][task].items():
         cells = [f"{scores[m]:{form}}" if m in scores else "" for m, form in formats.items()]

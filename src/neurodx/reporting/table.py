@@ -4,6 +4,7 @@ import textwrap
 from dataclasses import dataclass, field
 
 import pandas as pd
+from tabulate import tabulate
 
 from neurodx.reporting.reading import shortened
 
@@ -11,42 +12,35 @@ WIDTH = 100
 
 
 @dataclass
-class Table:
+class TextTable:
     header: list[str]
     rows: list[list[str]] = field(default_factory=list)  # a row of one cell is a heading
     words: int = 1  # this many columns hold words, and the rest hold numbers
     title: str = ""
     note: str = ""
 
-    def without_empty_columns(self) -> "Table":
+    def without_empty_columns(self) -> "TextTable":
         full = [row for row in self.rows if len(row) > 1]
         used = [n for n in range(len(self.header)) if any(row[n] for row in full)]
         rows = [[row[n] for n in used] if len(row) > 1 else row for row in self.rows]
-        return Table([self.header[n] for n in used], rows, self.words, self.title, self.note)
+        return TextTable([self.header[n] for n in used], rows, self.words, self.title, self.note)
 
     def text(self) -> str:
-        """For the console. Headers wrap to the width of their columns."""
-        rows = [[shortened(c, 48 if len(row) > 1 else WIDTH) for c in row] for row in self.rows]
-        header = [[shortened(word, 14) for word in name.split()] for name in self.header]
-        columns = zip(*(row for row in rows if len(row) > 1), strict=True)
-        widths = [
-            max(map(len, [*name, *cells])) for name, cells in zip(header, columns, strict=True)
+        """For the console. A header wraps to the width of its column."""
+        indent = "  " * any(len(row) == 1 for row in self.rows)
+        rows = [
+            [shortened(cell, 40) for cell in ([indent + row[0], *row[1:]] if len(row) > 1 else row)]
+            for row in self.rows
         ]
-        heads = [textwrap.wrap(" ".join(n), max(w, 1)) for n, w in zip(header, widths, strict=True)]
-        height = max(map(len, heads))
-        top = zip(*([""] * (height - len(head)) + head for head in heads), strict=True)
-
-        gap = "  " if sum(widths) + 2 * len(widths) <= WIDTH else " "
-
-        def line(cells: list[str]) -> str:
-            padded = (
-                cell.ljust(width) if number < self.words else cell.rjust(width)
-                for number, (cell, width) in enumerate(zip(cells, widths, strict=True))
-            )
-            return gap + gap.join(padded).rstrip()
-
-        body = [line(row) if len(row) > 1 else row[0] for row in rows]
-        return "\n".join([*(line(list(cells)) for cells in top), *body])
+        header = []
+        for number, name in enumerate(self.header):
+            words = [shortened(word, 14) for word in name.split()]
+            cells = [row[number] for row in rows if len(row) > number]
+            header.append(textwrap.fill(" ".join(words), max(map(len, [" ", *words, *cells]))))
+        sides = ["left"] * self.words + ["right"] * (len(header) - self.words)
+        options = {"disable_numparse": True, "preserve_whitespace": True}
+        text = tabulate(rows, header, colalign=sides, **options)
+        return "\n".join(line.rstrip() for line in text.splitlines())
 
 
 def points(share: float, digits: int = 1) -> str:

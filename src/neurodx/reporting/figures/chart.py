@@ -1,24 +1,27 @@
 """A matplotlib figure with fixed margins: fitting them would double the time to draw it."""
 
 import warnings
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Any, Self
 
 import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from PIL import Image
 
-from neurodx.reporting.figures.picture import SCALE, SIMULATED, WARNING_INK, Picture
 from neurodx.reporting.pages import INK, MUTED
 from neurodx.reporting.reading import Reading, shortened
 
-WIDTH = 4.8  # inches, of 100 pixels of the page each
+WIDTH = 4.8  # inches
+PAGE_DPI, PNG_DPI = 100, 150  # A PNG is finer than the page, so that its text is sharp.
 LEGEND_ROW = 0.2
+SIMULATED, WARNING_INK = "Simulated data", "#9a5b00"
 STYLE = {
     "font.size": 9,
     "text.parse_math": False,  # a $ in a name is a $
@@ -30,6 +33,8 @@ STYLE = {
     "axes.titley": 1.0,
     "axes.formatter.useoffset": False,
     "legend.frameon": False,
+    "svg.fonttype": "none",  # Words stay words, which an author can edit.
+    "svg.hashsalt": "neurodx",  # The same results give the same file.
 }
 SHARES = {"ticks": [0, 0.5, 1], "labels": ["0%", "50%", "100%"]}
 
@@ -42,36 +47,83 @@ def style() -> Iterator[None]:
         yield
 
 
+@dataclass(frozen=True)
+class Picture:
+    """A finished figure: a PNG for the page, and an SVG for a journal."""
+
+    name: str  # of its files
+    caption: str
+    width: int  # on the page, in pixels
+    png: bytes
+    svg: bytes
+
+    @classmethod
+    def of(cls, figure: Figure, name: str, caption: str = "") -> Self:
+        png, svg = BytesIO(), BytesIO()
+        figure.savefig(png, format="png", dpi=PNG_DPI, pil_kwargs={"compress_level": 3})
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+        width = round(figure.get_figwidth() * PAGE_DPI)
+        return cls(name, caption, width, png.getvalue(), svg.getvalue())
+
+    @property
+    def address(self) -> str:
+        return "data:image/png;base64," + b64encode(self.png).decode()
+
+    def write(self, folder: Path) -> list[Path]:
+        files = {folder / f"{self.name}.png": self.png, folder / f"{self.name}.svg": self.svg}
+        for file, content in files.items():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
+        return list(files)
+
+
+def add_title(figure: Figure, title: str, simulated: bool) -> None:
+    width, height = figure.get_size_inches()
+    margin, top = 0.05 / width, 1 - 0.2 / height
+    figure.text(margin, top, shortened(title, int(12 * width) - 15), weight="bold")
+    if simulated:
+        figure.text(1 - margin, top, SIMULATED, ha="right", color=WARNING_INK)
+
+
 class Chart:
     def __init__(
-        self, run: Reading, title: str, legend: dict[str, Any] | None = None, height: float = 2.9
+        self,
+        run: Reading,
+        title: str,
+        legend: dict[str, Any] | None = None,
+        height: float = 2.9,
+        width: float = WIDTH,
     ) -> None:
         """`legend` gives each name a colour. It goes below the `height` that the axes have."""
         names = [shortened(name, 56) for name in legend or {}]
         columns = int(np.clip(60 // (max(map(len, names), default=0) + 6), 1, 4))
         self.below = LEGEND_ROW * -(-len(names) // columns) + 0.05
-        self.height = self.below + height + 0.35
-        self.figure = Figure((WIDTH, self.height), dpi=100 * SCALE)
-        top = 1 - 0.2 / self.height
-        self.figure.text(0.01, top, shortened(title, 42), weight="bold")
-        if run.summary["simulated"]:
-            self.figure.text(0.99, top, SIMULATED, ha="right", color=WARNING_INK)
+        self.width, self.height = width, self.below + height + 0.35
+        self.figure = Figure((self.width, self.height))
+        add_title(self.figure, title, run.summary["simulated"])
         if legend:
             lines = [Line2D([], [], color=colour, linewidth=4) for colour in legend.values()]
             spacing = {"handlelength": 1, "columnspacing": 1.2, "borderaxespad": 0}
             self.figure.legend(lines, names, loc="lower center", ncols=columns, **spacing)
 
-    def axes(self, x: str, y: str = "", rows: int = 1, columns: int = 1, left: float = 0.7) -> Any:
+    def axes(
+        self,
+        x: str,
+        y: str = "",
+        rows: int = 1,
+        columns: int = 1,
+        left: float = 0.7,
+        gaps: tuple[float, float] = (0.1, 0.35),
+    ) -> Any:
         """A flat array of axes, with one label for all along each side."""
         bottom, top = (self.below + 0.45) / self.height, 1 - 0.52 / self.height
-        margins = {"left": left / WIDTH, "right": 0.95, "bottom": bottom, "top": top}
-        grid = self.figure.subplots(
-            rows, columns, squeeze=False, gridspec_kw=margins | {"hspace": 0.35, "wspace": 0.1}
-        )
-        self.figure.text(
-            (left / WIDTH + 0.95) / 2, (self.below + 0.05) / self.height, x, ha="center"
-        )
-        self.figure.text(0.01, (bottom + top) / 2, shortened(y, 36), rotation=90, va="center")
+        left, right = left / self.width, 1 - 0.24 / self.width
+        margins = {"left": left, "right": right, "bottom": bottom, "top": top}
+        spaces = {"wspace": gaps[0], "hspace": gaps[1]}
+        grid = self.figure.subplots(rows, columns, squeeze=False, gridspec_kw=margins | spaces)
+        self.figure.text((left + right) / 2, (self.below + 0.05) / self.height, x, ha="center")
+        middle = (bottom + top) / 2
+        self.figure.text(0.05 / self.width, middle, shortened(y, 36), rotation=90, va="center")
         for axes in grid.flat:
             # Placed labels spare matplotlib from measuring every tick a second time.
             axes.xaxis.set_label_coords(0, 0)
@@ -87,7 +139,5 @@ class Chart:
         axes.set_yticks(**SHARES)
         return axes
 
-    def picture(self, caption: str) -> Picture:
-        canvas = FigureCanvasAgg(self.figure)
-        canvas.draw()
-        return Picture.of(Image.fromarray(np.asarray(canvas.buffer_rgba())), caption)
+    def picture(self, name: str, caption: str = "") -> Picture:
+        return Picture.of(self.figure, name, caption)

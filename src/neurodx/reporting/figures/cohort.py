@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.evaluation.splits import TEST, TRAIN, VALIDATION
-from neurodx.reporting.figures.chart import Chart
-from neurodx.reporting.figures.picture import Picture
+from neurodx.reporting.figures.chart import Chart, Picture
 from neurodx.reporting.reading import Reading, shortened
 
 MOST_FOLDS = 10  # that can be named along an axis
@@ -41,7 +40,9 @@ def examples(run: Reading) -> Picture:
             axes.set_xticks([])
     for axes in grid[size:]:
         axes.remove()
-    return chart.picture(f"{shown} of the first few subjects of each class, on one scale.")
+    return chart.picture(
+        "examples", f"{shown} of the first few subjects of each class, on one scale."
+    )
 
 
 def split(run: Reading) -> Picture:
@@ -75,4 +76,6 @@ def split(run: Reading) -> Picture:
     axes.set_xticks(middles, list(groups))
     axes.tick_params("x", length=0)
     axes.set(xlim=(-1, start - gap + 1), ylim=(0, None))
-    return chart.picture(f"A bar is one subject, as tall as it has {segment}s, grouped {grouped}.")
+    return chart.picture(
+        "split", f"A bar is one subject, as tall as it has {segment}s, grouped {grouped}."
+    )

@@ -1,60 +1,40 @@
-"""All of a run's confusion matrices on one sheet."""
+"""The primary method's confusion matrix, or one for each task where none has all classes."""
 
-from neurodx.reporting.figures.picture import Picture
-from neurodx.reporting.figures.sketch import LINE, TOP, Sketch, length
+import numpy as np
+from matplotlib.axes import Axes
+
+from neurodx.reporting.figures.chart import Chart, Picture
 from neurodx.reporting.matrices import Matrix
-from neurodx.reporting.pages import MUTED
 from neurodx.reporting.reading import Reading, shortened, task_name
 
-WIDTH, ROW, GAP = 1100, 22, 20
+MOST_MATRICES, MOST_COLUMNS = 12, 3
 
 
-def confusion(run: Reading, matrices: dict[str, list[Matrix]], of: str) -> Picture:
-    placed, headings, y, width = [], {}, float(TOP - LINE), 0.0
-    for method, sheet in matrices.items():
-        headings[method], x, bottom = y + LINE / 2, 6.0, y
-        y += LINE + 4
-        for matrix in sheet:
-            side, cell = _widths(matrix)
-            across = max(side + cell * len(matrix.answers), length(_title(matrix))) + GAP
-            if x + across > WIDTH and bottom > y:
-                x, y = 6, bottom
-            placed.append((matrix, x, y, side, cell))
-            x, bottom = x + across, max(bottom, y + ROW * (2 + len(matrix.labels)) + GAP)
-            width = max(width, x)
-        y = bottom
-    title = f"Test results, {of}. Rows are true classes, columns are answers"
-    sketch = Sketch(run, title, width, y)
-    for method, middle in headings.items():
-        sketch.text(6, middle, shortened(method, 60), "lm", bold=True)
-    for place in placed:
-        _draw(sketch, *place)
-    return sketch.picture(title)
+def confusion(run: Reading, matrices: list[Matrix]) -> Picture:
+    matrices = matrices[:MOST_MATRICES]
+    columns = min(len(matrices), MOST_COLUMNS)
+    rows, size = -(-len(matrices) // columns), len(matrices[0].answers)
+    mean = f", mean of {run.repeats} repeats" * (run.repeats > 1)
+    height = max(2.9, rows * (1 + 0.35 * size))
+    width = max(4.8, columns * (1.6 + 0.75 * size))
+    chart = Chart(run, f"Test subjects{mean}", height=height, width=width)
+    grid = chart.axes("answer", "true class", rows, columns, left=1.35, gaps=(0.6, 0.7))
+    for axes, matrix in zip(grid, matrices, strict=False):
+        _draw(axes, matrix)
+        axes.set_title(shortened(f"{run.primary}, {task_name(matrix.task)}", 36))
+    for axes in grid[len(matrices) :]:
+        axes.remove()
+    return chart.picture("confusion")
 
 
-def _title(matrix: Matrix) -> str:
-    return f"{shortened(task_name(matrix.task), 36)}: {shortened(matrix.counted, 16)}"
-
-
-def _name(label: str) -> str:
-    return shortened(label, 15)
-
-
-def _widths(matrix: Matrix) -> tuple[float, float]:
-    """Of the row names, and of a cell."""
-    names = max(length(_name(name)) for name in matrix.answers)
-    largest = max(cell.count for row in matrix.cells for cell in row)
-    return names + 8, max(names, length(f"{largest:,}"), 32) + 10
-
-
-def _draw(sketch: Sketch, matrix: Matrix, x: float, y: float, side: float, width: float) -> None:
-    sketch.text(x, y + ROW / 2, _title(matrix), "lm")
-    for column, name in enumerate(matrix.answers):
-        sketch.text(x + side + (column + 0.5) * width, y + 1.5 * ROW, _name(name), ink=MUTED)
-    for number, (label, row) in enumerate(zip(matrix.labels, matrix.cells, strict=True)):
-        top = y + (2 + number) * ROW
-        sketch.text(x + side - 6, top + ROW / 2, _name(label), "rm", MUTED)
-        for column, cell in enumerate(row):
-            left = x + side + column * width
-            sketch.box(left, top, width, ROW, cell.fill, "#eef1f4")
-            sketch.text(left + width / 2, top + ROW / 2, f"{cell.count:,}", ink=cell.ink)
+def _draw(axes: Axes, matrix: Matrix) -> None:
+    shares = [[cell.share for cell in row] for row in matrix.cells]
+    axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
+    for y, row in enumerate(matrix.cells):
+        for x, cell in enumerate(row):
+            axes.text(x + 0.5, y + 0.5, cell.text, color=cell.ink, ha="center", va="center")
+    for axis, names in (axes.xaxis, matrix.answers), (axes.yaxis, matrix.labels):
+        axis.set_ticks(np.arange(len(names)) + 0.5, [shortened(name, 12) for name in names])
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)

@@ -5,8 +5,7 @@ import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
 from neurodx.evaluation.metrics import probabilities_of
-from neurodx.reporting.figures.chart import SHARES, Chart
-from neurodx.reporting.figures.picture import Picture
+from neurodx.reporting.figures.chart import SHARES, Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, colour, percent
 from neurodx.reporting.reading import Reading, shortened, task_name
 
@@ -32,7 +31,7 @@ def history(run: Reading) -> Picture:
             marker = "." if len(fit) == 1 else ""
             axes.plot(fit["epoch"] + 1, fit[name], color=ink, linewidth=1, marker=marker)
     axes.locator_params("x", integer=True, min_n_ticks=1)
-    return chart.picture(f"{_named(rows)}. A line is the network of one repeat or fold.")
+    return chart.picture("loss", f"{_named(rows)}. A line is the network of one repeat or fold.")
 
 
 def passes(run: Reading) -> Picture:
@@ -56,9 +55,9 @@ def passes(run: Reading) -> Picture:
     for axes in grid[:-1]:
         axes.set_xticks([])
     return chart.picture(
-        f"{_named(rows)}, first repeat. Each of the {rows['pass'].nunique():,} passes is one "
-        "sampled model, such as the network with one dropout mask. The ensemble averages their "
-        "probabilities."
+        "passes",
+        f"{_named(rows)}, first repeat. Each of the {rows['pass'].nunique():,} passes is "
+        f"{run.a_pass(row['method'])}. The ensemble averages their probabilities.",
     )
 
 
@@ -71,7 +70,7 @@ def boxes(run: Reading) -> Picture:
     labels, line = {}, 0
     for label, subject in firsts.reindex(run.classes).dropna()[:MOST_SUBJECTS].items():
         own = (rows["subject"] == subject).to_numpy()
-        labels[line] = f"{shortened(subject)}, truly {shortened(label, 15)}", "bold"
+        labels[line] = f"A subject of {shortened(label, 15)}", "bold"
         for answer, size in rows["prediction"][own].value_counts()[:MOST_GROUPS].items():
             line += 1
             labels[line] = f"{size:,} judged {shortened(answer, 15)}", "normal"
@@ -97,10 +96,11 @@ def boxes(run: Reading) -> Picture:
         ink = INK if weight == "bold" else MUTED
         axes.text(-0.74, place, text, weight=weight, color=ink, va="center")
     return chart.picture(
+        "boxes",
         f"Box plots for the first test subject of each class (at most {MOST_SUBJECTS}). A row is "
         f"the {run.segment}s that were judged alike (the {MOST_GROUPS} largest groups); a box is "
         f"their probability of one class (the {MOST_BOXES} likeliest), with median, "
-        "quartiles and range."
+        "quartiles and range.",
     )
 
 

@@ -1,30 +1,41 @@
-"""How a sweep went. Its scores come from the subjects that it searched on, and flatter it."""
+"""Optuna's plots of a sweep. Their scores come from the subjects searched on, and flatter it."""
 
-import pandas as pd
+import warnings
 
-from neurodx.reporting.figures.chart import Chart
-from neurodx.reporting.figures.picture import Picture
-from neurodx.reporting.pages import INK, MUTED, colour
-from neurodx.reporting.reading import Reading, shortened
+import optuna
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from optuna.visualization import matplotlib as plots
 
+from neurodx.reporting.figures.chart import Picture, add_title, style
 
-def history(run: Reading, trials: pd.DataFrame) -> Picture:
-    inks = {"complete": colour(0), "pruned": MUTED}
-    chart = Chart(run, "Search scores, not expected accuracy", inks | {"best so far": INK})
-    (axes,) = chart.axes("trial", "balanced accuracy, inner folds")
-    for (state, ink), marker in zip(inks.items(), "ox", strict=True):
-        rows = trials[trials["state"] == state]
-        axes.scatter(rows["trial"], rows["inner_score"], 16, color=ink, marker=marker)
-    best = trials["inner_score"].where(trials["state"] == "complete").cummax().ffill()
-    axes.step(trials["trial"], best, where="post", color=INK, linewidth=1)
-    axes.locator_params(axis="x", integer=True)
-    return chart.picture("Each trial's score within the training subjects.")
+SCORE = "score in the inner folds"
 
 
-def importance(run: Reading, shares: dict[str, float]) -> Picture:
-    chart = Chart(run, "Which settings mattered")
-    (axes,) = chart.axes("share of importance" if shares else "too few trials to tell", left=1.8)
-    names = sorted(shares, key=shares.__getitem__)
-    axes.barh(range(len(names)), [shares[name] for name in names], color=colour(0))
-    axes.set_yticks(range(len(names)), [shortened(name, 26) for name in names])
-    return chart.picture("Each setting's importance for reaching a top score.")
+def pictures(study: optuna.Study, simulated: bool) -> list[Picture]:
+    complete = study.get_trials(False, [optuna.trial.TrialState.COMPLETE])
+    # Optuna calls these plots experimental, and changes matplotlib's style for good.
+    with style(), warnings.catch_warnings(action="ignore"):
+        history = plots.plot_optimization_history(study, target_name=SCORE)
+        if len({trial.value for trial in complete}) > 1:
+            importance = plots.plot_param_importances(study, target_name=SCORE)
+        else:
+            importance = pyplot.subplots()[1]
+            importance.set_axis_off()
+            importance.text(0.5, 0.5, "All trials scored alike.", ha="center")
+        return [
+            _picture(history, "history", "Search scores, not expected accuracy", simulated),
+            _picture(importance, "importance", "Importance of each setting", simulated),
+        ]
+
+
+def _picture(axes: Axes, name: str, title: str, simulated: bool) -> Picture:
+    figure = pyplot.figure(axes.figure)
+    axes.set_title("")
+    axes.set_title("", loc="left")
+    figure.set(size_inches=(8, 4.5))
+    figure.set_layout_engine("tight", rect=(0, 0, 1, 0.94))
+    add_title(figure, title, simulated)
+    picture = Picture.of(figure, name)
+    pyplot.close(figure)
+    return picture

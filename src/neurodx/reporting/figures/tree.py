@@ -7,25 +7,32 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
 
 from neurodx.explanation import figure
+from neurodx.reporting.figures.chart import WIDTH, Chart, Picture
 from neurodx.reporting.figures.model import first_of
-from neurodx.reporting.figures.picture import Picture
-from neurodx.reporting.figures.sketch import LINE, TOP, Sketch, length
 from neurodx.reporting.pages import INK, MUTED, RULE
 from neurodx.reporting.reading import Reading, shortened, task_name
 
 Node = dict[str, Any]  # a row of `tree.csv`
-MOST_LEAVES, SLOT, DROP, BAR = 12, 112, 30, 8
+MOST_LEAVES = 12
+SLOT, DROP, BAR, LINE, TOP = 1.12, 0.3, 0.08, 0.15, 0.4  # inches
+EDGE: dict[str, Any] = {"color": "#9aa3af", "linewidth": 1, "zorder": 0}
+WALKED_EDGE: dict[str, Any] = {"color": INK, "linewidth": 2.4, "zorder": 1}
+BOX: dict[str, Any] = {"facecolor": "#f3f6f9", "edgecolor": RULE, "zorder": 2}
+WALKED_BOX = BOX | {"facecolor": "#fff4d6", "edgecolor": INK}
 COUNT = "subjects "
 
 
-def tree(run: Reading, repeat: int) -> Picture:
+def tree(run: Reading, repeat: int, name: str = "tree") -> Picture:
     title, nodes = _nodes(run, repeat)
     return _draw(run, f"The tree: {title}", nodes).picture(
+        name,
         "Each box asks about a subject. Its bar shows the classes of the subjects that the tree "
         f"learned from, and n their number. A tree of over {MOST_LEAVES} leaves is cut where it "
-        "says 'asks more'; tree.csv has all of it."
+        "says 'asks more'; tree.csv has all of it.",
     )
 
 
@@ -45,11 +52,12 @@ def path(run: Reading) -> Picture | None:
         f"{'at most' if after == node['left'] else 'above'} {figure(node['threshold'])}"
         for node, after in zip((nodes[n] for n in walked), walked[1:], strict=False)
     ]
-    who = f"{shortened(shown['subject'])}, truly {shortened(shown['label'])}"
+    who = f"a subject of {shortened(shown['label'])}"
     return _draw(run, f"The path of {who}", nodes, walked).picture(
-        f"The test subject {shown['subject']} in the first repeat's tree ({title}): "
+        "path",
+        f"A test subject in the first repeat's tree ({title}): "
         f"{'; '.join(steps) or 'the tree asks nothing'}. The answer, {shown['prediction']}, is "
-        f"{'right' if shown['label'] == shown['prediction'] else 'wrong'}."
+        f"{'right' if shown['label'] == shown['prediction'] else 'wrong'}.",
     )
 
 
@@ -91,32 +99,32 @@ def _layout(nodes: list[Node], walked: Sequence[int]) -> dict[int, tuple[float, 
     return places
 
 
-def _draw(run: Reading, title: str, nodes: list[Node], walked: Sequence[int] = ()) -> Sketch:
+def _draw(run: Reading, title: str, nodes: list[Node], walked: Sequence[int] = ()) -> Chart:
+    """Lengths are in inches, and count from the top left."""
     places = _layout(nodes, walked)
     texts = {number: _lines(nodes[number], opened) for number, (*_, opened) in places.items()}
     heights = np.zeros(1 + max(depth for _, depth, _ in places.values()))
     for number, (_, depth, _) in places.items():
-        heights[depth] = max(heights[depth], len(texts[number]) * LINE + BAR + 8)
-    tops = TOP + np.cumsum([0, *(heights + DROP)])
-    width, names = max(x for x, *_ in places.values()) + SLOT / 2, list(nodes[0]["counts"])
-    across = max(length(shortened(name, 20)) for name in names) + 34
-    columns = int(max(width, 400) // across)
-    sketch = Sketch(run, title, max(width, 400), tops[-1] + LINE * ((len(names) - 1) // columns))
-    for number, name in enumerate(names):
-        x, y = 6 + number % columns * across, tops[-1] - 12 + number // columns * LINE
-        sketch.box(x, y - 5, 10, 10, run.colour(name))
-        sketch.text(x + 16, y, shortened(name, 20), "lm")
-    shift = (sketch.width - width) / 2
-    for number, (x, depth, opened) in reversed(places.items()):
-        node, x, fork = nodes[number], x + shift, tops[depth + 1] - DROP * 0.65
-        edges = [(node["left"], "yes"), (node["right"], "no")] * opened
-        for child, word in sorted(edges, key=lambda edge: edge[0] in walked):
-            end = places[child][0] + shift
-            points = [(x, tops[depth]), (x, fork), (end, fork), (end, tops[depth + 1])]
-            sketch.line(points, *((INK, 5) if child in walked else ("#9aa3af", 2)))
-            sketch.text(end + 6, fork + 9, word, "lm", MUTED)
-        _box(run, sketch, node, texts[number], x, tops[depth], opened, number in walked)
-    return sketch
+        heights[depth] = max(heights[depth], len(texts[number]) * LINE + 2 * BAR)
+    tops = np.cumsum([0, *(heights + DROP)])
+    width = max(x for x, *_ in places.values()) + SLOT / 2
+    legend = {name: run.colour(name) for name in nodes[0]["counts"]}
+    chart = Chart(run, title, legend, height=tops[-1] - DROP / 2, width=max(width, WIDTH))
+    axes, margin = chart.figure.add_axes((0, 0, 1, 1)), (chart.width - width) / 2
+    axes.set(xlim=(-margin, width + margin), ylim=(chart.height - TOP, -TOP))
+    axes.set_axis_off()
+    for number, (x, depth, opened) in places.items():
+        node, fork = nodes[number], tops[depth + 1] - DROP * 0.65
+        for child, word in [(node["left"], "yes"), (node["right"], "no")] * opened:
+            end = places[child][0]
+            xs, ys = [x, x, end, end], [tops[depth], fork, fork, tops[depth + 1]]
+            axes.plot(xs, ys, **(WALKED_EDGE if child in walked else EDGE))
+            axes.text(end + 0.06, fork + 0.1, word, color=MUTED, va="center")
+        size = 1.8 * SLOT if opened else SLOT - 0.06, len(texts[number]) * LINE + BAR
+        box = Rectangle((x - size[0] / 2, tops[depth]), *size)
+        box.set(**(WALKED_BOX if number in walked else BOX))
+        _fill(run, axes, box, node, texts[number])
+    return chart
 
 
 def _lines(node: Node, opened: bool) -> list[str]:
@@ -128,26 +136,13 @@ def _lines(node: Node, opened: bool) -> list[str]:
     return [shortened(node["answer"], 14), f"{max(node['counts'].values()):,} of {node['size']:,}"]
 
 
-def _box(
-    run: Reading,
-    sketch: Sketch,
-    node: Node,
-    lines: list[str],
-    x: float,
-    top: float,
-    opened: bool,
-    walked: bool,
-) -> None:
-    width, height = (1.8 * SLOT if opened else SLOT - 6), len(lines) * LINE + 6
-    left = x - width / 2
-    sketch.box(
-        left, top, width, height, "#fff4d6" if walked else "#f3f6f9", INK if walked else RULE
-    )
-    for number, line in enumerate(lines):
-        sketch.text(x, top + 3 + (number + 0.5) * LINE, line)
+def _fill(run: Reading, axes: Axes, box: Rectangle, node: Node, lines: list[str]) -> None:
+    """A box with its words, and below it a bar of its subjects' classes."""
+    axes.add_artist(box)
+    x, y = box.get_center()
+    axes.text(x, y, "\n".join(lines), ha="center", va="center", size=8.5)
+    left, bottom = box.get_x(), box.get_y() + box.get_height()
     for name, size in node["counts"].items():
-        if size:
-            sketch.box(
-                left, top + height, part := width * size / node["size"], BAR, run.colour(name)
-            )
-            left += part
+        if width := box.get_width() * size / node["size"]:
+            axes.add_artist(Rectangle((left, bottom), width, BAR, fc=run.colour(name), zorder=2))
+            left += width

@@ -5,8 +5,7 @@ import pandas as pd
 from sklearn.metrics import auc, roc_curve
 
 from neurodx.evaluation import metrics
-from neurodx.reporting.figures.chart import Chart
-from neurodx.reporting.figures.picture import Picture
+from neurodx.reporting.figures.chart import Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, RULE, colour
 from neurodx.reporting.reading import Reading, shortened, task_name
 
@@ -38,21 +37,22 @@ def roc(run: Reading) -> Picture:
     for _, curve, ink, dashes in lines:
         axes.plot(*curve, dashes, color=ink, linewidth=1.4 if dashes == "-" else 2)
     return chart.picture(
-        f"{_named(run)}, first repeat. Each class against the others, with its area."
+        "roc", f"{_named(run)}, first repeat. Each class against the others, with its area."
     )
 
 
 def reliability(run: Reading) -> Picture:
     bins = metrics.reliability(run.answers)
-    chart = Chart(run, "Is it right as often as it is sure?")
+    chart = Chart(run, "Calibration of the answer")
     axes = chart.square("probability of the likeliest class", "answers that were right")
     axes.plot([0, 1], [0, 1], color=MUTED, linewidth=1, linestyle=":")
     axes.plot(bins["confidence"], bins["accuracy"], color=colour(0), linewidth=1)
     areas = 10 + 150 * bins["subjects"] / bins["subjects"].max()
     axes.scatter(bins["confidence"], bins["accuracy"], areas, color=colour(0), clip_on=False)
     return chart.picture(
+        "reliability",
         f"{_named(run)}, all repeats. A dot's size shows its number of answers. Below the dotted "
-        "line the method is too sure of itself; above it, too modest."
+        "line the method is too sure of itself; above it, too modest.",
     )
 
 
@@ -66,13 +66,14 @@ def when_surest(answers: pd.DataFrame) -> Curve:
 
 def answered(run: Reading) -> Picture:
     shares, accuracies = when_surest(run.answers)
-    chart = Chart(run, "If it answered only when surest")
+    chart = Chart(run, "Accuracy of the surest answers")
     axes = chart.square("share of subjects answered", "accuracy on those answered")
     axes.axhline(accuracies[-1], color=MUTED, linewidth=1, linestyle=":")
     axes.plot(shares, accuracies, color=colour(0), marker="." if len(shares) < 40 else "")
     return chart.picture(
+        "answered",
         f"{_named(run)}, all repeats. The least sure subjects are left to a clinician. The dotted "
-        "line is the accuracy when all are answered; the left end rests on few subjects."
+        "line is the accuracy when all are answered; the left end rests on few subjects.",
     )
 
 
