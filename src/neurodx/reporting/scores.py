@@ -27,7 +27,7 @@ def by_level(run: Reading, recalls: bool = True) -> TextTable:
             table.rows.append([_row_name(run, key), *_spread(run, key, "accuracy"), *means])
     key = task, run.primary, TEST, "tree"
     key = key if key in run.scores else (task, run.primary, TEST, "subject")
-    table.rows.append([f"Test subjects, weighted by class size: {_row_name(run, key)}"])
+    table.rows.append([f"Weighted by class size: {_row_name(run, key)}"])
     for metric, name in WEIGHTED.items():
         table.rows.append([name, *_spread(run, key, metric), *[""] * (2 + len(classes))])
     return table.without_empty_columns()

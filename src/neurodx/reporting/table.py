@@ -2,6 +2,7 @@
 
 import textwrap
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 from tabulate import tabulate
@@ -38,8 +39,9 @@ class TextTable:
             cells = [row[number] for row in rows if len(row) > number]
             header.append(textwrap.fill(" ".join(words), max(map(len, [" ", *words, *cells]))))
         sides = ["left"] * self.words + ["right"] * (len(header) - self.words)
-        options = {"disable_numparse": True, "preserve_whitespace": True}
-        text = tabulate(rows, header, colalign=sides, **options)
+        options: dict[str, Any] = {"disable_numparse": True, "preserve_whitespace": True}
+        # As a first row the header gets no padding, which a wide table has no room for.
+        text = tabulate([header, *rows], (), "plain", colalign=sides, **options)
         return "\n".join(line.rstrip() for line in text.splitlines())
 
 
