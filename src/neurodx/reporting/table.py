@@ -2,10 +2,10 @@
 
 import textwrap
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import zip_longest
 
 import pandas as pd
-from tabulate import tabulate
+from tabulate import simple_separated_format, tabulate
 
 from neurodx.reporting.reading import shortened
 
@@ -28,21 +28,24 @@ class TextTable:
 
     def text(self) -> str:
         """For the console. A header wraps to the width of its column."""
-        indent = "  " * any(len(row) == 1 for row in self.rows)
-        rows = [
-            [shortened(cell, 40) for cell in ([indent + row[0], *row[1:]] if len(row) > 1 else row)]
-            for row in self.rows
-        ]
+        rows = [[shortened(cell, 40) for cell in row] for row in self.rows if len(row) > 1]
         header = []
-        for number, name in enumerate(self.header):
+        for name, cells in zip(self.header, zip(*rows, strict=True), strict=True):
             words = [shortened(word, 14) for word in name.split()]
-            cells = [row[number] for row in rows if len(row) > number]
-            header.append(textwrap.fill(" ".join(words), max(map(len, [" ", *words, *cells]))))
+            header.append(textwrap.wrap(" ".join(words), max(map(len, [" ", *words, *cells]))))
+        # As first rows the header's lines get no padding, which a wide table has no room for.
+        top = list(zip_longest(*map(reversed, header), fillvalue=""))[::-1]
         sides = ["left"] * self.words + ["right"] * (len(header) - self.words)
-        options: dict[str, Any] = {"disable_numparse": True, "preserve_whitespace": True}
-        # As a first row the header gets no padding, which a wide table has no room for.
-        text = tabulate([header, *rows], (), "plain", colalign=sides, **options)
-        return "\n".join(line.rstrip() for line in text.splitlines())
+        for gap in "  ", " ":
+            form = simple_separated_format(gap)
+            text = tabulate([*top, *rows], (), form, colalign=sides, disable_numparse=True)
+            lines = [f"{gap}{line}".rstrip() for line in text.splitlines()]
+            if max(map(len, lines)) <= WIDTH:
+                break
+        for number, row in enumerate(self.rows, len(top)):
+            if len(row) == 1:
+                lines.insert(number, shortened(row[0], WIDTH))
+        return "\n".join(lines)
 
 
 def points(share: float, digits: int = 1) -> str:
