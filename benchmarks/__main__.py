@@ -15,7 +15,17 @@ from pathlib import Path
 from benchmarks import accuracy
 from benchmarks.timing import measured, table
 
-SPEEDS = ("network", "pipeline", "predict", "psmerge", "tables", "saccades", "pruning", "growth")
+SPEEDS = (
+    "network",
+    "pipeline",
+    "predict",
+    "psmerge",
+    "tables",
+    "saccades",
+    "strides",
+    "pruning",
+    "growth",
+)
 RESULTS = Path(__file__).with_name("results")
 
 

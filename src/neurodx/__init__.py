@@ -6,12 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from neurodx.commands.predict import predict
+    from neurodx.data.gait.strides import find_strides
     from neurodx.data.saccades import find_saccades
     from neurodx.logic import ps_merge
     from neurodx.models.network import MCDropoutClassifier
     from neurodx.models.psmerge import PSMergeClassifier
 
-__all__ = ["MCDropoutClassifier", "PSMergeClassifier", "find_saccades", "predict", "ps_merge"]
+__all__ = [
+    "MCDropoutClassifier",
+    "PSMergeClassifier",
+    "find_saccades",
+    "find_strides",
+    "predict",
+    "ps_merge",
+]
 
 # This is patient data. Set here, so that it holds for every library and child process.
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
@@ -20,6 +28,7 @@ _HOMES = {
     "MCDropoutClassifier": "neurodx.models.network",
     "PSMergeClassifier": "neurodx.models.psmerge",
     "find_saccades": "neurodx.data.saccades",
+    "find_strides": "neurodx.data.gait.strides",
     "predict": "neurodx.commands.predict",
     "ps_merge": "neurodx.logic",
 }
