@@ -1,10 +1,9 @@
 """What is checked and shown before any cohort is trained on."""
 
-import hashlib
-
 import numpy as np
 
 from neurodx.data.cohort import Cohort
+from neurodx.data.copies import refuse_copies
 from neurodx.errors import UserError, listed
 from neurodx.explanation import UNDECIDED
 
@@ -14,7 +13,7 @@ def check(cohort: Cohort) -> None:
     _require_two_classes(cohort)
     _refuse_reserved_labels(cohort)
     _refuse_case_twins(cohort)
-    _refuse_shared_recordings(cohort)
+    refuse_copies(cohort)
     _refuse_labels_in_disguise(cohort)
 
 
@@ -49,27 +48,6 @@ def _refuse_case_twins(cohort: Cohort) -> None:
                 f"Subjects '{first}' and '{subject}' differ only in case. "
                 "Spell them alike if they are one person, or else rename one."
             )
-
-
-def _refuse_shared_recordings(cohort: Cohort) -> None:
-    """A copy, in any order of rows, would put one person on both sides of a split."""
-    seen: dict[bytes, str] = {}
-    for subject, recording in zip(cohort.subjects, cohort.by_subject(), strict=True):
-        rows = np.nan_to_num(recording.reshape(len(recording), -1), nan=np.inf) + 0.0  # no -0
-        if (rows == rows[0]).all():
-            continue  # a single row, however often repeated, may be equal by chance
-        digest = hashlib.sha256(np.sort(_row_hashes(rows)).data).digest()
-        if (first := seen.setdefault(digest, subject)) != subject:
-            raise UserError(
-                f"Subjects '{first}' and '{subject}' have the same recording, all {len(rows):,} "
-                "rows of it. One person would be both trained and tested on: remove the copy."
-            )
-
-
-def _row_hashes(rows: np.ndarray) -> np.ndarray:
-    bits = np.ascontiguousarray(rows, dtype=np.float64).view(np.uint64)
-    odd = np.arange(1, 2 * bits.shape[1], 2, dtype=np.uint64) ** 5
-    return (bits ^ (bits >> 32)) @ odd
 
 
 def _refuse_labels_in_disguise(cohort: Cohort) -> None:

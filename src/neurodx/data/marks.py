@@ -1,0 +1,141 @@
+"""Knowing recordings again, without keeping a name or a value.
+
+A recording's mark is a few short hashes for each column, each of a run of values. So it outlasts
+renaming, columns that are ignored or reordered, and cleaning that leaves most rows alone.
+Nothing can be read off a mark, but whoever guesses values can test them against it.
+"""
+
+import base64
+import hashlib
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from neurodx.data.chance import Rarity, cell_hashes, run_hashes
+from neurodx.data.cohort import Cohort
+from neurodx.data.files.names import key
+from neurodx.errors import UserError
+
+RUN = 10  # values
+SIGNAL, SIGNAL_RUN = 1000, 40  # so many rows are a signal, in which short runs are common
+PROBES = 24  # runs of a long recording, over all its columns; two a column at least
+MOST_COLUMNS = 256
+BITS_A_VALUE = 10  # so few that countless values share a hash
+ODDS = 1000  # to one, against taking any stranger in a whole cohort for a known person
+_PROBE = np.dtype([("column", "<u4"), ("hash", "<u4"), ("bits", "u1")])
+_EXACT = re.compile("[0-9a-f]{12}")  # 0.1.0's mark: a hash of all of a subject's bytes
+
+
+class _Mark(NamedTuple):
+    run: int
+    probes: np.ndarray
+
+
+def marks(cohort: Cohort) -> list[str]:
+    """A line of text for each recording of a cohort as it was read."""
+    columns = _columns(cohort)
+    names = np.array(sorted(columns)[:MOST_COLUMNS], dtype=np.uint32)
+    chosen = [columns[name] for name in names]
+    rarity = Rarity(cohort.values, chosen)
+    recordings = cohort.apart().by_subject()
+    return [_written(_mark(rows[:, chosen], names, rarity)) for rows in recordings]
+
+
+def recognised(marks: Sequence[str], cohort: Cohort) -> np.ndarray:
+    """A mask of the subjects who hold a marked recording."""
+    exact = set(filter(_EXACT.fullmatch, map(str, marks)))
+    columns = _columns(cohort)
+    by_run = defaultdict(list)
+    for run, probes in (_read(str(mark)) for mark in marks if str(mark) not in exact):
+        by_run[run].append(probes[np.isin(probes["column"], list(columns))])
+    needed = np.log2(ODDS * max(len(marks), 1) * len(cohort))
+    indexes = [_Index(run, probes, columns) for run, probes in by_run.items()]
+    return np.array(
+        [
+            (bool(exact) and hashlib.sha256(rows.tobytes()).hexdigest()[:12] in exact)
+            or any(index.evidence(rows) >= needed for index in indexes)
+            for rows in cohort.by_subject()
+        ]
+    )
+
+
+def _mark(rows: np.ndarray, names: np.ndarray, rarity: Rarity) -> _Mark:
+    run = SIGNAL_RUN if len(rows) >= SIGNAL else min(len(rows), RUN)
+    each = min(max(PROBES // len(names), 2), len(rows) - run + 1)
+    columns = np.tile(np.arange(len(names)), each)
+    starts = np.linspace(0, len(rows) - run, len(columns)).round().astype(int)
+    cells = starts[:, None] + np.arange(run), columns[:, None]
+    values = rows[cells]  # probe × run
+    probes = np.zeros(len(columns), dtype=_PROBE)
+    probes["column"] = names[columns]
+    probes["hash"] = _short_hashes(values.T, run)[0]
+    # Chance may match the values, or only their hash.
+    bits = rarity.of_runs(values, columns)
+    probes["bits"] = np.round(-np.log2(np.minimum(2.0**-bits + 2.0 ** -_hash_bits(run), 1)))
+    _, distinct = np.unique(cell_hashes(values), axis=0, return_index=True)  # thirty zeros are one
+    telling = probes[np.sort(distinct)]
+    return _Mark(run, telling[telling["bits"] > np.log2(len(rows) - run + 1)])
+
+
+class _Index:
+    """The probes of all marks with one length of run, sorted for looking up."""
+
+    def __init__(self, run: int, marks: list[np.ndarray], columns: dict[int, int]) -> None:
+        probes = np.concatenate(marks)
+        self.run, self.names = run, np.unique(probes["column"])
+        self.columns = [columns[name] for name in self.names]
+        self.sizes = np.array([len(each) for each in marks])
+        keys = _keys(probes["column"], probes["hash"])
+        order = np.argsort(keys)
+        self.keys, self.bits = keys[order], probes["bits"][order]
+        self.owners = np.repeat(np.arange(len(marks)), self.sizes)[order]
+
+    def evidence(self, rows: np.ndarray) -> float:
+        """The bits for the mark that these rows match best."""
+        hashes = _short_hashes(rows[:, self.columns], self.run)
+        keys = np.unique(_keys(self.names, hashes))
+        starts, stops = (np.searchsorted(self.keys, keys, side) for side in ("left", "right"))
+        held = starts < stops
+        if not held.any():
+            return 0
+        hits = np.concatenate(list(map(np.arange, starts[held], stops[held])))
+        # The more runs the rows have, the likelier that one matches by chance.
+        bits = np.maximum(self.bits[hits] - np.log2(len(hashes)), 0)
+        matched = np.bincount(self.owners[hits], minlength=len(self.sizes))
+        evidence = np.bincount(self.owners[hits], bits, minlength=len(self.sizes))
+        least_share = 0.2 if self.run >= RUN else 0.7  # cleaning cuts the runs of long recordings
+        return float(evidence[matched >= least_share * self.sizes].max(initial=0))
+
+
+def _columns(cohort: Cohort) -> dict[int, int]:
+    return {zlib.crc32(key(name).encode()): at for at, name in enumerate(cohort.features)}
+
+
+def _hash_bits(run: int) -> int:
+    return min(BITS_A_VALUE * run, 32)
+
+
+def _short_hashes(rows: np.ndarray, run: int) -> np.ndarray:
+    return run_hashes(cell_hashes(rows), run) >> np.uint64(64 - _hash_bits(run))
+
+
+def _keys(columns: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    return columns.astype(np.uint64) << np.uint64(32) | hashes.astype(np.uint64)
+
+
+def _written(mark: _Mark) -> str:
+    return f"{mark.run}-{base64.b64encode(zlib.compress(mark.probes.tobytes())).decode()}"
+
+
+def _read(text: str) -> _Mark:
+    try:
+        run, probes = text.split("-")
+        return _Mark(int(run), np.frombuffer(zlib.decompress(base64.b64decode(probes)), _PROBE))
+    except (ValueError, zlib.error) as error:
+        raise UserError(
+            f"'{text[:20]}' is no mark of a recording. Use the file as it was written."
+        ) from error
