@@ -58,6 +58,7 @@ class Cohort:
     covariates: pd.DataFrame = field(default_factory=pd.DataFrame)  # indexed by subject name
     notes: tuple[str, ...] = ()  # what reading found, left out or repaired, in sentences
     repairs: Mapping[str, Repairs] = field(default_factory=dict)  # of those who needed any
+    left_out: Mapping[str, str] = field(default_factory=dict)  # who was read but is not here: why
     recordings: Recordings | None = None  # None where each subject has one
     groups: np.ndarray | None = None  # each subject's family or site, which no split may part
     reader: "Reader | None" = None  # a model trained on this cohort reads new people with it
