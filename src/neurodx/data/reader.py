@@ -37,7 +37,7 @@ class Reader(ABC):
         """Download and verify the published set, and return where it lies."""
         raise UserError("This kind of data has no published set. Set data.source to a path.")
 
-    def columns(self, training: Cohort) -> dict[str, bool]:
+    def input_columns(self, training: Cohort) -> dict[str, bool]:
         """The columns of a table of new people, but the subject's, and whether each is needed."""
         return dict.fromkeys(training.features, True)
 

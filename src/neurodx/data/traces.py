@@ -59,7 +59,7 @@ class TraceReader(Reader):
             raise UserError(f"data.rate is '{rate}'. Give {LOWEST_RATE} to {HIGHEST_RATE} Hz.")
         require_decimal(self.decimal)
 
-    def columns(self, training: Cohort) -> dict[str, bool]:
+    def input_columns(self, training: Cohort) -> dict[str, bool]:
         clocks = [self.time] if self.time else ["time", "t", "timestamp"]
         return dict.fromkeys([*clocks, *(self.angle or ["angle", "x", "y"])], False)
 

@@ -23,7 +23,7 @@ def request_columns(reader: Reader, training: Cohort) -> list[Column]:
         *(
             _column(name, "double" if needed and name not in whole else "any")
             | {"required": needed}
-            for name, needed in reader.columns(training).items()
+            for name, needed in reader.input_columns(training).items()
         ),
     ]
 

@@ -51,7 +51,7 @@ class GaitReader(Reader):
     def read_new(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
         return self._finished(self._raw(source, training=False), features, training=False)
 
-    def columns(self, training: Cohort) -> dict[str, bool]:
+    def input_columns(self, training: Cohort) -> dict[str, bool]:
         """Cleaning needs them all, whichever the model reads."""
         return dict.fromkeys(COLUMNS if self.elapsed_time else FEATURES, True)
 
