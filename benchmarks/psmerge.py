@@ -1,4 +1,4 @@
-"""The PS-Merge operator and classifier, against the paper's walk over all models. Random data."""
+"""The merging operators and the classifier, against a walk over all models. Random data."""
 
 import random
 import tracemalloc
@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
 from benchmarks.timing import Comparison, seconds, side_by_side, table
-from neurodx import PSMergeClassifier, ps_merge
+from neurodx import PSMergeClassifier, merge, ps_merge
 
 
 def random_profile(variables, bases, sizes):
@@ -53,6 +53,53 @@ def operator():
             note=f"{sum(map(len, large))} clauses; the score and all best models",
         ),
     ]
+
+
+def consistent_profile(variables, bases, clauses):
+    """Each base holds in a model of its own."""
+    rng = random.Random(0)
+
+    def base():
+        truth = [number * rng.choice((1, -1)) for number in range(1, variables + 1)]
+        chosen = (rng.sample(truth, rng.randint(1, 3)) for _ in range(clauses))
+        return [[true, *(lit * rng.choice((1, -1)) for lit in rest)] for true, *rest in chosen]
+
+    return [base() for _ in range(bases)]
+
+
+def walk_distances(bases, variables, aggregate, share):
+    """Seconds to list each base's models, and to measure every model against all of them."""
+    believed = []
+
+    def holds(base, model):
+        return all(any((model >> abs(lit) - 1 & 1) == (lit > 0) for lit in c) for c in base)
+
+    def list_models():
+        believed.extend([m for m in range(2**variables) if holds(base, m)] for base in bases)
+
+    def score(model):
+        return aggregate([min((model ^ m).bit_count() for m in each) for each in believed])
+
+    models = range(0, 2**variables, share)
+    listing = seconds(list_models)
+    return listing + seconds(lambda: min(map(score, models))) * 2**variables / len(models)
+
+
+def distance(name, aggregate):
+    bases = consistent_profile(16, 10, clauses=20)
+    return Comparison(
+        f"`merge` by {name}, 16 variables, 10 bases",
+        [seconds(lambda: merge(bases, name).models) for _ in range(5)],
+        [walk_distances(bases, 16, aggregate, share=127)],
+        against="literal enumeration",
+        target="100×",
+        note="baseline scaled from 1 model in 127",
+    )
+
+
+def distances():
+    aggregates = {"sum": sum, "max": max, "gmax": lambda each: sorted(each, reverse=True)}
+    return [distance(name, aggregate) for name, aggregate in aggregates.items()]
 
 
 def thirteen_attributes(rng):
@@ -104,7 +151,13 @@ def back_off(X, y, size=100_000):
 def measure() -> list[Comparison]:
     rng = np.random.default_rng(0)
     X, y = rng.integers(0, 2, (1_000_000, 200), dtype=np.uint8), rng.integers(0, 2, 1_000_000)
-    return [*operator(), thirteen_attributes(rng), million_records(X, y), back_off(X, y)]
+    return [
+        *operator(),
+        *distances(),
+        thirteen_attributes(rng),
+        million_records(X, y),
+        back_off(X, y),
+    ]
 
 
 if __name__ == "__main__":

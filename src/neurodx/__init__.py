@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from neurodx.commands.predict import predict
     from neurodx.data.gait.strides import find_strides
     from neurodx.data.saccades import find_saccades
-    from neurodx.logic import ps_merge
+    from neurodx.logic import merge, ps_merge
     from neurodx.models.network import MCDropoutClassifier
     from neurodx.models.psmerge import PSMergeClassifier
 
@@ -17,6 +17,7 @@ __all__ = [
     "PSMergeClassifier",
     "find_saccades",
     "find_strides",
+    "merge",
     "predict",
     "ps_merge",
 ]
@@ -29,6 +30,7 @@ _HOMES = {
     "PSMergeClassifier": "neurodx.models.psmerge",
     "find_saccades": "neurodx.data.saccades",
     "find_strides": "neurodx.data.gait.strides",
+    "merge": "neurodx.logic",
     "predict": "neurodx.commands.predict",
     "ps_merge": "neurodx.logic",
 }

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from fractions import Fraction
 from itertools import islice, product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -169,3 +170,31 @@ def test_a_time_limit_that_runs_out_is_an_error(width, limit):
 def test_a_small_merge_imports_no_solver():
     code = "import sys, neurodx; neurodx.ps_merge([[[1]]]); assert 'ortools' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_without_or_tools_a_large_merge_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ortools", None)
+    with pytest.raises(MergeError, match=r"neurodx\[solver\]"):
+        ps_merge([[list(range(1, 30))]])
+
+
+@pytest.mark.slow
+def test_ctrl_c_is_a_keyboard_interrupt_during_a_solve_and_after_it():
+    code = """
+import random, signal, threading, time
+from neurodx import ps_merge
+from tests.logic.test_ps_merge import random_cnf
+
+rng = random.Random(0)
+hard = [random_cnf(rng, 300, 60, lengths=[3]) for _ in range(50)]
+ps_merge([[[1]]], method="solver").models
+for work in lambda: [time.sleep(0.05) for _ in range(600)], lambda: ps_merge(hard, time_limit=None):
+    threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
+    try:
+        work()
+    except KeyboardInterrupt:
+        print("interrupted")
+"""
+    root = Path(__file__).parents[2]
+    said = subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True, timeout=100)
+    assert said.split() == ["interrupted"] * 2

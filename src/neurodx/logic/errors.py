@@ -2,6 +2,7 @@
 
 import math
 import time
+from typing import Self
 
 
 class MergeError(ValueError):
@@ -13,6 +14,17 @@ class Unsatisfiable(MergeError):
         self, message: str = "The constraint is unsatisfiable: no model meets it."
     ) -> None:
         super().__init__(message)
+
+
+class InconsistentBase(MergeError):
+    """A base without a model, to which no distance can be measured."""
+
+    @classmethod
+    def at(cls, position: int) -> Self:
+        return cls(
+            f"Base {position + 1} is inconsistent, so no model has a distance to it. "
+            'Mend it, or merge with operator="ps", which takes such bases.'
+        )
 
 
 class TooManyModels(MergeError):

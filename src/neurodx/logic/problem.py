@@ -1,10 +1,8 @@
-"""PS-Merge as weighted MaxSAT: each clause of a base K is worth 1/|K|."""
+"""A profile of bases and its constraint, checked and numbered closely."""
 
-import math
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from fractions import Fraction
+from itertools import chain
 from numbers import Integral
 from typing import Self
 
@@ -13,6 +11,7 @@ from neurodx.logic.errors import MergeError
 MOST_VARIABLES = 1_000_000
 CNF = Iterable[Iterable[int]]
 Clause = tuple[int, ...]
+Base = tuple[Clause, ...]
 
 
 @dataclass(frozen=True)
@@ -20,10 +19,8 @@ class Problem:
     """Clauses number only the variables in use: literal ±i stands for `variables[i - 1]`."""
 
     variables: list[int]
-    hard: list[Clause]
-    soft: dict[Clause, int]  # whole weights, in units of 1/scale
-    scale: int
-    bases: int
+    hard: Base
+    bases: list[Base]
 
     @classmethod
     def parse(cls, bases: Iterable[CNF], constraint: CNF | None) -> Self:
@@ -36,22 +33,17 @@ class Problem:
         if [] in profile:
             raise MergeError(f"Base {profile.index([]) + 1} is empty. Give it at least one clause.")
         hard = _clauses([] if constraint is None else constraint, "The constraint")
-        variables = sorted({abs(lit) for cnf in (*profile, hard) for each in cnf for lit in each})
+        variables = variables_of(chain(*profile, hard))
         dense = {sign * old: sign * new for new, old in enumerate(variables, 1) for sign in (1, -1)}
 
-        def renumbered(clause: Clause) -> Clause:
-            return tuple(dense[literal] for literal in clause)
+        def renumbered(cnf: list[Clause]) -> Base:
+            return tuple(tuple(dense[literal] for literal in clause) for clause in cnf)
 
-        scale = math.lcm(*map(len, profile))
-        soft: Counter[Clause] = Counter()
-        for base in profile:
-            for clause in base:
-                soft[renumbered(clause)] += scale // len(base)
-        return cls(variables, list(map(renumbered, hard)), soft, scale, len(profile))
+        return cls(variables, renumbered(hard), [renumbered(base) for base in profile])
 
-    def score(self, cost: int) -> Fraction:
-        """The summed partial satisfiability of a model that breaks clauses weighing `cost`."""
-        return self.bases - Fraction(cost, self.scale)
+
+def variables_of(clauses: Iterable[Clause]) -> list[int]:
+    return sorted({abs(literal) for clause in clauses for literal in clause})
 
 
 def _items(value: Iterable, place: str, parts: str) -> list:

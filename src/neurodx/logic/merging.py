@@ -1,7 +1,8 @@
-"""The operator: the models that satisfy the bases most, each base counting for at most 1."""
+"""Merging: the models of a constraint that do best by a profile of bases."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from importlib.util import find_spec
 from itertools import product
 from typing import Protocol
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from neurodx.logic.enumeration import MOST_ENUMERATED, Enumeration
 from neurodx.logic.errors import Clock, MergeError, TooManyModels
+from neurodx.logic.operators import OPERATORS, Objective, Score
 from neurodx.logic.problem import CNF, Problem
 
 Model = tuple[bool, ...]
@@ -27,9 +29,14 @@ class Merged:
     """The merged base: `score`, and the best models as the list `models` or by iteration."""
 
     def __init__(
-        self, problem: Problem, optimum: Optimum, max_models: int, time_limit: float | None
+        self,
+        problem: Problem,
+        optimum: Optimum,
+        score: Score,
+        max_models: int,
+        time_limit: float | None,
     ) -> None:
-        self.score = problem.score(optimum.cost)
+        self.score = score
         self._optimum, self._max_models, self._time_limit = optimum, max_models, time_limit
         self._used = np.array(problem.variables, dtype=int) - 1
         self._unused = np.setdiff1d(np.arange(max(problem.variables, default=0)), self._used)
@@ -71,6 +78,52 @@ class Merged:
                 yield tuple(model.tolist())
 
 
+def merge(
+    bases: Iterable[CNF],
+    operator: str = "sum",
+    constraint: CNF | None = None,
+    *,
+    method: str = "auto",
+    max_models: int = 20_000,
+    time_limit: float | None = 60,
+) -> Merged:
+    """Merge belief bases exactly, under a constraint that must hold.
+
+    Parameters
+    ----------
+    bases
+        Each is a list of clauses, and a clause is a list of DIMACS literals: -2 is "not 2".
+    operator
+        "sum", "max" and "gmax" take the models whose Hamming distances to the bases have the
+        least sum, the least maximum, or come first when sorted from the largest down.
+        "ps" takes those that satisfy the greatest summed share of each base's clauses.
+    constraint
+        Clauses that every model must satisfy.
+    method
+        "enumerate", "solver" (it needs OR-Tools), or "auto", which enumerates up to 24 variables.
+    max_models
+        The longest list that `models` gives. Beyond it, iterate over the result.
+    time_limit
+        Seconds for the score, and again for each search for models; None for no limit.
+
+    Examples
+    --------
+    >>> merged = merge([[[1], [2]], [[-1], [-2]]], "gmax")
+    >>> merged.models, merged.score
+    ([(False, True), (True, False)], (1, 1))
+    """
+    if not isinstance(operator, str) or operator not in OPERATORS:
+        raise MergeError(f"operator={operator!r} is not known. Known: {', '.join(OPERATORS)}.")
+    if method not in METHODS:
+        raise MergeError(f"method={method!r} is not known. Known: {', '.join(METHODS)}.")
+    if max_models < 1 or not (time_limit is None or time_limit >= 0):
+        raise MergeError("max_models must be at least 1, and time_limit cannot be negative.")
+    clock, problem = Clock(time_limit), Problem.parse(bases, constraint)
+    objective = OPERATORS[operator](problem.bases)
+    optimum = _optimum(problem, objective, method, clock)
+    return Merged(problem, optimum, objective.score(optimum.cost), int(max_models), time_limit)
+
+
 def ps_merge(
     bases: Iterable[CNF],
     constraint: CNF | None = None,
@@ -79,24 +132,35 @@ def ps_merge(
     max_models: int = 20_000,
     time_limit: float | None = 60,
 ) -> Merged:
-    """Merge belief bases by partial satisfiability, under a constraint that must hold.
+    """Merge belief bases by partial satisfiability. They may be inconsistent.
 
-    A base, like the constraint, is a list of clauses; a clause is a list of DIMACS literals.
-    method: "enumerate", "solver", or "auto", which enumerates up to 24 variables.
-    max_models: the longest list that `models` gives. Beyond it, iterate over the result.
-    time_limit: seconds for the score, and again for each search for models; None for no limit.
+    Parameters
+    ----------
+    bases, constraint, method, max_models, time_limit
+        As for `merge`, whose operator "ps" this is.
+
+    Examples
+    --------
+    >>> merged = ps_merge([[[1]], [[-1], [2], [3]]])
+    >>> merged.models, merged.score
+    ([(True, True, True)], Fraction(5, 3))
     """
-    if method not in METHODS:
-        raise MergeError(f"method={method!r} is not known. Known: {', '.join(METHODS)}.")
-    if max_models < 1 or not (time_limit is None or time_limit >= 0):
-        raise MergeError("max_models must be at least 1, and time_limit cannot be negative.")
-    clock, problem = Clock(time_limit), Problem.parse(bases, constraint)
+    return merge(
+        bases, "ps", constraint, method=method, max_models=max_models, time_limit=time_limit
+    )
+
+
+def _optimum(problem: Problem, objective: Objective, method: str, clock: Clock) -> Optimum:
     small = len(problem.variables) <= MOST_ENUMERATED
     if method == "enumerate" and not small:
         raise MergeError(f"Enumeration takes {MOST_ENUMERATED} variables at most. Use the solver.")
     if small and method != "solver":
-        return Merged(problem, Enumeration(problem, clock), int(max_models), time_limit)
+        return Enumeration(problem, objective, clock)
+    if not find_spec("ortools"):
+        raise MergeError(
+            f"The solver, which merges more than {MOST_ENUMERATED} variables, needs OR-Tools. "
+            "Install it: pip install 'neurodx[solver]'"
+        )
+    from neurodx.logic.solver import Search
 
-    from neurodx.logic.solver import Search  # OR-Tools is slow to import
-
-    return Merged(problem, Search(problem, clock), int(max_models), time_limit)
+    return Search(problem, objective, clock)
