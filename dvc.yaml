@@ -1,5 +1,5 @@
 vars:
-  - neurodx: PATH="$PATH:.venv/bin" neurodx
+  - neurodx: python src # the source and configs of this copy, also under dvc exp run --temp
 
 stages:
   fetch:

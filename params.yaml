@@ -1,9 +1,9 @@
 # What the DVC stages pass on as overrides. Every other setting lives in conf/.
-cohorts: # each source is simulated, published, or the path of a local copy
+cohorts: # each source is conf/source/simulated, conf/source/published, or a local copy
   sca2:
-    source: simulated
+    source: conf/source/simulated
   gait:
-    source: simulated
+    source: conf/source/simulated
   # table:
   #   source: cohort.csv
 seed: 0

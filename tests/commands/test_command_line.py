@@ -23,6 +23,17 @@ from neurodx.spreadsheet import read_csv, write_csv
         ("train repeats=0", "repeats=0"),
         ("train seed=first", "seed=first"),
         ("train +model.colour=red", "colour"),
+        ("train +trainer.devices=2", "Nothing reads the setting 'trainer.devices'"),
+        ("train +ckpt_path=a.ckpt", "Nothing reads the setting 'ckpt_path'"),
+        ("train +logger=wandb", "Nothing reads the setting 'logger'"),
+        ("train ++repeat=10", "Did you mean 'repeats'"),
+        ("train +tracking.url=a.db", "Did you mean 'tracking.uri'"),
+        ("train +experiment=gait_best +baselines.psmerge.seed=1", "'baselines.psmerge.seed'"),
+        ("train ~seed", "cannot be removed"),
+        ("train hydra.run.dir=out", "Give output_dir"),
+        ("train -m hydra/launcher=joblib", "Hydra's own settings are not used"),
+        ("train -m +experiment=glob(none_*)", "matches nothing"),
+        ("train data=table data.ignore=a,b", "write a list as [a,b]"),
         ("train split.test=0.7 split.validation=0.4", "leave none to train on"),
         ("train decision.features=paper", "votes or means"),
         ("train +experiment=gait_mcde model.view.length=999", "too few for windows"),
@@ -48,6 +59,37 @@ def test_paths_are_taken_as_typed(text):
 def test_column_names_need_no_quotes():
     config = load("train", ["data=table", "data.ignore=[Größe (cm), visit no]"])
     assert config["data"]["ignore"] == ["Größe (cm)", "visit no"]
+
+
+@pytest.mark.parametrize("text", ["007", "1.10", "no", "a,b", "[a-z]", r"(?P<x>\d{1,3})_", "{a:b}"])
+def test_what_a_reader_declares_as_text_is_taken_as_typed(text):
+    config = load("train", ["data=table", f"data.label={text}", f"data.labels='{text}'"])
+    assert config["data"]["label"] == config["data"]["labels"] == text
+
+
+def test_a_list_of_names_is_taken_as_typed():
+    config = load("train", ["data=table", "data.keep=[007, no, 1.10, 'a, b', f(x,y), O'Neill]"])
+    assert config["data"]["keep"] == ["007", "no", "1.10", "a, b", "f(x,y)", "O'Neill"]
+
+
+def test_a_new_key_is_taken_where_something_reads_it():
+    config = load("train", ["+trainer.patience=3", "model.patience=${trainer.patience}"])
+    assert config["model"]["patience"] == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "lines"),
+    [
+        ("seed=7 output_dir=out/${seed}", ["output_dir: out/7"]),
+        ("-m seed=4,5 output_dir=out/${seed}", ["output_dir: out/4", "output_dir: out/5"]),
+        ("-m data.source=a(1).csv,007", ["source: a(1).csv", "source: '007'"]),
+        ("-m +experiment=glob(*_psmerge_p*)", ["experiment: gait_psmerge_paper"]),
+        ("--source conf/source/published", ["source: published"]),
+    ],
+)
+def test_hydras_habits_work(arguments, lines, capsys):
+    main(["train", *arguments.split(), "-c", "job"])
+    assert set(lines) <= {line.strip() for line in capsys.readouterr().out.splitlines()}
 
 
 def test_multirun_gives_each_combination_its_folder(small, tmp_path):
@@ -113,7 +155,7 @@ def test_no_and_none_mean_what_they_say():
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("svm", "C: 2", "name of a shipped config"),
+        ("svm", "_target_: sklearn.svm.SVC\nC: -1", "'C' parameter"),  # before the shipped one
         ("mine", "a: [1", "not valid YAML"),
         ("mine", "_target_: sklearn.svm.SVC\nC: -1", "'C' parameter"),
     ],

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from neurodx.commands.provenance import dvc_hash
+from neurodx.commands.dvc import dvc_hash
 from neurodx.data.gait import GaitReader
 
 pytestmark = pytest.mark.slow

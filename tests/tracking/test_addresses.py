@@ -1,6 +1,7 @@
 import random
 import string
-from pathlib import Path
+from nturl2path import url2pathname
+from pathlib import Path, PureWindowsPath
 
 import pytest
 from sqlalchemy import make_url
@@ -18,6 +19,23 @@ def test_a_path_is_taken_as_typed(prefix, name, tmp_path, monkeypatch):
     address = Address.of(prefix + name)
     assert Path(make_url(address.uri).database) == tmp_path / name
     assert address.artifacts == (tmp_path / name).parent / "mlruns"
+
+
+def test_mlflow_takes_a_network_drive():
+    from mlflow.utils.uri import append_to_uri_path, is_local_uri
+
+    folder = PureWindowsPath(r"\\server\lab\100%25 runs\mlruns")
+    location = Address("", folder.with_name("mlflow.db"), folder).artifact_location
+    is_local_uri(location)  # This is what refuses file://server/…
+    assert PureWindowsPath(url2pathname(append_to_uri_path(location, "id"))) == folder / "id"
+
+
+def test_a_store_outlives_the_copy_that_dvc_runs_in(tmp_path, monkeypatch):
+    (copy := tmp_path / ".dvc/tmp/exps/standalone/tmp1").mkdir(parents=True)
+    monkeypatch.chdir(copy)
+    monkeypatch.setenv("DVC_ROOT", str(tmp_path))
+    assert Address.of("sqlite:///mlflow.db").file == tmp_path / "mlflow.db"
+    assert Address.of("postgresql://lab/db").artifacts == tmp_path / "mlruns"
 
 
 def test_a_folder_holds_the_store(tmp_path):

@@ -7,7 +7,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
+from io import TextIOWrapper
 
 from neurodx.commands.places import choices
 from neurodx.errors import UserError, suggest
@@ -18,6 +18,7 @@ COMMANDS = {
     "predict": "diagnose new people with a saved model, with a page for each",
     "compare": "set runs side by side, with paired differences",
     "sweep": "search an experiment's settings with Optuna, then test the winner once",
+    "init": "make FOLDER a project, with its own configs and a DVC pipeline",
     "fetch": "download and verify the published data",
     "prepare": "read, clean and check a cohort, and keep it as one file",
     "log": "record a finished output_dir in MLflow, if that failed or was switched off",
@@ -47,6 +48,8 @@ examples:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)  # Collecting the libraries at exit would take a third of a second.
+    if isinstance(sys.stdout, TextIOWrapper):  # A pipe on Windows has no β, for one.
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
     if options.command is None:
@@ -66,32 +69,25 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _run(options: argparse.Namespace) -> None:
-    command, overrides = options.command, options.settings
+    command = options.command
     if command not in COMMANDS:
         raise UserError(f"There is no command '{command}'. {suggest(command, COMMANDS)}")
+    if command == "init":  # It alone has no config.
+        import_module("neurodx.commands.init").main(options.settings)
+        return
 
-    from neurodx.commands import config
+    from neurodx.commands.arguments import configs_of
+    from neurodx.commands.config import shown
 
-    if options.source is not None:
-        overrides = [*overrides, f"data.source={options.source}"]
-    folders = []
-    if command == "compare":  # It alone takes bare names: the runs to compare.
-        folders = [each for each in overrides if "=" not in each or Path(each).exists()]
-        overrides = [each for each in overrides if each not in folders]
-    runs = config.grid(command, overrides) if options.multirun else [overrides]
-    configs = [config.load(command, each, options.config_dir) for each in runs]
-    for number, (each, settings) in enumerate(zip(runs, configs, strict=True)):
-        if folders:
-            settings["runs"] = [settings["runs"], folders]
-        if options.multirun and settings.get("output_dir"):
-            settings["output_dir"] = str(Path(settings["output_dir"], str(number)))
+    configs = configs_of(options)
+    for number, config in enumerate(configs):
         if options.multirun:
-            varied = [override for override in each if override not in overrides]
-            print(f"Run {number + 1} of {len(runs)}:", *redacted(varied), file=sys.stderr)
+            varied = [each for each in config["overrides"] if each not in options.settings]
+            print(f"Run {number + 1} of {len(configs)}:", *redacted(varied), file=sys.stderr)
         if options.cfg:
-            print(config.shown(settings), end="")
+            print(shown(config), end="")
         else:
-            import_module(f"neurodx.commands.{command}").main(settings)
+            import_module(f"neurodx.commands.{command}").main(config)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -108,11 +104,13 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("command", nargs="?", help=argparse.SUPPRESS)
     parser.add_argument("settings", nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("--config-dir", "-cd", metavar="DIR", help="a folder of your own configs")
-    parser.add_argument("--source", help="data.source, in the form that DVC passes it")
     parser.add_argument("--multirun", "-m", action="store_true", help="run a grid, as seed=0,1,2")
     parser.add_argument(
-        "--cfg", nargs="?", const="job", choices=["job"], help="print every setting"
+        "--cfg", "-c", nargs="?", const="job", choices=["job"], help="print every setting"
     )
+    # DVC writes a section of params.yaml out in this form, quoted for the shell in use.
+    parser.add_argument("--source", help=argparse.SUPPRESS)
+    parser.add_argument("--experiments", nargs="+", help=argparse.SUPPRESS)
     return parser
 
 

@@ -1,132 +1,97 @@
 """From command-line overrides to a plain, resolved config, through Hydra's compose API."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import reduce
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import yaml
 from hydra import compose, initialize_config_dir
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
-from neurodx.commands.places import CONF, choices
+from neurodx.commands import text
+from neurodx.commands.overrides import CIRCUMSTANCES as CIRCUMSTANCES
+from neurodx.commands.overrides import grammatical, key_of, parsed, quoted
+from neurodx.commands.places import CONF, choices, own_folders
+from neurodx.commands.unread import keys_in, refuse_unread
 from neurodx.errors import UserError, suggest
 from neurodx.redaction import redacted
 
 Config = dict[str, Any]
 
-# Paths, addresses and column names are taken as typed: Hydra's grammar would refuse `a (1).csv`.
-AS_TYPED = {
-    *(
-        "output_dir",
-        "input",
-        "storage",
-        "study",
-        "tracking.uri",
-        "tracking.experiment",
-        "workers.cluster",
-    ),
-    *("data.source", "data.labels", "data.cache", "data.address", "data.subject", "data.label"),
-}
-# These say where a run happens and is recorded. They may change when it is carried on.
-CIRCUMSTANCES = ("output_dir", "tracking", "workers")
-# Hydra would take these for text, and `no` would then count as true.
-SPELLINGS = {"yes": "true", "on": "true", "no": "false", "off": "false", "none": "null"}
+NO_HYDRA = "Hydra's own settings are not used. Give output_dir=PATH, --config-dir or --multirun."
+HYDRAS_OUTPUT = "outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}"
 
 
 def load(command: str, overrides: Sequence[str], config_dir: str | None = None) -> Config:
-    """The config of a command. Its `choices` name the option that each group took."""
-    typed, parsed = {}, []
-    for override in overrides:
-        key, equals, value = override.partition("=")
-        if not equals and not key.startswith("~"):
-            raise UserError(f"'{override}' is not a setting. Write KEY=VALUE, or see --help.")
-        if _as_typed(command, key):
-            typed[key.lstrip("+")] = None if value == "null" and key != "data.source" else value
-        else:
-            override = (
-                f"{key}={SPELLINGS[value.lower()]}" if value.lower() in SPELLINGS else override
-            )
-            parsed.append(f"+{override}" if key == "experiment" else _grammatical(override))
-    config = _composed(command, parsed, config_dir)
-    for key, text in typed.items():
-        if key not in (known := list(_keys(config))):
-            raise UserError(f"There is no setting '{key}' here. {suggest(key, known)}")
-        *parents, last = key.split(".")
-        reduce(dict.__getitem__, parents, config)[last] = text
-    return config
-
-
-def grid(command: str, overrides: Sequence[str]) -> list[list[str]]:
-    """Hydra's --multirun: the overrides of each run, from lists such as `seed=0,1`."""
-    runs: list[list[str]] = [[]]
-    for override in overrides:
-        key = override.partition("=")[0]
-        try:
-            parsed = (
-                None
-                if _as_typed(command, key)
-                else OverridesParser.create().parse_override(override)
-            )
-        except HydraException:
-            parsed = None
-        options = [override]
-        if parsed and parsed.is_sweep_override():
-            if not parsed.is_discrete_sweep():
-                raise UserError(f"{override}: a grid takes lists and ranges. Use neurodx sweep.")
-            options = [f"{key}={value}" for value in parsed.sweep_string_iterator()]
-        runs = [[*run, option] for run in runs for option in options]
-    return runs
-
-
-def _as_typed(command: str, key: str) -> bool:
-    return key.lstrip("+") in AS_TYPED or (command, key) == ("predict", "model")
-
-
-def _grammatical(override: str) -> str:
-    """Names that Hydra's grammar refuses, such as `data.ignore=[Größe (cm)]`, get its quotes."""
+    """The config of a command, with the option that each group took and the overrides."""
+    # Hydra would take the path of a saved model for an option of the group `model`.
+    is_saved = text.is_text(command, "model")
+    passed = [each for each in overrides if not (is_saved and key_of(each) == "model")]
+    for_hydra = [_for_hydra(command, each) for each in passed]
     try:
-        OverridesParser.create().parse_override(override)
-    except HydraException:
-        key, _, value = override.partition("=")
-        if value.startswith("[") and value.endswith("]"):
-            return f"{key}=[{','.join(_quoted(each.strip()) for each in value[1:-1].split(','))}]"
-        return f"{key}={_quoted(value)}"
+        composed, taken = _composed(command, for_hydra, config_dir)
+        refuse_unread(command, _plain(composed, resolve=False))
+        for override in overrides:
+            _keep_as_typed(command, override, composed)
+        config = _plain(composed, resolve=True)
+    except yaml.YAMLError as error:
+        raise UserError(f"A config is not valid YAML: {error}") from error
+    except UserError:
+        raise
+    except (HydraException, OmegaConfBaseException, ValueError) as error:
+        raise UserError(_explained(error, command, for_hydra, config_dir)) from error
+    return config | {"choices": taken, "overrides": list(overrides)}
+
+
+def _for_hydra(command: str, override: str) -> str:
+    """For text, Hydra only has to make the place."""
+    key = key_of(override)
+    if re.match(r"hydra\b", key):
+        raise UserError(f"{key}: {NO_HYDRA}")
+    if "=" in override and not override.startswith("~") and text.is_text(command, key):
+        return f"++{key}=null" if override.startswith("+") else f"{key}=null"
+    found = parsed(override := grammatical(override))
+    if key.startswith("data.") and found and found.is_sweep_override():  # A name may hold a comma.
+        return f"{found.get_key_element()}={quoted(override.partition('=')[2])}"
     return override
 
 
-def _quoted(text: str) -> str:
-    return QuotedString(text, Quote.single).with_quotes()
+def _keep_as_typed(command: str, override: str, config: DictConfig) -> None:
+    key, value = key_of(override), override.partition("=")[2]
+    if override.startswith("~"):
+        return
+    kind: type | None = str if text.is_text(command, key) else None
+    if not kind and key.startswith("data."):
+        kind = text.reader_takes(config, key)
+        if kind is not str and (found := parsed(override)) and found.is_sweep_override():
+            raise UserError(_several(key, value))
+    if kind:
+        OmegaConf.update(config, key, escaped(text.as_typed(value, kind, config)), merge=False)
 
 
-def _composed(command: str, overrides: list[str], config_dir: str | None) -> Config:
-    own = []
-    if config_dir is not None:
-        if not (folder := Path(config_dir).expanduser().resolve()).is_dir():
-            raise UserError(f"--config-dir {config_dir}: no such folder. Check the path.")
-        names = (file.relative_to(folder) for file in folder.glob("*/*.yaml"))
-        if folder != CONF and (taken_names := [name for name in names if (CONF / name).exists()]):
-            raise UserError(
-                f"{folder / taken_names[0]} has the name of a shipped config, which Hydra would "
-                "take in its place. Rename yours, and choose it by that name."
-            )
-        own = [f"hydra.searchpath=[{_quoted(f'file://{folder}')}]"]
-    try:
-        with initialize_config_dir(str(CONF), version_base="1.3"):
-            composed = compose(command, [*own, *overrides], return_hydra_config=True)
-        taken = composed.hydra.runtime.choices
-        settings = OmegaConf.masked_copy(composed, [str(k) for k in composed if k != "hydra"])
-        config: Any = OmegaConf.to_container(settings, resolve=True)
-    except yaml.YAMLError as error:
-        raise UserError(f"A config is not valid YAML: {error}") from error
-    except (HydraException, OmegaConfBaseException) as error:
-        raise UserError(_explained(error, command, overrides, config_dir)) from error
-    return config | {"choices": {k: v for k, v in taken.items() if not k.startswith("hydra")}}
+def _composed(
+    command: str, overrides: list[str], config_dir: str | None
+) -> tuple[DictConfig, Config]:
+    """A file of the user's own is taken before a shipped one of the same name."""
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        search_path = GlobalHydra.instance().config_loader().get_search_path()
+        for folder in own_folders(config_dir):
+            search_path.prepend("user", f"file://{folder}")
+        # With this override, Hydra reads its search path anew.
+        composed = compose(command, ["hydra.searchpath=[]", *overrides], return_hydra_config=True)
+    with open_dict(composed):
+        hydra = _plain(composed.pop("hydra"), resolve=False)
+    if hydra["run"]["dir"] != HYDRAS_OUTPUT:
+        raise UserError(f"hydra.run.dir: {NO_HYDRA}")
+    taken = hydra["runtime"]["choices"].items()
+    return composed, {group: name for group, name in taken if not group.startswith("hydra")}
+
+
+def _plain(config: DictConfig, resolve: bool) -> Any:
+    return OmegaConf.to_container(config, resolve=resolve)
 
 
 def _explained(error: Exception, command: str, overrides: list[str], config_dir: str | None) -> str:
@@ -135,23 +100,32 @@ def _explained(error: Exception, command: str, overrides: list[str], config_dir:
         return f"There is no {group} '{name}'. {suggest(name, choices(group, config_dir))}"
     if found := re.search(r"Could not (?:override|find) '([^']+)'", str(error)):
         key = found[1]
-        others = [each for each in overrides if each.partition("=")[0].lstrip("+") != key]
+        others = [each for each in overrides if key_of(each) != key]
         if len(others) < len(overrides):
-            known = [*_keys(_composed(command, others, config_dir)), "experiment"]
-            return f"There is no setting '{key}' here. {suggest(key, known)}"
+            try:
+                known = keys_in(_plain(_composed(command, others, config_dir)[0], resolve=False))
+            except HydraException as another:
+                return _explained(another, command, others, config_dir)
+            return f"There is no setting '{key}' here. {suggest(key, [*known, 'experiment'])}"
     if found := re.search(r"Ambiguous value for argument '(.+?)=(.+)'", str(error)):
-        return f"{found[1]}={found[2]}: write a list as [{found[2]}], or add --multirun for a grid."
+        return _several(found[1], found[2])
     return f"The config cannot be put together: {str(error).strip().splitlines()[0]}"
 
 
-def _keys(config: Config, prefix: str = "") -> Iterator[str]:
-    for key, value in config.items():
-        if key not in ("_target_", "choices"):
-            yield f"{prefix}{key}"
-            if isinstance(value, dict):
-                yield from _keys(value, f"{prefix}{key}.")
+def _several(key: str, value: str) -> str:
+    return f"{key}={value}: write a list as [{value}], or add --multirun for a grid."
+
+
+def escaped(node: Any) -> Any:
+    """A copy in which no path or name is taken for an interpolation."""
+    if isinstance(node, dict):
+        return {key: escaped(value) for key, value in node.items()}
+    if isinstance(node, list):
+        return [escaped(each) for each in node]
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", node) if isinstance(node, str) else node
 
 
 def shown(config: Config) -> str:
     """The settings as YAML, fit to be printed or saved."""
-    return yaml.safe_dump(redacted(config), sort_keys=False, allow_unicode=True)
+    settings = {key: value for key, value in config.items() if key != "overrides"}
+    return yaml.safe_dump(redacted(settings), sort_keys=False, allow_unicode=True)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from neurodx.commands.build import data_of
 from neurodx.commands.config import Config
+from neurodx.commands.dvc import refuse_unversioned
 from neurodx.commands.fetch import fetched_source
 from neurodx.data import prepared
 from neurodx.data.checks import summary
@@ -13,11 +14,7 @@ from neurodx.errors import UserError
 
 def main(config: Config) -> None:
     if config["input"]:
-        if config["data"].get("labels"):
-            raise UserError(
-                "data.labels names a file outside the fetched data, which would not be versioned. "
-                "Put it in the source folder as labels.csv, and set data.labels to null."
-            )
+        refuse_unversioned(config["data"].get("labels"), config["input"])
         config["data"]["source"] = fetched_source(existing(config["input"]))
     reader, cohort = data_of(config)
     print(*summary(cohort), sep="\n")

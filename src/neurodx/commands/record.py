@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from neurodx.commands.config import Config
-from neurodx.commands.provenance import dvc_hash
+from neurodx.commands.dvc import dvc_hash
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 from neurodx.redaction import redacted

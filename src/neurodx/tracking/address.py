@@ -28,10 +28,10 @@ class Address:
         if found and scheme in SERVERS:
             return cls(typed, None, None)
         if found and scheme.partition("+")[0] in DATABASES:
-            return cls(typed, None, Path("mlruns").resolve())
+            return cls(typed, None, _lasting(Path("mlruns")))
         if found or MISTYPED.fullmatch(path):
             raise UserError(f"tracking.uri={redacted(typed)} is no MLflow store. {FORMS}")
-        file = Path(path).expanduser().resolve()
+        file = _lasting(Path(path).expanduser())
         if file.is_dir() or path.endswith(("/", os.sep)):
             file /= "mlflow.db"
         return cls(typed, file, file.parent / "mlruns")
@@ -63,6 +63,13 @@ class Address:
         return f"{scheme}://{quote(unquote(login), safe=':')}{at}{place}"  # for a typed @ or /
 
     @property
+    def artifact_location(self) -> str | None:
+        """MLflow refuses a network drive as file://server/share, and takes it as a path."""
+        if self.artifacts and self.artifacts.drive.startswith("\\"):
+            return str(self.artifacts).replace("%", "%25")
+        return self.artifacts.as_uri() if self.artifacts else None
+
+    @property
     def served(self) -> bool:
         return self.artifacts is None
 
@@ -75,3 +82,11 @@ class Address:
             user, _, password = map(unquote, login.partition(":"))
             variables |= {"MLFLOW_TRACKING_USERNAME": user, "MLFLOW_TRACKING_PASSWORD": password}
         return variables
+
+
+def _lasting(path: Path) -> Path:
+    """DVC may run an experiment in a copy of the project, which it deletes afterwards."""
+    root = os.environ.get("DVC_ROOT")
+    if root and Path.cwd().resolve().is_relative_to(Path(root, ".dvc").resolve()):
+        path = root / path
+    return path.resolve()

@@ -2,8 +2,11 @@
 
 import os
 from dataclasses import replace
+from importlib.resources import files
 from pathlib import Path
 
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from filelock import FileLock
 from mlflow import MlflowClient
 from sqlalchemy import NullPool, create_engine, inspect
@@ -23,18 +26,31 @@ def connect(address: Address) -> MlflowClient:
     if address.file and _is_new(address.file):
         _create(address, address.file)
     elif not address.served:
-        _check(address.uri)
+        _check(address)
     client = MlflowClient(address.uri)
     client.search_experiments(max_results=1)
     os.environ.update(PATIENT)
     return client
 
 
-def _check(uri: str) -> None:
-    """MLflow would try a dead database for minutes, and add its tables to another program's."""
-    tables = inspect(create_engine(uri, poolclass=NullPool)).get_table_names()
-    if tables and "runs" not in tables:
+def _check(address: Address) -> None:
+    """MLflow would try a dead database for minutes, and change any other that is not as its own."""
+    with create_engine(address.uri, poolclass=NullPool).connect() as database:
+        tables = inspect(database).get_table_names()
+        revision = MigrationContext.configure(database).get_current_revision()
+    if not tables:
+        return
+    if not {"runs", "experiments"} <= set(tables):
         raise ValueError("this database is another program's")
+    migrations = ScriptDirectory(str(files("mlflow.store.db_migrations")))
+    if revision == migrations.get_current_head():
+        return
+    if revision and revision not in {each.revision for each in migrations.walk_revisions()}:
+        raise ValueError("a newer MLflow made this database; upgrade MLflow to use it")
+    raise ValueError(
+        "an older MLflow made this database, and it is left as it is. To convert it for good, "
+        f'back it up and run: mlflow db upgrade "{address.uri if address.file else "ADDRESS"}"'
+    )
 
 
 def _is_new(file: Path) -> bool:
@@ -51,7 +67,7 @@ def _create(address: Address, file: Path) -> None:
             draft = file.with_name(f"{file.name}.draft")
             for stale in (draft, Path(f"{draft}-journal")):
                 stale.unlink(missing_ok=True)
-            store = SqlAlchemyStore(replace(address, file=draft).uri, address.artifacts.as_uri())
+            store = SqlAlchemyStore(replace(address, file=draft).uri, address.artifact_location)
             store.engine.dispose()
             draft.replace(file)
 
@@ -61,4 +77,4 @@ def cause(error: BaseException) -> str:
     while deeper := error.__cause__ or (not error.__suppress_context__ and error.__context__):
         error = deeper
     text = getattr(error, "strerror", None) or str(error).strip() or type(error).__name__
-    return text.splitlines()[0][:300].rstrip(".")
+    return text.splitlines()[0][:500].rstrip(".")

@@ -33,7 +33,7 @@ class Ledger:
 
     def experiment(self, name: str) -> str:
         if not (found := self.client.get_experiment_by_name(name)):
-            folder = self.address.artifacts.as_uri() if self.address.artifacts else None
+            folder = self.address.artifact_location
             try:
                 return self.client.create_experiment(name, folder, FOR_TRAINING)
             except MlflowException:

@@ -1,0 +1,52 @@
+"""`neurodx init FOLDER`: a project of one's own, with configs to edit and a DVC pipeline."""
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from neurodx.commands.places import CONF
+from neurodx.errors import UserError, listed
+
+TEMPLATE = Path(__file__).with_name("project")
+IGNORES = (".gitignore", ".dvcignore")  # A folder's own are added to.
+NEXT = """\
+{folder} is a neurodx project. In it:
+  dvc repro    runs the pipeline on simulated data; params.yaml names your own
+  git add -A; git commit -m "Start the project"    is needed once before dvc exp run
+  neurodx ui   shows the runs"""
+NOT_IGNORED = 1  # the status of `git check-ignore` for a path that a repository would take
+
+
+def main(arguments: Sequence[str]) -> None:
+    if len(arguments) != 1:
+        raise UserError("Name one folder, as in: neurodx init my_study")
+    if not shutil.which("git"):
+        raise UserError("DVC needs git, which is not on the PATH. Install it, and run this again.")
+    folder, files = Path(arguments[0]).expanduser(), _files()
+    if taken := [name for name in files if (folder / name).exists() and name not in IGNORES]:
+        raise UserError(
+            f"{folder} already has {listed(taken, most=3)}, and nothing is overwritten. "
+            "Give another folder."
+        )
+    for name, file in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("ab") as copy:
+            copy.write(b"\n" * bool(copy.tell()) + file.read_bytes())
+    asked = subprocess.run(["git", "check-ignore", "dvc.yaml"], cwd=folder, capture_output=True)
+    if asked.returncode != NOT_IGNORED:
+        subprocess.run(["git", "init"], cwd=folder, capture_output=True, check=True)
+    print(NEXT.format(folder=folder))
+    if not (shutil.which("dvc") and shutil.which("neurodx")):
+        print("First activate neurodx's environment, and install the extra `dvc` in it.")
+
+
+def _files() -> dict[str, Path]:
+    """By their place in the project. The template spells a leading dot as `dot-`."""
+    groups = {f"conf/{file.relative_to(CONF).as_posix()}": file for file in CONF.glob("*/*")}
+    template = {
+        file.relative_to(TEMPLATE).as_posix().replace("dot-", "."): file
+        for file in TEMPLATE.rglob("*")
+        if file.is_file()
+    }
+    return dict(sorted(template.items())) | groups

@@ -1,0 +1,11 @@
+# What the DVC stages pass on. Every other setting lives in conf/.
+data: table # how the cohort is read: a file of conf/data, such as table or gait
+cohort:
+  # Your file or folder, such as data/cohort.csv; or conf/source/published
+  source: conf/source/simulated
+train:
+  experiments: [table_best, table_psmerge] # files of conf/experiment
+split: kfold # the same for all experiments, so that they are compared person by person
+repeats: 1
+seed: 0
+outside: [] # cohorts that each model is then tested on, as [{source: data/other_site.csv}]

@@ -1,0 +1,65 @@
+"""Settings that are the user's own text: paths, addresses, patterns, names of columns and classes.
+
+Hydra would read `007` as 7, `no` as false and `[a-z]` as a list. Text is taken as typed instead.
+"""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
+
+from hydra.utils import get_object
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from neurodx.commands.overrides import is_list, items, unquoted
+
+# A reader declares the types of its own settings. These belong to no class.
+TEXT = re.compile(r"output_dir|input|storage|study|method|positive|tracking\..+|workers\.cluster")
+INTERPOLATION = re.compile(r"(\$\{[^{}]*\})")
+
+
+def is_text(command: str, key: str) -> bool:
+    """Whether this is text whatever the rest of the config says."""
+    names_a_model = key == "model" and command in ("predict", "evaluate")
+    return names_a_model or key == "data.source" or bool(TEXT.fullmatch(key))
+
+
+def reader_takes(config: DictConfig, key: str) -> type | None:
+    """`str` or `list`, if the reader declares this setting as a text or as several."""
+    try:
+        declared = get_type_hints(get_object(config.data._target_).__init__)[key.partition(".")[2]]
+    except (ImportError, KeyError, NameError, OmegaConfBaseException):
+        return None
+    kinds = set(get_args(declared) if get_origin(declared) in (Union, UnionType) else [declared])
+    kinds -= {NoneType, Path}
+    if kinds <= {str}:
+        return str
+    return list if all(map(_holds_texts, kinds - {str})) else None
+
+
+def _holds_texts(kind: Any) -> bool:
+    is_collection = isinstance(origin := get_origin(kind), type) and issubclass(origin, Collection)
+    return is_collection and get_args(kind) in ((str,), (str, ...))
+
+
+def as_typed(value: str, kind: type, config: DictConfig) -> Any:
+    if value == "null":
+        return None
+    if kind is list and is_list(value):
+        return [_interpolated(each, config) for each in items(value)]
+    return _interpolated(unquoted(value), config)
+
+
+def _interpolated(text: str, config: DictConfig) -> str:
+    """`out/${seed}` gets the seed. A `${…}` that names nothing is part of the text."""
+
+    def resolved(found: re.Match[str]) -> str:
+        with suppress(OmegaConfBaseException):
+            value = DictConfig({"value": found[0]}, parent=config).value
+            return found[0] if OmegaConf.is_config(value) else str(value)
+        return found[0]
+
+    return INTERPOLATION.sub(resolved, text)
