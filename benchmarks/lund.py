@@ -10,24 +10,27 @@ SACCADE = 2
 
 class Recording(NamedTuple):
     name: str
-    angle: np.ndarray  # degrees, sample × 2; NaN where the tracker lost the eye
+    angle: np.ndarray  # degrees, sample × 2
     rate: float
     saccades: np.ndarray
 
 
-def recordings(folder):
-    return [recording(path) for path in sorted(folder.glob("*.mat"))]
+def recordings(folder, blanked=True):
+    return [recording(path, blanked) for path in sorted(folder.glob("*.mat"))]
 
 
-def recording(path):
+def recording(path, blanked=True):
+    """The tracker wrote a lost sample as the pixel 0, 0. Blanking makes it NaN."""
     data = loadmat(path, simplify_cells=True)["ETdata"]
     time, pixels, labels = data["pos"][:, 0], data["pos"][:, 3:5], data["pos"][:, 5]
     metres = (pixels / data["screenRes"] - 0.5) * data["screenDim"]
     angle = np.degrees(np.arctan(metres / data["viewDist"]))
-    angle[(pixels == 0).all(axis=1)] = np.nan
-    step = np.median(np.diff(time))  # two files state a rate that their timestamps contradict
+    if blanked:
+        angle[(pixels == 0).all(axis=1)] = np.nan
+    # Two of the pictures state a rate that their timestamps contradict; the dots have no stamps.
+    rate = data["sampFreq"] if np.isnan(time).any() else round(1e6 / np.median(np.diff(time)))
     edges = np.flatnonzero(np.diff(labels == SACCADE, prepend=False, append=False))
-    return Recording(path.stem, angle, round(1e6 / step), edges.reshape(-1, 2))
+    return Recording(path.stem, angle, rate, edges.reshape(-1, 2))
 
 
 def matches(found, true):

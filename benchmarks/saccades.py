@@ -1,4 +1,4 @@
-"""The saccade finder beside REMoDNaV, on the Lund recordings in $NEURODX_TEST_DATA/lund2013."""
+"""The saccade finder beside REMoDNaV, on the Lund recordings in $NEURODX_TEST_DATA."""
 
 import logging
 import os
@@ -10,6 +10,8 @@ import numpy as np
 from benchmarks.lund import event_f1, recordings
 from benchmarks.timing import Comparison, side_by_side, table
 from neurodx.data.saccades import find_saccades
+
+SETS = {"pictures": ("lund2013", 0.955), "dots": ("lund2013-dots", 0.93)}
 
 
 def remodnav(angle, rate):
@@ -31,23 +33,30 @@ def remodnav(angle, rate):
     ]
 
 
+def compared(name, folder, target) -> Comparison:
+    blanked, written = recordings(folder), recordings(folder, blanked=False)
+    ours, theirs = (
+        f"{event_f1(detect, blanked):.3f} blanked and {event_f1(detect, written):.3f} as written"
+        for detect in (find_saccades, remodnav)
+    )
+    return side_by_side(
+        f"Saccades in {len(blanked)} Lund recordings ({name})",
+        lambda: [find_saccades(each.angle, each.rate) for each in blanked],
+        lambda: [remodnav(each.angle, each.rate) for each in blanked],
+        against="REMoDNaV (which also labels fixations and pursuit)",
+        target=f"event F1 ≥ {target}",
+        note=f"event F1 {ours}; REMoDNaV {theirs}",
+    )
+
+
 def measure() -> list[Comparison]:
-    folder = os.environ.get("NEURODX_TEST_DATA")
-    labelled = recordings(Path(folder) / "lund2013") if folder else []
-    if not labelled:
-        print("Saccades: skipped, as NEURODX_TEST_DATA does not name a folder with lund2013.")
-        return []
-    ours, theirs = event_f1(find_saccades, labelled), event_f1(remodnav, labelled)
-    return [
-        side_by_side(
-            f"Saccades in {len(labelled)} Lund recordings",
-            lambda: [find_saccades(each.angle, each.rate) for each in labelled],
-            lambda: [remodnav(each.angle, each.rate) for each in labelled],
-            against="REMoDNaV (which also labels fixations and pursuit)",
-            target="event F1 ≥ 0.95",
-            note=f"event F1 {ours:.3f}, REMoDNaV {theirs:.3f}",
-        )
-    ]
+    root, comparisons = os.environ.get("NEURODX_TEST_DATA"), []
+    for name, (folder, target) in SETS.items():
+        if root and Path(root, folder).is_dir():
+            comparisons.append(compared(name, Path(root, folder), target))
+        else:
+            print(f"Saccades: {name} skipped, as NEURODX_TEST_DATA names no folder with {folder}.")
+    return comparisons
 
 
 if __name__ == "__main__":

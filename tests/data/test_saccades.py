@@ -1,9 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.cluster import KMeans
 
 from benchmarks.lund import event_f1, matches, recordings
-from neurodx.data.saccades import _two_means, find_saccades
+from neurodx.data.eyes.lost import lost_samples
+from neurodx.data.eyes.thresholds import _two_means
+from neurodx.data.saccades import find_saccades
 from neurodx.errors import UserError
 
 RATE = 200
@@ -79,6 +82,44 @@ def test_blinks_spikes_and_gaps_are_no_saccades(moves, noise):
     assert np.array_equal(given, noisy(angle, noise), equal_nan=True)
 
 
+@pytest.mark.parametrize("rate", [60, 500])
+@pytest.mark.parametrize(
+    ("noise", "mark"), [(0, -99), (0.02, -99), (0.3, -99), (0.1, 0), (0.1, "last")]
+)
+def test_lost_samples_written_as_one_position_are_gaps(noise, mark, rate):
+    angle, events = steps(HEALTHY, rate)
+    blanked = noisy(np.outer(angle + 3, [0.6, 0.8]), noise).round(2)
+    for start in events[::3, 1] + rate // 2:
+        blanked[start : start + rate // 4] = np.nan
+        blanked[start:] += 2  # the eye opens elsewhere
+    written = pd.DataFrame(blanked)
+    written = (written.ffill() if mark == "last" else written.fillna(mark)).to_numpy()
+    found = assert_found(written, events, rate)
+    assert np.abs(found - find_saccades(blanked, rate)).max() <= 1
+
+
+@pytest.mark.parametrize("rate", [30, 200, 1000])
+@pytest.mark.parametrize("noise", [0, 0.01, 0.02, 0.03, 0.05, 0.3])
+@pytest.mark.parametrize("moves", [HEALTHY, SCA2], ids=["healthy", "sca2"])
+def test_a_rounded_or_noiseless_fixation_is_not_lost(moves, noise, rate):
+    angle = noisy(steps(moves, rate)[0], noise).round(1)
+    assert not lost_samples(angle[None], rate).any()
+
+
+def test_a_bout_of_pursuit_does_not_join_the_saccades_within_it():
+    angle, events = steps([(3, 200)] * 2, rest=0.3)
+    angle, events = np.pad(np.abs(np.diff(angle, prepend=0)).cumsum(), 200, "edge"), events + 200
+    bout = np.zeros(len(angle))
+    bout[200:400] = 30 * np.hanning(200) / RATE
+    assert_found(noisy(angle + bout.cumsum(), 0.02), events)
+
+
+def test_a_noisy_stretch_gives_no_saccades_and_hides_none_elsewhere():
+    angle, events = steps([(1, 80)] * 8)
+    sd = np.concatenate([np.full(len(angle), 0.02), 0.02 + 0.4 * np.hanning(800)])
+    assert_found(noisy(np.pad(angle, (0, 800), "edge"), sd), events)
+
+
 def test_direction_does_not_matter():
     angle, events = steps(HEALTHY + SCA2)
     assert_found(noisy(np.outer(angle, [0.6, -0.8]), 0.1), events)
@@ -117,5 +158,7 @@ def test_the_clusters_are_those_of_scikit_learn():
     assert _two_means(speed) == pytest.approx(centres.cluster_centers_.mean() ** 2, rel=0.01)
 
 
-def test_event_f1_on_the_lund_recordings(public_data):
-    assert event_f1(find_saccades, recordings(public_data / "lund2013")) >= 0.95
+@pytest.mark.parametrize("blanked", [True, False])
+@pytest.mark.parametrize(("folder", "least"), [("lund2013", 0.955), ("lund2013-dots", 0.93)])
+def test_event_f1_on_the_lund_recordings(public_data, folder, least, blanked):
+    assert event_f1(find_saccades, recordings(public_data / folder, blanked)) >= least

@@ -8,9 +8,10 @@ import pandas as pd
 from scipy.ndimage import uniform_filter1d
 
 from neurodx.data import windows
+from neurodx.data.eyes.lost import DROPOUT
 from neurodx.data.files.names import key, require
 from neurodx.data.files.numbers import number_columns, place_of
-from neurodx.data.saccades import DROPOUT, HIGHEST_RATE, LOWEST_RATE, find_saccades
+from neurodx.data.saccades import HIGHEST_RATE, LOWEST_RATE, find_saccades
 from neurodx.errors import UserError, listed
 
 _UNIT = r"[(\[]?(?P<unit>{})?[)\]]?"

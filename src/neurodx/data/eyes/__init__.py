@@ -1,0 +1,1 @@
+"""Raw eye recordings: from a tracker's file to angles, and on to saccade windows."""
