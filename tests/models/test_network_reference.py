@@ -54,7 +54,9 @@ def test_the_lstm_starts_with_a_long_memory():
 
 
 @pytest.mark.parametrize("length", [1, 9, *range(10, 23), 192])
-def test_logits_and_gradients_at_any_length(length):
+def test_logits_and_gradients_at_any_length(length, monkeypatch):
+    if length % 2:
+        monkeypatch.setattr("neurodx.models.network.products.WORTH_A_CALL", 0)
     random = np.random.default_rng(length)
     channels = 1 + length % 3
     weights = initial_weights(random, channels, filters=12, units=7, classes=4)

@@ -16,6 +16,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from neurodx.models.network.products import stacked_product
+
 Layer = tuple[Tensor, Tensor]  # weight and bias, as in nn.Conv1d
 KERNEL = 3
 GPU_LANES = 8
@@ -63,7 +65,7 @@ def _second_layer(signal: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
     of_filter, of_signal, to_lead, to_odd = _transforms(signal.device, filters)
     taps = (of_filter @ weight.permute(2, 1, 0).flatten(1)).view(6, filters, filters)
     points = of_signal @ signal.view(len(of_signal), -1)
-    products = (points.view(6, -1, filters) @ taps).view_as(points)
+    products = stacked_product(points.view(6, -1, filters), taps).view_as(points)
     return (_pool(to_lead @ products, to_odd, products).view(-1, filters) + bias).relu_()
 
 
