@@ -8,3 +8,15 @@ seed: 0 # of the simulated cohort
 subjects: 40 # in the simulated cohort
 address: https://physionet.org/files/gaitndd/1.0.0
 cache: null # where downloads are kept; null is the user's cache folder
+
+# As for data=table. Series in .ts files take only covariates, pattern, distinct and missing.
+covariates: [] # beside age, sex, height and weight
+subject: subject
+label: label
+labels: null
+recording: null
+group: null
+pattern: null
+distinct: false
+label_changes: refuse
+missing: []

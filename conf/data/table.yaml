@@ -2,11 +2,23 @@
 _target_: neurodx.data.table.TableReader
 source: simulated # or the path of a file or a folder
 
-subject: subject # the column that says whose each row is
+# Whose each row is
+subject: subject # the column that names the person
 label: label # the column that holds the diagnosis
 labels: null # the path of a second table with a row per subject, if the labels are there
-covariates: [] # columns kept for reports, and not learned from
+recording: null # the column that parts one person's visits, walks or trials
+group: null # the column of a family or site, whose people stay on one side of every split
+pattern: null # a regular expression that finds subject, label, recording or group in a name
+distinct: false # true: names that look like takes of one person (P01_1, P01_2) are other people
+label_changes: refuse # or first, or last: the label of a person whose diagnosis changed
+
+# What is learned from; * and ? are wildcards in features, keep and ignore
+features: [] # the only columns to learn from; empty means every measurement
+keep: [] # columns to learn from, though they would be left out: age, sex, a counter
 ignore: [] # columns to drop
-keep: [] # features that would be taken for an identifier, a date, a row counter or a clock
-rows: auto # what a row is: waveform or step; auto takes numbered columns for a waveform
+covariates: [] # further columns for the checks and the report, which are not learned from
+rows: auto # what a row is: waveform or step; auto takes numbered columns that make a curve
+
+# How values are written
+missing: [] # further marks for a missing value, such as -999
 decimal: null # point or comma; needed only where a number such as 1,234 could be either

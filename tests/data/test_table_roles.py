@@ -51,14 +51,15 @@ def test_clocks_and_text_are_left_out_and_trends_are_kept(frame):
     }
     kept = {
         "fatigue": STEP / 10 + random.normal(0, 0.1, 120),
-        "age": np.repeat([40, 50, 60, 70], 30),
         "reaction time": random.normal(size=120),
     }
     frame = frame.assign(**timers, **kept, sex="f", day="2024-03-05", blank=np.nan)
     cohort = TableReader().read(frame)
     assert cohort.features == (*FEATURES, *kept)
     notes = " ".join(cohort.notes)
-    assert all(said in notes for said in (", ".join(timers), "text: sex, day", "empty: blank"))
+    assert all(
+        said in notes for said in (", ".join(timers), "takes one back): sex, day", "empty: blank")
+    )
     assert "d" in TableReader(keep="D").read(frame).features
 
 
@@ -74,12 +75,11 @@ def test_covariates_and_ignored_columns_are_not_features(frame):
 
 
 def test_numbered_columns_are_a_waveform_in_numeric_order(frame):
-    wide = waveforms(frame, sorted(range(12), key=str)).assign(gain=frame.stride)
+    wide = waveforms(frame, sorted(range(12), key=str)).assign(dose=frame.index // 30)
     cohort = TableReader().read(wide)
-    assert cohort.waveform
+    assert cohort.waveform and list(cohort.covariates) == ["dose"]
     assert cohort.features == tuple(f"t{at}" for at in range(12))
     np.testing.assert_allclose(np.diff(cohort.values), 1)
-    assert "Left out as no part of the waveform: gain." in cohort.notes
     assert not TableReader(rows="step").read(wide).waveform
     assert TableReader(rows="waveform").read(frame).waveform
     assert not TableReader().read(frame.assign(mfcc1=1.0, mfcc2=2.0, mfcc3=3.0)).waveform
@@ -171,11 +171,11 @@ def test_people_under_an_unknown_column_are_not_taken_for_one_person():
 
 
 def test_identifiers_and_dates_are_left_out_and_lookalikes_are_kept(frame):
-    person = frame.index // 30
-    names = ["patient_id", "id", "MRN", "RecordID", "PATNO", "Date", "EXAMDATE", "date1", "date2"]
-    codes = dict.fromkeys(names, 45000 + person) | {"seen": 20240305 + 100 * person}
-    kept = dict.fromkeys(["amyloid", "caudate", "lipid (mg)", "mid stance"], person)
-    kept["volume"] = 20240305 + 25 * person
+    visit = np.random.default_rng(0).integers(9, size=120)
+    names = ["patient_id", "id", "MRN", "RecordID", "PATNO", "Date", "EXAMDATE", "date1", "Test #"]
+    codes = dict.fromkeys(names, 45000 + visit) | {"seen": 20240305 + 100 * visit}
+    kept = dict.fromkeys(["amyloid", "caudate", "lipid (mg)", "mid stance", "stage"], visit)
+    kept["volume"] = 20240305 + 25 * visit
     frame = frame.assign(**codes, **kept)
     cohort = TableReader().read(frame)
     assert cohort.features == (*FEATURES, *kept)
@@ -191,16 +191,20 @@ def test_identifiers_and_dates_are_left_out_and_lookalikes_are_kept(frame):
         ("ID", ["001", "002", "003"]),
         ("Proband", ["A01", "A02", "A03"]),
         ("", [1, 1, 1, 2, 2, 2]),
+        ("ID", range(1, 21)),
+        ("Proband", range(1, 21)),
+        ("No.", [1, 2, 2, 3, 4, 4]),
     ],
 )
-def test_only_consecutive_integers_count_rows(name, people, tmp_path):
-    def read(column):
+def test_people_under_another_name_are_never_merged(name, people, tmp_path):
+    def read(name, column):
         (tmp_path / "new.csv").write_text(f"{name},f\n" + "".join(f"{n},0.5\n" for n in column))
         return TableReader().read_new(tmp_path / "new.csv", ("f",))
 
-    with pytest.raises(UserError, match="several people"):
-        read(people)
-    assert list(read(range(5, 11)).counts) == [6]
+    with pytest.raises(UserError, match=f"{name}.*several people"):
+        read(name, people)
+    for counter in ("", "stride", "Frame #"):
+        assert list(read(counter, range(5, 11)).counts) == [6]
 
 
 @pytest.mark.parametrize("copy", ["cohort.xlsx", "cohort (1).csv", "old.parquet"])

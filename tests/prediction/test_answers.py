@@ -157,7 +157,7 @@ def test_a_model_of_one_row_a_subject_takes_no_table_for_one_person(small, tmp_p
     table.assign(subject=range(20), label=["x", "y"] * 10).to_csv(tmp_path / "t.csv", index=False)
     settings = small("table_psmerge", f"data.source={tmp_path / 't.csv'}")
     run = train(load("train", [*settings, f"output_dir={tmp_path / 'run'}"]))
-    with pytest.raises(UserError, match="one row a subject"):
+    with pytest.raises(UserError, match=r"one row a subject|several people"):
         neurodx.predict(run, table.assign(ID=range(1, 21)))
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from neurodx.data.cohort import Cohort
 from neurodx.data.copies import refuse_copies
+from neurodx.data.people.subjects import refuse_amounts
 from neurodx.errors import UserError, listed
 from neurodx.explanation import UNDECIDED
 
@@ -11,6 +12,7 @@ from neurodx.explanation import UNDECIDED
 def check(cohort: Cohort) -> None:
     """Stop where training would fail, or would give a score that means nothing."""
     _require_two_classes(cohort)
+    refuse_amounts(list(cohort.labels))
     _refuse_reserved_labels(cohort)
     _refuse_case_twins(cohort)
     refuse_copies(cohort)

@@ -17,7 +17,7 @@ from neurodx.data.files.grid import INDEX, has_header
 from neurodx.data.files.names import find, names_in
 from neurodx.data.files.numbers import require_decimal
 from neurodx.data.gaze import gaze_in, saccade_windows
-from neurodx.data.people import subjects
+from neurodx.data.people import strangers, subjects
 from neurodx.data.people.labels import LabelsTable, data_and_labels
 from neurodx.data.people.naming import refuse_namesakes, whose_files
 from neurodx.data.reader import Reader, existing
@@ -100,7 +100,7 @@ class TraceReader(Reader):
         table = located({place: cells}) if has_header(cells) else _headed(cells, place)
         if not (subject := find("subject", table)):
             blocks = [name for name in table if not table[name].is_unique]  # nobody is one sample
-            subjects.refuse_several_people(table[blocks], place, "subject")
+            strangers.refuse_several_people(table[blocks], place, "subject")
         table = table.drop(columns=[name for name in table if name.startswith(INDEX)])
         names = table.pop(subject) if subject else pd.Series(name, table.index)
         owners = subjects.owners_of(names)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,22 @@ def numbered(columns: Iterable[str], like: str = "") -> list[str]:
     if parts := _NUMBERED.fullmatch(key(like)):
         longest = series[parts[1], parts[3]]
     return [name for _, name in sorted(longest)] if len(longest) > 1 else []
+
+
+def matching(wanted: Sequence[str], columns: Iterable[str]) -> set[str]:
+    """The columns that these names stand for, with * for any text and ? for one character."""
+    plain = set(map(key, wanted))
+    wild = [_loose(name).replace("[", "[[]") for name in wanted if {"*", "?"} & set(name)]
+
+    def fits(name: str) -> bool:
+        return key(name) in plain or any(fnmatchcase(_loose(name), each) for each in wild)
+
+    # A name that the header has twice stands for both columns.
+    return {name for name in columns if fits(name) or fits(re.sub(r" \(\d+\)$", "", name))}
+
+
+def _loose(name: str) -> str:
+    return name.casefold().replace("_", " ")
 
 
 def needed_columns(table: pd.DataFrame, names: Sequence[str], place: str) -> pd.DataFrame:

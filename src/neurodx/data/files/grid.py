@@ -73,9 +73,9 @@ def _named(grid: pd.DataFrame, header: Row, place: Path | str) -> pd.DataFrame:
         leading = all(name.startswith(INDEX) for name in names.values())
         if name := _name_for(text, at + 1, leading, place):
             names[at] = name
-    _refuse_twins(list(names.values()), place)
+    unique = _told_apart(list(names.values()), place)
     grid = grid if len(names) == grid.shape[1] else grid.iloc[:, list(names)]
-    return grid.set_axis(pd.Index(list(names.values()), dtype=object), axis=1)
+    return grid.set_axis(pd.Index(unique, dtype=object), axis=1)
 
 
 def _has_row_numbers_of_r(grid: pd.DataFrame, header: Row) -> bool:
@@ -96,8 +96,18 @@ def _name_for(text: pd.Series, number: int, leading: bool, place: Path | str) ->
     return f"unnamed column {number}"
 
 
-def _refuse_twins(names: list[str], place: Path | str) -> None:
-    for shared, count in Counter(map(key, names)).items():
-        if count > 1:
-            twins = " and ".join(f"'{name}'" for name in names if key(name) == shared)
-            raise UserError(f"{place}: the columns {twins[:100]} have the same name. Rename one.")
+def _told_apart(names: list[str], place: Path | str) -> list[str]:
+    """Namesakes are numbered: `periodEntropy` and `period_entropy`, or a set of measures that
+    comes again for a second task. One or two names that recur letter for letter are a slip.
+    """
+    repeated = [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]
+    if 0 < len(repeated) < 3:
+        twins = " and ".join(f"'{name}'" for name in names if name.casefold() == repeated[0])
+        raise UserError(f"{place}: the columns {twins[:100]} have the same name. Rename one.")
+    seen, unique = Counter[str](), names.copy()
+    # By spelling, so that a column keeps its number in a file with another order.
+    for at, name in sorted(enumerate(names), key=lambda each: each[1].casefold()):
+        seen[key(name)] += 1
+        if seen[key(name)] > 1:
+            unique[at] = f"{name} ({seen[key(name)]})"
+    return unique

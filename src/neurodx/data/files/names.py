@@ -12,6 +12,7 @@ import pandas as pd
 from neurodx.errors import UserError, suggest
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+_WHOLE = re.compile(r"(-?[0-9]+)(?:\.0+|,00?)")
 GAPS = ["", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "none", "missing", "?", ".", "-"]
 GAPS += ["--", "–", "—", "#n/a", "#div/0!", "#value!", "#num!", "#null!", "#ref!", "#name?"]
 _NO_LABEL = set(GAPS) - {"none"}  # a grade, as in none, mild and severe
@@ -46,9 +47,9 @@ def require(name: str, columns: Iterable[str], setting: str, place: object, also
     return column
 
 
-def names_in(setting: Iterable[object] | int | None) -> tuple[str, ...]:
+def names_in(setting: Iterable[object] | float | None) -> tuple[str, ...]:
     """A setting that lists columns may also be one name, or empty."""
-    return tuple(map(str, [setting] if isinstance(setting, str | int) else setting or ()))
+    return tuple(map(str, [setting] if isinstance(setting, str | int | float) else setting or ()))
 
 
 def cell_text(cell: object) -> str:
@@ -72,8 +73,14 @@ def as_text(cells: pd.Series) -> pd.Series:
 def as_names(cells: pd.Series) -> pd.Categorical:
     """Tidy names. Each distinct one is worked on once, however many rows hold it."""
     codes, found = pd.factorize(cells, use_na_sentinel=False)
-    merged, names = pd.factorize(pd.Index([tidy(cell_text(name)) for name in found], dtype="str"))
+    merged, names = pd.factorize(pd.Index([_name_in(cell) for cell in found], dtype="str"))
     return pd.Categorical.from_codes(merged[codes], names)
+
+
+def _name_in(cell: object) -> str:
+    """107.0 is 107, as a program wrote it. 1.10 is not 1.1, and 007 is not 7."""
+    name = tidy(cell_text(cell))
+    return whole[1] if (whole := _WHOLE.fullmatch(name)) else name
 
 
 def as_labels(cells: pd.Series) -> pd.Categorical:

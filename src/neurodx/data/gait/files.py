@@ -2,7 +2,9 @@
 
 import re
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -11,9 +13,13 @@ import pandas as pd
 from neurodx.data.cohort import Cohort
 from neurodx.data.files.archives import unpacked
 from neurodx.data.files.cells import SUFFIXES, read_cells
+from neurodx.data.files.codes import without_marks
 from neurodx.data.files.names import find
 from neurodx.data.files.numbers import number_block
 from neurodx.data.gait.columns import COLUMNS
+from neurodx.data.people.naming import Whose, one_each, refuse_namesakes, whose_files
+from neurodx.data.people.tables import Layout
+from neurodx.data.people.takes import refuse_takes
 from neurodx.errors import UserError, listed
 
 SUBJECT_TABLE = "subject-description.txt"
@@ -24,31 +30,78 @@ def is_wanted(name: str) -> bool:
     return name.lower().endswith(".ts") or PurePath(name.lower()).name == SUBJECT_TABLE
 
 
-def read_files(source: Path) -> Cohort | None:
+def read_files(source: Path, layout: Layout, training: bool) -> Cohort | None:
     """The series in a folder, an archive or one file, as they are; None if there are none."""
-    series: dict[str, np.ndarray] = {}
-    covariates = pd.DataFrame()
-    others = []
+    series: dict[Path, np.ndarray] = {}
+    firsts: dict[str, Path] = {}  # an archive often lies beside its unpacked files
+    described, others = pd.DataFrame(), []
     with unpacked(source) as files:
         for path in files:
             if path.name.lower() == SUBJECT_TABLE:
-                covariates = _covariates(path.read_text("utf-8", errors="replace"))
+                described = _described(path.read_text("utf-8", errors="replace"))
             elif is_wanted(path.name):
-                rows = _series(path)
-                if not np.array_equal(series.setdefault(path.stem, rows), rows, equal_nan=True):
+                rows, first = _series(path), firsts.setdefault(path.stem, path)
+                if first != path and np.array_equal(series[first], rows, equal_nan=True):
+                    continue
+                if first != path and not layout.pattern:
                     raise UserError(f"{path}: a second series of {path.stem}. Keep one of them.")
+                series[path] = rows
             elif path.suffix.lower() in SUFFIXES:
                 others.append(path.name)
-    if not series:
-        return None
-    return Cohort.from_rows(
-        np.concatenate(list(series.values())),
-        np.repeat(list(series), [len(rows) for rows in series.values()]),
-        {subject: label_of(subject) for subject in series},
-        COLUMNS,
-        covariates=covariates,
-        notes=(f"Not read, beside the .ts series: {listed(others)}.",) if others else (),
+        if not series:
+            return None
+        _refuse_columns(layout, source)
+        people = whose_files(
+            series, source, lambda path: Whose(path.stem), layout.pattern, training
+        )
+        refuse_namesakes(people)
+        cohort = _cohort(series, people, layout.missing)
+    labels = dict(zip(cohort.subjects, cohort.labels, strict=True))
+    if training and not layout.distinct:
+        refuse_takes(labels, _groups(people), source)
+    wanted = {name: column for name in layout.covariates if (column := find(name, described))}
+    notes = [f"Not read, beside the .ts series: {listed(others)}."] if others else []
+    if training and len(unread := described.columns.difference(list(wanted.values()))):
+        notes.append(f"Left out of {SUBJECT_TABLE} (data.covariates keeps one): {listed(unread)}.")
+    covariates = pd.DataFrame({name: described[column] for name, column in wanted.items()})
+    return replace(cohort, covariates=covariates, notes=tuple(notes))
+
+
+def _refuse_columns(layout: Layout, source: Path) -> None:
+    for setting in ("recording", "group", "labels"):
+        if getattr(layout, setting):
+            raise UserError(
+                f"{source}: data.{setting} is for tables. For .ts series, use data.pattern."
+            )
+
+
+def _cohort(
+    series: dict[Path, np.ndarray], people: dict[Path, Whose], missing: Sequence[str]
+) -> Cohort:
+    counts = [len(rows) for rows in series.values()]
+    values = without_marks(pd.DataFrame(np.concatenate(list(series.values()))), missing)
+    recordings = [each.recording for each in people.values()]
+    labels = one_each(
+        (
+            (path, each.subject, class_named(each.label) or label_of(each.subject))
+            for path, each in people.items()
+        ),
+        "label",
     )
+    groups = _groups(people)
+    subjects = [each.subject for each in people.values()]
+    return Cohort.from_rows(
+        values.to_numpy(),
+        np.repeat(subjects, counts),
+        labels,
+        COLUMNS,
+        recordings=np.repeat(recordings, counts) if any(recordings) else None,
+        groups=groups if groups.keys() == set(subjects) else None,
+    )
+
+
+def _groups(people: dict[Path, Whose]) -> dict[str, str]:
+    return one_each(((path, each.subject, each.group) for path, each in people.items()), "group")
 
 
 def _series(path: Path) -> np.ndarray:
@@ -69,13 +122,16 @@ def _series(path: Path) -> np.ndarray:
     return number_block(cells, str(path))
 
 
-def _covariates(text: str) -> pd.DataFrame:
-    """Severity is left out, since it gives the label away. So is the line that it breaks onto."""
+def _described(text: str) -> pd.DataFrame:
+    """The line that one person's severity breaks onto is passed over."""
     rows = [line.split("\t") for line in text.splitlines()[1:]]
-    cells = {row[0].strip(): row[2:6] for row in rows if len(row) >= 6}
-    table = pd.DataFrame.from_dict(cells, "index", columns=["age", "height", "weight", "sex"])
+    names = ["age", "height", "weight", "sex", "speed", "severity"]
+    cells = {
+        row[0].strip(): dict(zip(names, row[2:], strict=False)) for row in rows if len(row) >= 6
+    }
+    table = pd.DataFrame.from_dict(cells, "index", columns=names)
     numbers = table.drop(columns="sex").apply(pd.to_numeric, errors="coerce")
-    return numbers.assign(sex=table["sex"].where(table["sex"] != "MISSING"))[list(COVARIATES)]
+    return numbers.assign(sex=table["sex"].where(table["sex"] != "MISSING"))
 
 
 def label_of(subject: str) -> str:

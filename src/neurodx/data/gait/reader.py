@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
-from neurodx.data.files.columns import needed_numbers
-from neurodx.data.files.names import find, names_in
+from neurodx.data.files.cells import IN_MEMORY
+from neurodx.data.files.codes import refuse_codes
+from neurodx.data.files.columns import needed_numbers, require_in_each
+from neurodx.data.files.names import find, names_in, require
 from neurodx.data.gait.cleaning import cleaned
 from neurodx.data.gait.columns import CLASSES, COLUMNS, FEATURES, unit_of
 from neurodx.data.gait.files import COVARIATES, class_named, is_wanted, read_files
@@ -29,8 +31,21 @@ class GaitReader(Reader):
     subjects: int = 40
     address: str = "https://physionet.org/files/gaitndd/1.0.0"
     cache: str | None = None
+    covariates: Sequence[str] = ()
+    subject: str = "subject"
+    label: str = "label"
+    labels: str | None = None
+    recording: str | None = None
+    group: str | None = None
+    pattern: str | None = None
+    distinct: bool = False
+    label_changes: str = "refuse"
+    missing: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        for setting in ("covariates", "missing"):
+            object.__setattr__(self, setting, names_in(getattr(self, setting)))
+        Layout.of(self)  # which checks the settings that say whose a row is
         ignored = tuple(find(name, COLUMNS) or name for name in names_in(self.ignore))
         for name in ignored:
             if name not in COLUMNS:
@@ -41,7 +56,7 @@ class GaitReader(Reader):
         cohort = self._raw(source, training=True)
         if len(unknown := cohort.subjects[cohort.labels == ""]):
             raise UserError(
-                f"{source if isinstance(source, Path) else 'The table'}: no known class for "
+                f"{_place(source)}: no known class for "
                 f"{listed(unknown)}. Name each series like control1.ts, als1.ts, hunt1.ts or "
                 f"park1.ts, or give tables whose label column, labels.csv or subfolder says "
                 f"{listed(CLASSES)}."
@@ -53,7 +68,8 @@ class GaitReader(Reader):
 
     def input_columns(self, training: Cohort) -> dict[str, bool]:
         """Cleaning needs them all, whichever the model reads."""
-        return dict.fromkeys(COLUMNS if self.elapsed_time else FEATURES, True)
+        optional = {self.recording: False} if self.recording else {}
+        return optional | dict.fromkeys(COLUMNS if self.elapsed_time else FEATURES, True)
 
     def simulate(self) -> Cohort:
         from neurodx.data.simulated.walks import simulate_walks
@@ -68,19 +84,36 @@ class GaitReader(Reader):
         return fetch_database("gaitndd", self.address, is_wanted, self.cache)
 
     def _raw(self, source: Path | pd.DataFrame, training: bool) -> Cohort:
-        if isinstance(source, Path) and (series := read_files(source)) is not None:
-            return series
+        further = [name for name in self.covariates if not find(name, COVARIATES)]
+        layout = replace(Layout.of(self), covariates=(*COVARIATES, *further))
+        cohort = read_files(source, layout, training) if isinstance(source, Path) else None
+        if cohort is None:
+            cohort = self._table(source, layout, training)
+        for name in self.covariates if training else ():
+            require(name, cohort.covariates, "covariates", _place(source))
+        return cohort
+
+    def _table(self, source: Path | pd.DataFrame, layout: Layout, training: bool) -> Cohort:
         names = COLUMNS if self.elapsed_time else FEATURES
-        layout = Layout(covariates=COVARIATES)
         table = layout.labelled(source, names) if training else layout.unlabelled(source, names)
-        cohort = table.cohort(needed_numbers(table.cells, names, table.place), notes=())
+        columns = needed_numbers(table.cells, names, table.place)
+        require_in_each(table.files, table.cells, names)
+        notes = []
+        if training:
+            refuse_codes(columns, table.cells, "remove the row, for no stride has it")
+            table.refuse_coded_covariates()
+            used = [*names, *layout.columns]
+            if others := [name for name in table.cells if not find(name, used)]:
+                notes.append(f"Left out (data.covariates keeps one): {listed(others, 20)}.")
+        cohort = table.cohort(columns, notes)
         labels = [class_named(label) for label in cohort.labels]
         return replace(cohort, labels=np.array(labels, dtype=object))
 
     def _finished(self, cohort: Cohort, features: tuple[str, ...], training: bool) -> Cohort:
         """Clean with all columns at hand, and then keep the wanted ones."""
         if self.clean:
-            cohort = cleaned(cohort, training)
+            clean = cleaned(replace(cohort, notes=()), training)
+            cohort = replace(clean, notes=(*clean.notes, *cohort.notes))  # repairs come first
         covariates = cohort.covariates
         return replace(
             cohort.with_features(features),
@@ -97,3 +130,7 @@ class GaitReader(Reader):
         if not (features := tuple(name for name in columns if name not in self.ignore)):
             raise UserError("data.ignore leaves no feature. Keep at least one.")
         return features
+
+
+def _place(source: Path | pd.DataFrame) -> str:
+    return str(source) if isinstance(source, Path) else IN_MEMORY

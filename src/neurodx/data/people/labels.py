@@ -20,30 +20,42 @@ def data_and_labels(folder: Path, setting: str | None) -> tuple[list[Path], Path
 
 
 class LabelsTable:
-    def __init__(self, path: Path, subject: str = "subject", label: str = "label") -> None:
+    def __init__(
+        self,
+        path: Path,
+        subject: str = "subject",
+        label: str = "label",
+        changes: str = "",
+        labelled: bool = True,
+    ) -> None:
+        """Unless it must be `labelled`, it may hold covariates and groups alone."""
         self.path = path
         self.remedy = f"Add it to {path}, spelled alike."
         self.cells = located({str(path): headed_cells(path, (subject, label))})
         people, stated = find(subject, self.cells), find(label, self.cells)
-        if not (people and stated):
+        if not people or (labelled and not stated):
             raise UserError(
                 f"{path}: a table of labels needs the columns '{subject}' and '{label}', "
                 f"and this has {listed(self.cells)}. Rename them."
             )
         self.people = owners_of(self.cells[people])
-        self.given = labels_of(self.cells[stated], self.people)
+        self.given = labels_of(self.cells[stated], self.people, changes) if stated else None
 
     def names(self, subjects: Iterable[str]) -> dict[str, str]:
         """Each subject's name here: the same, or else the only one in another case."""
         folded: dict[str, list[str]] = {}
-        for name in self.given:
+        for name in self.people.categories:
             folded.setdefault(name.casefold(), []).append(name)
-        options = {s: [s] if s in self.given else folded.get(s.casefold(), []) for s in subjects}
+        known = set(self.people.categories)
+        options = {s: [s] if s in known else folded.get(s.casefold(), []) for s in subjects}
         return {subject: names[0] for subject, names in options.items() if len(names) == 1}
 
     def labels(self, subjects: Iterable[str], own: dict[str, str]) -> dict[str, str]:
         """The labels of those that are listed, which must agree with the data's `own`."""
-        labels = {subject: self.given[name] for subject, name in self.names(subjects).items()}
+        if self.given is None:
+            return own
+        names = self.names(subjects).items()
+        labels = {subject: self.given[name] for subject, name in names if name in self.given}
         for subject, label in labels.items():
             if own.get(subject, label).casefold() != label.casefold():
                 raise UserError(

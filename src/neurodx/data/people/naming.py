@@ -78,10 +78,29 @@ def whose_files(
                 f"{path}: data.pattern does not fit this name. Correct the pattern or the name, "
                 "or move the file out of the folder."
             )
-        if parts and "subject" in parts:
-            parts.setdefault("recording", path.stem)
-        found[path] = found[path]._replace(**parts or {})
+        found[path] = _overruled(found[path], parts, path.stem)
     return dict(zip(found, told_apart(list(found.values())), strict=True))
+
+
+def whose_name(name: str, path: Path, source: Path, pattern: str, training: bool) -> Whose:
+    """For a name in a subject column. The file's name may tell the rest, but not who it is."""
+    parts = parts_in(pattern, [name])
+    if parts is None and (parts := parts_in(pattern, names_of(path, source))) is not None:
+        parts.pop("subject", None)
+        parts = parts or None
+    if parts is None and training:
+        raise UserError(
+            f"{path}: data.pattern fits neither the subject '{name}' nor the file's name. "
+            "Correct the pattern or the name."
+        )
+    return _overruled(Whose(name), parts, name)
+
+
+def _overruled(whose: Whose, parts: dict[str, str] | None, name: str) -> Whose:
+    """Each name that the pattern joins into one subject is a recording."""
+    if parts and "subject" in parts:
+        whose = whose._replace(recording=name)
+    return whose._replace(**parts or {})
 
 
 def told_apart(people: list[Whose]) -> list[Whose]:

@@ -1,17 +1,12 @@
-"""Whose each row is, and what is known of each subject."""
-
-import re
+"""From columns of cells to what is known of each subject."""
 
 import numpy as np
 import pandas as pd
 
-from neurodx.data.files.names import GAPS, as_labels, as_names, as_text, key
-from neurodx.data.files.numbers import counts_rows, number_columns, place_of
+from neurodx.data.files.names import GAPS, as_labels, as_names
+from neurodx.data.files.numbers import is_number, number_columns, place_of
 from neurodx.data.people.naming import one_each
-from neurodx.errors import UserError
-
-_PERSON = re.compile(r"(subj(ect)?|patient|participant|person|register)(id|name|code|no)?|pid|name")
-_PERSON_OR_ROW = re.compile(r"id|code|unnamedindex\d+")
+from neurodx.errors import UserError, listed
 
 
 def owners_of(cells: pd.Series) -> pd.Categorical:
@@ -22,48 +17,55 @@ def owners_of(cells: pd.Series) -> pd.Categorical:
     return owners
 
 
-def refuse_several_people(table: pd.DataFrame, place: object, subject: str) -> None:
-    """Without its subject column a file is one person's, unless another column tells of more."""
-    for name in table.columns:
-        may_count = _PERSON_OR_ROW.fullmatch(key(name))
-        if not (may_count or _PERSON.fullmatch(key(name))):
-            continue
-        if table[name].nunique() > 1 and not (may_count and counts_rows(table[name])):
-            raise UserError(
-                f"{place}: no column '{subject}', but '{name}' seems to name several people. "
-                f"Rename it to '{subject}', or remove it if the file is one person's."
-            )
+def labels_of(cells: pd.Series, owners: pd.Categorical, changes: str = "") -> dict[str, str]:
+    return stated(cells, owners, "label", changes)
 
 
-def refuse_blocks(unused: pd.DataFrame, place: object, subject: str) -> None:
-    """Under any name, blocks in a lone file, or codes such as A01, may be naming people."""
-    for name, cells in unused.dropna(axis=1, how="all").items():
-        named = cells.dropna()
-        if 1 < (count := named.nunique()) == named.ne(named.shift()).sum() and (
-            count <= len(named) / 3 or as_text(named).str.fullmatch(r"[A-Za-z]+[-_ ]?\d+").all()
-        ):
-            raise UserError(
-                f"{place}: no column '{subject}', and '{name}' may name several people. If so, "
-                f"rename it to '{subject}'; if the file is one person's, add a column '{subject}'."
-            )
+def stated(
+    cells: pd.Series, owners: pd.Categorical, what: str, changes: str = ""
+) -> dict[str, str]:
+    """The label or group of each subject that has one. It need not be repeated on every row.
+
+    `changes` is `data.label_changes`, for a reader that has that setting.
+    """
+    values = as_labels(cells)
+    pairs = pd.Series(owners.codes.astype(np.int64) * len(values.categories) + values.codes)
+    repeated = pairs.duplicated(keep="last" if changes == "last" else "first").to_numpy()
+    rows = np.flatnonzero(~repeated & (values != ""))
+    if changes in ("first", "last"):
+        rows = rows[::-1] if changes == "first" else rows  # for the later entry wins
+        return dict(zip(owners[rows], values[rows], strict=True))
+    places = (place_of(cells, at) for at in rows)
+    try:
+        return one_each(zip(places, owners[rows], values[rows], strict=True), what)
+    except UserError as error:
+        if what != "label" or not changes:
+            raise
+        refuse_amounts(list(values[rows]))
+        raise UserError(
+            f"{error} If a diagnosis changed, data.label_changes=first or last takes that one."
+        ) from None
 
 
-def labels_of(cells: pd.Series, owners: pd.Categorical) -> dict[str, str]:
-    """The label of each subject that has one. It need not be repeated on every row."""
-    labels = as_labels(cells)
-    pairs = owners.codes.astype(np.int64) * len(labels.categories) + labels.codes
-    firsts = np.flatnonzero(~pd.Series(pairs).duplicated().to_numpy() & (labels != ""))
-    places = (place_of(cells, at) for at in firsts)
-    return one_each(zip(places, owners[firsts], labels[firsts], strict=True), "label")
+def refuse_amounts(labels: list[str]) -> None:
+    """A score or a count is no diagnosis, though a few numbered stages may be."""
+    sizes = pd.Series(labels).value_counts()
+    many = len(sizes) > 20 or (len(sizes) > 6 and sizes.min() < 5)
+    if many and all(map(is_number, sizes.index)):
+        raise UserError(
+            f"The label is a number with {len(sizes)} values ({listed(sizes.index, 3)}), and "
+            "regression is not supported. Group the values into a few classes, or set data.label "
+            "to the column of the diagnosis."
+        )
 
 
-def require_labels(
-    table: pd.DataFrame, owners: pd.Categorical, labels: dict[str, str], remedy: str
+def require_each(
+    table: pd.DataFrame, owners: pd.Categorical, found: dict[str, str], what: str, remedy: str
 ) -> None:
     for subject in owners.categories:
-        if subject not in labels:
+        if subject not in found:
             place = place_of(table, np.argmax(owners == subject))
-            raise UserError(f"{place}: subject '{subject}' has no label. {remedy}")
+            raise UserError(f"{place}: subject '{subject}' has no {what}. {remedy}")
 
 
 def covariate_of(cells: pd.Series, owners: pd.Categorical, decimal: str | None) -> pd.Series:
@@ -73,4 +75,5 @@ def covariate_of(cells: pd.Series, owners: pd.Categorical, decimal: str | None) 
     except UserError:
         text = pd.Series(as_labels(cells)).astype("str")
         values = text.mask(text.isin(GAPS))
-    return values.groupby(np.asarray(owners)).first()
+    firsts = values.groupby(owners.codes).first()
+    return firsts.set_axis(owners.categories[firsts.index])

@@ -2,50 +2,29 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Self, TypeAlias
 
-import numpy as np
 import pandas as pd
 
-from neurodx.data.cohort import Cohort
 from neurodx.data.files.cells import IN_MEMORY, frame_cells, headed_cells
-from neurodx.data.files.columns import gaps_note, require_in_each
-from neurodx.data.files.folders import located, refuse_copies
+from neurodx.data.files.codes import without_marks
+from neurodx.data.files.columns import matching
+from neurodx.data.files.folders import located
 from neurodx.data.files.names import as_labels, find, key, require
-from neurodx.data.people import subjects
+from neurodx.data.files.numbers import require_decimal
+from neurodx.data.people import strangers, subjects
 from neurodx.data.people.labels import LabelsTable, data_and_labels
-from neurodx.data.people.naming import Whose, refuse_namesakes, whose_files
-from neurodx.data.reader import existing
+from neurodx.data.people.naming import Whose, refuse_namesakes, require_pattern, whose_files
+from neurodx.data.people.owned import OwnedTable
+from neurodx.data.people.rows import whose_rows
+from neurodx.data.people.takes import refuse_takes
+from neurodx.data.reader import Reader, existing
+from neurodx.errors import UserError, require_flag
 
-
-@dataclass(frozen=True)
-class OwnedTable:
-    place: str
-    files: dict[str, pd.DataFrame]
-    cells: pd.DataFrame  # of all files, indexed by file and row
-    owners: pd.Categorical
-    labels: dict[str, str]
-    covariates: dict[str, pd.Series] = field(default_factory=dict)
-
-    def cohort(
-        self, columns: dict[str, np.ndarray], notes: Sequence[str], **details: Any
-    ) -> Cohort:
-        require_in_each(self.files, self.cells, list(columns))
-        values = np.stack(list(columns.values())).T
-        refuse_copies(self.cells, np.asarray(self.owners.codes), values)
-        unread = [cells.attrs["note"] for cells in self.files.values() if "note" in cells.attrs]
-        cohort = Cohort.from_rows(
-            values,
-            pd.Series(self.owners),
-            self.labels,
-            list(columns),
-            classes=tuple(sorted(set(self.labels.values()), key=str.casefold)),
-            notes=(*unread, *notes, *gaps_note(columns)),
-            **details,
-        )
-        return replace(cohort, covariates=pd.DataFrame(self.covariates).reindex(cohort.subjects))
+Source: TypeAlias = Path | pd.DataFrame
+Tables = dict[Path, pd.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -55,47 +34,76 @@ class Layout:
     subject: str = "subject"
     label: str = "label"
     labels: str | None = None
+    recording: str | None = None
+    group: str | None = None
+    pattern: str | None = None
+    distinct: bool = False
+    label_changes: str = "refuse"
     covariates: Sequence[str] = ()
+    missing: Sequence[str] = ()
     decimal: str | None = None
 
-    def labelled(self, source: Path | pd.DataFrame, expected: Sequence[str] = ()) -> OwnedTable:
+    def __post_init__(self) -> None:
+        require_pattern(self.pattern)
+        require_flag("data.distinct", self.distinct)
+        require_decimal(self.decimal)
+        if self.label_changes not in ("refuse", "first", "last"):
+            raise UserError(f"data.label_changes={self.label_changes}: give refuse, first or last.")
+
+    @classmethod
+    def of(cls, reader: Reader) -> Self:
+        """From those of a reader's settings that have these names."""
+        own = {each.name for each in fields(cls)}
+        return cls(**{name: value for name, value in asdict(reader).items() if name in own})
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that the settings give a role."""
+        roles = (self.subject, self.label, self.recording, self.group)
+        return [*filter(None, roles), *self.covariates]
+
+    def labelled(self, source: Source, expected: Sequence[str] = ()) -> OwnedTable:
         """For training: each subject has a label."""
         files, labels_file = self._files(source, expected)
         labels_file = existing(self.labels) if self.labels else labels_file
-        if isinstance(source, pd.DataFrame) or source.is_file():
+        if _is_one_table(source):
             [(path, cells)] = files.items()
-            if not expected:
-                require(self.subject, cells, "subject", path)
-        elif not labels_file:
+            require(self.subject, cells, "subject", path)
+        elif not labels_file and not self._in_pattern("label"):
             for path, cells in files.items():
                 if path.parent.parent == source and not find(self.label, cells):
                     files[path] = _with_column(cells, self.label, path.parent.name)
         table = self._owned(source, files, training=True)
         remedy = "Fill it in, or remove the subject's rows."
         if labels_file:
-            second = LabelsTable(labels_file, self.subject, self.label)
+            second = LabelsTable(
+                labels_file, self.subject, self.label, self.label_changes, labelled=not table.labels
+            )
             table, remedy = self._joined(table, second), second.remedy
-        else:
-            also = ", or data.labels to a table of labels"
+        elif not self._in_pattern("label"):
+            also = ", data.labels to a table of labels, or data.pattern to find it in names"
             require(self.label, table.cells, "label", table.place, also)
-        subjects.require_labels(table.cells, table.owners, table.labels, remedy)
+        subjects.require_each(table.cells, table.owners, table.labels, "label", remedy)
+        self._require_recordings_and_groups(table)
+        if not self.distinct:
+            one_row_each = len(table.cells) == len(table.labels)
+            refuse_takes(table.labels, table.groups, table.place, one_row_each)
         return table
 
-    def unlabelled(self, source: Path | pd.DataFrame, used: Sequence[str]) -> OwnedTable:
-        """For people to diagnose. `used` are the columns that are known to name nobody."""
-        files, _ = self._files(source, used)
+    def unlabelled(
+        self, source: Source, needed: Sequence[str], ignored: Sequence[str] = ()
+    ) -> OwnedTable:
+        """For people to diagnose. Columns that are `needed` or `ignored` name nobody."""
+        files, _ = self._files(source, needed)
         table = self._owned(source, files, training=False)
-        if isinstance(source, pd.DataFrame) or source.is_file():
-            [(path, cells)] = files.items()
-            if not find(self.subject, cells):
-                known = set(map(key, used))
-                unused = cells[[column for column in cells if key(column) not in known]]
-                subjects.refuse_blocks(unused, path, self.subject)
+        path, cells = next(iter(files.items()))
+        complete = set(map(key, needed)) <= set(map(key, cells))  # or else that is the message
+        if _is_one_table(source) and complete and not find(self.subject, cells):
+            known = matching([*needed, *ignored, *filter(None, [self.recording])], cells)
+            strangers.refuse_unnamed_people(cells.drop(columns=list(known)), path, self.subject)
         return table
 
-    def _files(
-        self, source: Path | pd.DataFrame, expected: Sequence[str]
-    ) -> tuple[dict[Path, pd.DataFrame], Path | None]:
+    def _files(self, source: Source, expected: Sequence[str]) -> tuple[Tables, Path | None]:
         """The cells of each file, and a folder's own table of labels."""
         if isinstance(source, pd.DataFrame):
             return {Path(IN_MEMORY): frame_cells(source, IN_MEMORY)}, None
@@ -104,40 +112,60 @@ class Layout:
         names = (self.subject, self.label, *expected)
         return {path: headed_cells(path, names) for path in paths}, labels_file
 
-    def _owned(
-        self, source: Path | pd.DataFrame, files: dict[Path, pd.DataFrame], training: bool
-    ) -> OwnedTable:
+    def _owned(self, source: Source, files: Tables, training: bool) -> OwnedTable:
         """A file without a subject column is one person's, named after it."""
         in_memory = isinstance(source, pd.DataFrame)
-        place = IN_MEMORY if in_memory else str(source)
+        root = Path(IN_MEMORY) if isinstance(source, pd.DataFrame) else source
 
         def convention(path: Path) -> Whose:
             apart = not training or self._numbered_in_its_class(path, files[path])
             return Whose("subject" if in_memory else path.stem, folder=path.parent.name * apart)
 
         nameless = [path for path, cells in files.items() if not find(self.subject, cells)]
-        whose = whose_files(nameless, Path(place), convention, training=training)
+        whose = whose_files(nameless, root, convention, self.pattern, training)
         refuse_namesakes(whose)
         tables = {str(path): cells for path, cells in files.items()}
         for path in nameless:
-            subjects.refuse_several_people(files[path], path, self.subject)
+            strangers.refuse_several_people(files[path], path, self.subject)
             tables[str(path)] = _with_column(files[path], self.subject, whose[path].subject)
         cells = located(tables)
-        owners = subjects.owners_of(cells[find(self.subject, cells)])
-        label = find(self.label, cells)
-        labels = subjects.labels_of(cells[label], owners) if label else {}
-        return OwnedTable(place, tables, cells, owners, labels, self._covariates(cells, owners))
+        rows = whose_rows(cells[find(self.subject, cells)], whose, root, self.pattern, training)
+        labels = rows.stated("label", _column(cells, self.label), self.label_changes)
+        groups = rows.stated("group", _column(cells, self.group)) if training else {}
+        recordings = rows.recordings(_column(cells, self.recording))
+        cells = self._unmarked(cells)
+        covariates = self._covariates(cells, rows.owners)
+        return OwnedTable(
+            str(root), tables, cells, rows.owners, recordings, labels, groups, covariates
+        )
 
     def _numbered_in_its_class(self, path: Path, cells: pd.DataFrame) -> bool:
         labels = as_labels(cells[column]).categories if (column := find(self.label, cells)) else ()
         return bool(re.search(r"\d", path.stem) and find(path.parent.name, labels))
 
     def _joined(self, table: OwnedTable, second: LabelsTable) -> OwnedTable:
+        """With the labels, groups and covariates of a table that has a row for each subject."""
         people = table.owners.categories
-        names = pd.Series(second.names(people))
-        given = self._covariates(second.cells, second.people)
-        covariates = {name: names.map(values) for name, values in given.items()} | table.covariates
-        return replace(table, labels=second.labels(people, table.labels), covariates=covariates)
+        names = second.names(people)
+        given = self._covariates(self._unmarked(second.cells), second.people)
+        covariates = {name: pd.Series(names).map(values) for name, values in given.items()}
+        groups = table.groups
+        if (column := _column(second.cells, self.group)) is not None and not groups:
+            listed = subjects.stated(column, second.people, "group")
+            groups = {subject: listed[name] for subject, name in names.items() if name in listed}
+        labels = second.labels(people, table.labels)
+        return replace(
+            table, labels=labels, groups=groups, covariates=covariates | table.covariates
+        )
+
+    def _require_recordings_and_groups(self, table: OwnedTable) -> None:
+        if self.recording:
+            require(self.recording, table.cells, "recording", table.place)
+        if self.group and not table.groups:
+            require(self.group, table.cells, "group", table.place)
+        if self.group or self._in_pattern("group"):
+            remedy = "Fill it in; a person who belongs to none gets a group of their own."
+            subjects.require_each(table.cells, table.owners, table.groups, "group", remedy)
 
     def _covariates(self, cells: pd.DataFrame, owners: pd.Categorical) -> dict[str, pd.Series]:
         return {
@@ -145,6 +173,20 @@ class Layout:
             for name in self.covariates
             if (column := find(name, cells))
         }
+
+    def _unmarked(self, cells: pd.DataFrame) -> pd.DataFrame:
+        return without_marks(cells, self.missing)
+
+    def _in_pattern(self, part: str) -> bool:
+        return part in re.compile(self.pattern or "").groupindex
+
+
+def _is_one_table(source: Source) -> bool:
+    return isinstance(source, pd.DataFrame) or source.is_file()
+
+
+def _column(cells: pd.DataFrame, name: str | None) -> pd.Series | None:
+    return cells[found] if name and (found := find(name, cells)) else None
 
 
 def _with_column(cells: pd.DataFrame, name: str, value: str) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from neurodx.data.files.columns import numbered
 from neurodx.data.files.grid import has_header
 from neurodx.data.files.names import GAPS, as_labels, as_names, cell_text, find
 from neurodx.data.files.numbers import is_number, number_block
-from neurodx.data.people.subjects import refuse_several_people
+from neurodx.data.people.strangers import refuse_several_people
 from neurodx.data.registers.naming import class_named, register_in
 from neurodx.data.windows import SAMPLES
 from neurodx.errors import UserError

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
-from neurodx.data.files.names import find, key, names_in, require
-from neurodx.data.files.numbers import require_decimal
-from neurodx.data.people.tables import Layout, OwnedTable
+from neurodx.data.files.names import names_in, require
+from neurodx.data.people.owned import OwnedTable
+from neurodx.data.people.subjects import covariate_of
+from neurodx.data.people.tables import Layout
 from neurodx.data.reader import Reader
-from neurodx.data.table.features import Features, known_features, training_features
+from neurodx.data.table.features import Features, training_features
+from neurodx.data.table.known import columns_behind, known_features
 from neurodx.errors import UserError
 
 
@@ -28,15 +29,23 @@ class TableReader(Reader):
     keep: Sequence[str] = ()
     rows: str = "auto"
     decimal: str | None = None
+    features: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    recording: str | None = None
+    group: str | None = None
+    pattern: str | None = None
+    distinct: bool = False
+    label_changes: str = "refuse"
 
     def __post_init__(self) -> None:
-        for setting in ("subject", "label"):
-            object.__setattr__(self, setting, str(getattr(self, setting)))
-        for setting in ("covariates", "ignore", "keep"):
+        for setting in ("subject", "label", "recording", "group"):
+            if (name := getattr(self, setting)) is not None:
+                object.__setattr__(self, setting, str(name))
+        for setting in ("covariates", "ignore", "keep", "features", "missing"):
             object.__setattr__(self, setting, names_in(getattr(self, setting)))
         if self.rows not in ("auto", "waveform", "step"):
             raise UserError(f"data.rows is '{self.rows}'. Set it to auto, waveform or step.")
-        require_decimal(self.decimal)
+        Layout.of(self)  # which checks the other settings
 
     def simulate(self) -> Cohort:
         from neurodx.data.gait import GaitReader
@@ -44,26 +53,31 @@ class TableReader(Reader):
         return replace(GaitReader().simulate(), reader=self)
 
     def read(self, source: Path | pd.DataFrame) -> Cohort:
-        table = self._layout().labelled(source)
+        table = Layout.of(self).labelled(source)
         for name in self.covariates:
             require(name, [*table.cells, *table.covariates], "covariates", table.place)
-        for setting in ("ignore", "keep"):
-            for name in getattr(self, setting):
-                require(name, table.cells, setting, table.place)
-        taken = set(map(key, [self.subject, self.label, *self.covariates, *self.ignore]))
-        free = table.cells[[name for name in table.cells if key(name) not in taken]]
-        owners = np.asarray(table.owners.codes)
-        return self._cohort(table, training_features(free, owners, self, table.place))
+        found = training_features(table, self)
+        facts = {
+            name: covariate_of(table.cells[name], table.owners, self.decimal)
+            for name in found.facts
+        }
+        table = replace(table, covariates=table.covariates | facts)
+        table.refuse_coded_covariates()
+        return self._cohort(table, found)
 
     def read_new(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
-        table = self._layout().unlabelled(source, [*features, *self.ignore])
-        cells = table.cells.drop(columns=find(self.subject, table.cells))
-        return self._cohort(table, known_features(cells, features, self, table.place))
+        table = Layout.of(self).unlabelled(
+            source, list(columns_behind(features, self)), self.ignore
+        )
+        return self._cohort(table, known_features(table, features, self))
 
-    def _layout(self) -> Layout:
-        return Layout(self.subject, self.label, self.labels, self.covariates, self.decimal)
+    def input_columns(self, training: Cohort) -> dict[str, bool]:
+        """Only a column of numbers is asked for by its type."""
+        behind = columns_behind(training.features, self)
+        optional = {self.recording: False} if self.recording else {}
+        return optional | {name: not kinds for name, kinds in behind.items()}
 
     def _cohort(self, table: OwnedTable, found: Features) -> Cohort:
         return table.cohort(
-            found.columns, found.remarks, waveform=found.waveform, name="table", reader=self
+            found.columns, found.notes, waveform=found.waveform, name="table", reader=self
         )

@@ -1,71 +1,84 @@
-"""Which number columns are features: not identifiers and clocks; and do they form a waveform?"""
+"""What each column of a table is: a measurement, a fact about the person, or neither."""
 
-import re
+from collections.abc import Collection
+from enum import Enum
 
 import numpy as np
+import pandas as pd
 
-from neurodx.data.files.names import key
-
-_IDENTIFIER_WORD = re.compile(r"\b(id|mrn|dob|date|datetime)(\b|\d)")
-_IDENTIFIER_NAME = re.compile(
-    r"(subj(ect)?|pat(ient)?|participant|person|register|record(ing)?|case|study|site|session"
-    r"|visit|exam|scan|test|birth)(id|no\.?|nr|num|number|code|date(time)?)"
-    r"|subj(ect)?|patient|participant|person|code|(p|pt|r)id|dateof\w+|unnamedindex\d+"
-)
-_CLOCK_NAME = re.compile(
-    r"(t|x|n|#|no\.?|nr|id|idx|index|level0|clock|time(stamp|point)?|elapsed(time)?|seconds"
-    r"|(row|line|frame|sample|trial|visit|step|stride|segment|saccade)(no|nr|num|number|id|index)?)"
-    r"(m?s|sec|[(\[].*[)\]])?"
-)
+from neurodx.data.files import words
+from neurodx.data.files.names import as_labels, key
+from neurodx.data.people.owned import OwnedTable
+from neurodx.data.table.counters import are_dates, clocks, is_serial
+from neurodx.data.table.facts import constant_within
 
 
-def is_waveform(series: list[str], features: list[str]) -> bool:
-    """Beside named features, a short series (mfcc1 … mfcc13) is only more features."""
-    if len(series) < 3:
-        return False
-    in_time = re.fullmatch(r"(t|time|sample)?[01]", key(series[0]))
-    return len(series) == len(features) or len(series) >= 32 or in_time is not None
+class Role(Enum):
+    """Each value is how the summary announces such columns."""
+
+    FACT = "Covariates, as facts about the person, and not learned from (data.keep takes one back)"
+    IDENTIFIER = "Left out as an identifier or a date (data.keep takes one back)"
+    COUNTER = "Left out as a counter, a clock or bookkeeping (data.keep takes one back)"
+    TEXT = "Left out as text (data.keep takes one back)"
+    CONSTANT = "Left out as the same in every row"
+    EMPTY = "Left out as empty"
+    IGNORED = "Left out by data.ignore"
+    UNCHOSEN = "Left out, as data.features does not name them"
 
 
-def is_identifier(name: str, values: np.ndarray) -> bool:
-    """A number given to a person or a day. It tells when a group was recruited, so its class."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).casefold()  # amyloid and caudate are not
-    if _IDENTIFIER_WORD.search(words) or _IDENTIFIER_NAME.fullmatch(key(name)):
-        return True
-    if not 19000101 <= np.nanmax(values) <= 20991231:
-        return False
-    days = np.unique(values[values > 0])  # written like 20240305, with 0 for unknown
-    valid = np.isin(days % 100, range(1, 32)) & np.isin(days // 100 % 100, range(1, 13))
-    return bool(days[0] >= 19000101 and valid.all())
+def no_measurements(
+    table: OwnedTable,
+    numbers: dict[str, np.ndarray],
+    text: Collection[str],
+    curve: list[np.ndarray],
+) -> dict[str, Role]:
+    """The role of each of these columns that is no measurement. `curve` holds a waveform."""
+    owners = np.asarray(table.owners.codes)
+    people = len(table.owners.categories)
+    categories = {name: _category_numbers(table.cells[name]) for name in text}
+    constant = constant_within(numbers | categories, owners, curve)
+    units = owners
+    if table.recordings is not None:
+        pairs = owners.astype(np.int64) * len(table.recordings.categories) + table.recordings.codes
+        recordings, count = pd.factorize(pairs)[0], len(pd.unique(pairs))
+        if len(pairs) >= 3 * count:
+            units = recordings
+            constant |= constant_within(numbers | categories, recordings, curve)
+    ticking = clocks(numbers, units)
+
+    def of_number(name: str, values: np.ndarray) -> Role | None:
+        if len(values) >= 8 and np.fmin.reduce(values) == np.fmax.reduce(values):
+            return Role.CONSTANT
+        if _is_bookkeeping(name, values):
+            return Role.COUNTER
+        if words.mentions_demographics(name):
+            return Role.FACT
+        if name in ticking:
+            return Role.COUNTER
+        if name in constant:
+            return Role.FACT
+        if words.is_identifier(name) or are_dates(values) or is_serial(values):
+            return Role.FACT if len(values) == people else Role.IDENTIFIER
+        return None
+
+    def of_text(name: str, numbered: np.ndarray) -> Role:
+        is_fact = name in constant or words.is_demographic(name)
+        kinds = len(pd.unique(numbered[~np.isnan(numbered)]))
+        shared = 1 < kinds <= max(people / 2, 2)  # unlike a name or a remark
+        return Role.FACT if is_fact and shared and not words.is_bookkeeping(name) else Role.TEXT
+
+    roles = {name: of_number(name, values) for name, values in numbers.items()}
+    roles |= {name: of_text(name, values) for name, values in categories.items()}
+    return {name: role for name, role in roles.items() if role}
 
 
-def clocks(columns: dict[str, np.ndarray], owners: np.ndarray) -> list[str]:
-    """The columns that count rows or tell the time, through the file or anew for each subject."""
-    order = np.argsort(owners, kind="stable")[:100_000]
-    within = np.diff(owners[order]) == 0
-    subjects = len(order) - within.sum()
-    return [
-        name
-        for name, values in columns.items()
-        if _numbers_the_rows(values) or _ticks(name, np.diff(values[order])[within], subjects)
-    ]
+def _category_numbers(cells: pd.Series) -> np.ndarray:
+    kinds = as_labels(cells)
+    return np.where(kinds == "", np.nan, kinds.codes)
 
 
-def _numbers_the_rows(values: np.ndarray) -> bool:
-    """Each row has its own number, in any order."""
-    rows = len(values)
-    return rows >= 8 and np.ptp(values) == rows - 1 and bool((np.diff(np.sort(values)) == 1).all())
-
-
-def _ticks(name: str, steps: np.ndarray, subjects: int) -> bool:
-    """A measurement that trends still falls now and then, and a clock does not."""
-    steps = steps[~np.isnan(steps)]
-    rises, falls = np.sum(steps > 0), np.sum(steps < 0)
-    if rises < max(subjects, 4):
-        return False
-    if _CLOCK_NAME.fullmatch(key(name)) and falls <= 0.1 * rises:
-        return True
-    tick = np.median(steps)
-    if tick > 0 and np.mean(np.abs(steps - tick) <= 1e-3 * tick) >= 0.9:
-        return True
-    return bool(rises >= 0.99 * len(steps) and rises >= 15 * subjects)
+def _is_bookkeeping(name: str, values: np.ndarray) -> bool:
+    """A form's status is 0, 1 or 2, and the time to complete a task is not."""
+    if key(name).endswith("complete"):
+        return bool(np.isin(values[~np.isnan(values)], (0, 1, 2)).all())
+    return words.is_bookkeeping(name)

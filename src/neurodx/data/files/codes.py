@@ -1,0 +1,89 @@
+"""Marks for a missing value: those that `data.missing` names, and codes that nobody declared."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from neurodx.data.files.numbers import is_number, place_of
+from neurodx.errors import UserError
+from neurodx.explanation import counted
+
+_NINES = [9, 99, 999, 9999, 99999, 999999, 99.9, 99.99, 999.9, 999.99, 9999.9]
+_OTHERS = [77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998]
+USUAL_CODES = np.array([sign * code for code in (*_NINES, *_OTHERS) for sign in (1, -1)])
+
+
+def without_marks(table: pd.DataFrame, marks: Sequence[str]) -> pd.DataFrame:
+    """With an empty cell for each mark. -999 also stands for -999.0 and -999,00."""
+    if not marks:
+        return table
+    numbers = [float(mark.replace(",", ".").replace("−", "-")) for mark in marks if is_number(mark)]
+    spellings = [*(re.escape(mark.strip()) for mark in marks), *map(_spellings, numbers)]
+    marked = rf"(?i)\s*(?:{'|'.join(spellings)})\s*"
+
+    def emptied(cells: pd.Series) -> pd.Series:
+        if cells.dtype.kind in "iuf":
+            return cells.mask(cells.isin(numbers))
+        return cells.mask(cells.astype("str").str.fullmatch(marked), "")
+
+    return pd.concat([emptied(cells) for _, cells in table.items()], axis=1)
+
+
+def _spellings(number: float) -> str:
+    whole, _, decimals = np.format_float_positional(number).partition(".")
+    return f"{whole.replace('-', '[-−]')}(?:[.,]{decimals}0*){'' if decimals else '?'}"
+
+
+def refuse_codes(columns: Mapping[str, np.ndarray], table: pd.DataFrame, otherwise: str) -> None:
+    """`otherwise` is the remedy if the value is real."""
+    for name, values in columns.items():
+        if codes := codes_in(values):
+            coded = np.isin(values, codes)
+            shown = ",".join(np.format_float_positional(code, trim="-") for code in codes)
+            raise UserError(
+                f"{place_of(table, np.argmax(coded))}: {shown} in column '{name}' "
+                f"({counted(coded.sum(), 'cell')}) looks like a code, for the others run from "
+                f"{np.nanmin(values[~coded]):.4g} to {np.nanmax(values[~coded]):.4g}. If it means "
+                f"missing, add 'data.missing=[{shown}]'; if it is real, {otherwise}."
+            )
+
+
+def codes_in(values: np.ndarray) -> list[float]:
+    """Whole numbers at an end of the column, far from all the rest."""
+    ends = [np.fmin.reduce(values), np.fmax.reduce(values)]
+    suspects = [end for end in ends if end in USUAL_CODES or (end % 1 == 0 and end != 0)]
+    if not suspects:
+        return []
+    known = values[~np.isnan(values)]
+    distinct, counts = np.unique(known, return_counts=True)
+    usual = np.isin(distinct, USUAL_CODES)
+    found = set()
+    for end in suspects:
+        rest = distinct[~usual & (distinct != end)]
+        if len(rest) < (2 if end in USUAL_CODES else 5):
+            continue
+        for at in np.flatnonzero(usual | (distinct == end)):
+            if _is_code(distinct[at], counts[at], rest):
+                found.add(float(distinct[at]))
+    return sorted(found)
+
+
+def _is_round(value: float) -> bool:
+    """As people choose a number (1000, 555), or as a device ends its range (255, 32767)."""
+    whole = int(abs(value))
+    return len(set(str(whole).rstrip("0"))) == 1 or whole & (whole + 1) == 0
+
+
+def _is_code(value: float, count: int, rest: np.ndarray) -> bool:
+    """The less it looks like a code, the further off it must lie, and the more often."""
+    low, high = rest[0], rest[-1]
+    ranges_away = max(low - value, value - high) / (high - low)
+    if value not in USUAL_CODES:
+        alone_below_zero = value < 0 < low and ranges_away > 1
+        return count >= 3 and (alone_below_zero or (_is_round(value) and ranges_away > 10))
+    if abs(value) < 10:
+        among_scores = (rest % 1 == 0).all()  # for 9 among seconds may be a long pause
+        return count >= 3 and ranges_away > 1 and (value < 0 or among_scores)
+    return value < 0 <= low or ranges_away > (1 if count > 1 else 3)

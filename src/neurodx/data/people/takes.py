@@ -1,0 +1,92 @@
+"""Names that are several takes of the same people: many stems, a few endings, one label a stem."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from neurodx.data.files.numbers import is_number
+from neurodx.data.people.naming import setting_of
+from neurodx.errors import UserError, listed
+
+# Where a name may part into a person and a take. The plainest of equal ones is offered.
+_CUTS = (
+    "^(?P<subject>.+)[-_ ](?P<recording>[^-_ ]+)$",
+    "^(?P<subject>[^-_ ]+)[-_ ](?P<recording>.+)$",
+    *(
+        f"^(?P<subject>(?:[^0-9]*[0-9]+){{1,{numbers}}}|.+)[-_ .]?(?P<recording>.*)"
+        for numbers in (1, 2, 3, 4)
+    ),
+    "^(?P<subject>[^0-9]+)(?P<recording>[0-9]+)$",
+    # A beginning must say that it is a take, for site1_P01 and site2_P01 are two people.
+    "(?i)^(?P<recording>(?:visit|ses|session|run|trial|take|day|week|pre|post)[-_ ]?[0-9]*)"
+    "[-_ ](?P<subject>.+)$",
+)
+_PLACE = re.compile(r"(?i)(site|cent(er|re)|clinic|hospital|fam(ily)?)[-_ ]?[0-9]+$")
+_DATE = re.compile(r"(19|20)[0-9]{2}-?[01][0-9]-?[0-3][0-9]")
+
+
+class _Takes(NamedTuple):
+    pattern: str
+    stems: dict[str, list[str]]  # the names under each
+
+
+def refuse_takes(
+    labels: Mapping[str, str], groups: Mapping[str, str], place: object, one_row_each: bool = False
+) -> None:
+    """`labels` and `groups` are by subject. Groups that are the stems keep the takes together."""
+    if all(map(is_number, labels)):
+        return  # 1.1 and 1.10 are two people
+    found = [takes for pattern in _CUTS if (takes := _takes(pattern, labels))]
+    if not found:
+        return
+    pattern, stems = min(found, key=lambda takes: len(takes.stems))
+    if (
+        groups
+        and len(set(groups.values())) == len(stems)
+        and all(len({groups.get(name) for name in names}) == 1 for names in stems.values())
+    ):
+        return
+    if one_row_each:  # a row is too little for a recording of its own
+        pattern = pattern.replace("?P<recording>", "")
+    example = max(stems.values(), key=len)
+    raise UserError(
+        f"{place}: the {len(labels):,} subjects look like several takes of {len(stems):,} people "
+        f"({listed(example, 3)}), who would be both trained and tested on. Join them with "
+        f"{setting_of(pattern)}, or add data.distinct=true if each name is another person."
+    )
+
+
+def _takes(pattern: str, labels: Mapping[str, str]) -> _Takes | None:
+    stems: dict[str, list[str]] = defaultdict(list)
+    endings = {}
+    for name in labels:
+        cut = re.search(pattern, name)
+        stems[cut["subject"] if cut else name].append(name)
+        endings[name] = _DATE.sub("date", cut["recording"]) if cut else ""
+    joined = {stem: names for stem, names in stems.items() if len(names) > 1}
+    names = [name for each in joined.values() for name in each]
+    kinds = len({endings[name] for name in names})
+    many_stems = len(stems) >= 12 or len(stems) >= max(kinds, 4, len(set(labels.values())) + 1)
+    endings_repeat = 0 < 2 * kinds <= len(names)
+    if many_stems and endings_repeat and _name_people(list(joined), len(names) / len(labels)):
+        return _Takes(pattern, stems) if _one_label_each(joined, labels) else None
+    return None
+
+
+def _name_people(stems: list[str], share: float) -> bool:
+    """A person's stem ends in their number, or in a word of their own. site3_pd does not."""
+    if any(map(_PLACE.search, stems)):
+        return False
+    if all(stem[-1].isdigit() for stem in stems):
+        return True
+    last_words = {re.split(r"[-_ 0-9]", stem)[-1].casefold() for stem in stems}
+    return share >= 0.5 and len(last_words) >= 0.75 * len(stems)
+
+
+def _one_label_each(stems: dict[str, list[str]], labels: Mapping[str, str]) -> bool:
+    """Far more often than among strangers. A few diagnoses may change between visits."""
+    shares = [count / len(labels) for count in Counter(labels.values()).values()]
+    by_chance = sum(share ** len(names) for names in stems.values() for share in shares)
+    alike = sum(len({labels[name] for name in names}) == 1 for names in stems.values())
+    return alike >= by_chance + 0.6 * (len(stems) - by_chance)
