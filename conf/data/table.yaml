@@ -20,5 +20,5 @@ covariates: [] # further columns for the checks and the report, which are not le
 rows: auto # what a row is: waveform or step; auto takes numbered columns that make a curve
 
 # How values are written
-missing: [] # further marks for a missing value, such as -999
+missing: [] # further marks for a missing value, such as -999, or "speed:99" for one column
 decimal: null # point or comma; needed only where a number such as 1,234 could be either

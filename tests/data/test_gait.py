@@ -187,3 +187,16 @@ def test_the_database_is_cleaned_of_its_known_faults_and_little_else(public_data
     assert cohort.values[:, :2].max() < 4
     assert "(hunt20: 237, als5: 91)" in cohort.notes[0]
     assert cohort.covariates["age"].notna().all()
+
+
+def test_each_person_carries_their_own_repairs(tmp_path):
+    rows = walk()
+    rows[40:, [1, 3]], rows[7, :2] = -1, 12
+    save(tmp_path / "hunt1.ts", rows)
+    save(tmp_path / "control1.ts", walk(seed=1))
+    cohort = GaitReader().read(tmp_path)
+    assert list(cohort.repairs) == ["hunt1"]
+    sentences, copied = cohort.take(np.array([1])).repairs["hunt1"]
+    assert "right foot's sensor was faulty in 60 of 100 strides" in sentences[0]
+    assert sentences[1:] == ("Left out as turns or stops: 1 of 100 strides.",)
+    assert copied == {name: 60 for name in FEATURES if not name.startswith("left")}

@@ -29,6 +29,10 @@ class Reader(ABC):
         """People to diagnose: labels are optional, and they have these features, in this order."""
         return self.read(source).with_features(features)
 
+    def read_labelled(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
+        """Another cohort to score a model on: labelled as for training, with these features."""
+        return self.read(source).with_features(features)
+
     def simulate(self) -> Cohort:
         """The embedded cohort, generated from a seed."""
         raise UserError("This kind of data has no simulated cohort. Set data.source to a path.")

@@ -1,34 +1,41 @@
 """Marks for a missing value: those that `data.missing` names, and codes that nobody declared."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from neurodx.data.files.numbers import is_number, place_of
-from neurodx.errors import UserError
+from neurodx.data.files.names import key
+from neurodx.data.files.numbers import place_of
+from neurodx.errors import UserError, listed
 from neurodx.explanation import counted
 
+_PLAIN = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 _NINES = [9, 99, 999, 9999, 99999, 999999, 99.9, 99.99, 999.9, 999.99, 9999.9]
 _OTHERS = [77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998]
 USUAL_CODES = np.array([sign * code for code in (*_NINES, *_OTHERS) for sign in (1, -1)])
 
 
 def without_marks(table: pd.DataFrame, marks: Sequence[str]) -> pd.DataFrame:
-    """With an empty cell for each mark. -999 also stands for -999.0 and -999,00."""
+    """With an empty cell for each mark. One such as `speed:99` holds in that column alone."""
     if not marks:
         return table
-    numbers = [float(mark.replace(",", ".").replace("−", "-")) for mark in marks if is_number(mark)]
-    spellings = [*(re.escape(mark.strip()) for mark in marks), *map(_spellings, numbers)]
-    marked = rf"(?i)\s*(?:{'|'.join(spellings)})\s*"
+    parted = [mark.rpartition(":") for mark in marks]
+    columns = []
+    for name, cells in table.items():
+        own = [mark for column, _, mark in parted if not column or key(column) == key(str(name))]
+        columns.append(_emptied(cells, own) if own else cells)
+    return pd.concat(columns, axis=1)
 
-    def emptied(cells: pd.Series) -> pd.Series:
-        if cells.dtype.kind in "iuf":
-            return cells.mask(cells.isin(numbers))
-        return cells.mask(cells.astype("str").str.fullmatch(marked), "")
 
-    return pd.concat([emptied(cells) for _, cells in table.items()], axis=1)
+def _emptied(cells: pd.Series, marks: list[str]) -> pd.Series:
+    """-999 also stands for -999.0 and -999,00."""
+    numbers = [float(mark.replace(",", ".")) for mark in marks if _PLAIN.fullmatch(mark)]
+    if cells.dtype.kind in "iuf":
+        return cells.mask(cells.isin(numbers))
+    spellings = "|".join([*(re.escape(mark.strip()) for mark in marks), *map(_spellings, numbers)])
+    return cells.mask(cells.astype("str").str.fullmatch(rf"\s*(?:{spellings})\s*", case=False), "")
 
 
 def _spellings(number: float) -> str:
@@ -41,13 +48,24 @@ def refuse_codes(columns: Mapping[str, np.ndarray], table: pd.DataFrame, otherwi
     for name, values in columns.items():
         if codes := codes_in(values):
             coded = np.isin(values, codes)
-            shown = ",".join(np.format_float_positional(code, trim="-") for code in codes)
             raise UserError(
-                f"{place_of(table, np.argmax(coded))}: {shown} in column '{name}' "
-                f"({counted(coded.sum(), 'cell')}) looks like a code, for the others run from "
-                f"{np.nanmin(values[~coded]):.4g} to {np.nanmax(values[~coded]):.4g}. If it means "
-                f"missing, add 'data.missing=[{shown}]'; if it is real, {otherwise}."
+                f"{place_of(table, np.argmax(coded))}: {listed(map(_written, codes))} in column "
+                f"'{name}' ({counted(coded.sum(), 'cell')}) looks like a code, for the others run "
+                f"from {np.nanmin(values[~coded]):.4g} to {np.nanmax(values[~coded]):.4g}. "
+                f"If it means missing, add {_setting(name, codes, columns.values())}; "
+                f"if it is real, {otherwise}."
             )
+
+
+def _setting(name: str, codes: list[float], columns: Iterable[np.ndarray]) -> str:
+    """For this column alone where the code, such as 99, is a real value in another."""
+    real = any(set(each[np.isin(each, codes)]) - set(codes_in(each)) for each in columns)
+    marks = [f'"{name}:{_written(code)}"' if real else _written(code) for code in codes]
+    return f"'data.missing=[{','.join(marks)}]'"
+
+
+def _written(code: float) -> str:
+    return np.format_float_positional(code, trim="-")
 
 
 def codes_in(values: np.ndarray) -> list[float]:

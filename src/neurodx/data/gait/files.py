@@ -17,9 +17,15 @@ from neurodx.data.files.codes import without_marks
 from neurodx.data.files.names import find
 from neurodx.data.files.numbers import number_block
 from neurodx.data.gait.columns import COLUMNS
-from neurodx.data.people.naming import Whose, one_each, refuse_namesakes, whose_files
+from neurodx.data.people.naming import (
+    Whose,
+    one_each,
+    recordings_and_groups,
+    refuse_namesakes,
+    whose_files,
+)
 from neurodx.data.people.tables import Layout
-from neurodx.data.people.takes import refuse_takes
+from neurodx.data.people.takes import refuse_takes_in
 from neurodx.errors import UserError, listed
 
 SUBJECT_TABLE = "subject-description.txt"
@@ -56,9 +62,8 @@ def read_files(source: Path, layout: Layout, training: bool) -> Cohort | None:
         )
         refuse_namesakes(people)
         cohort = _cohort(series, people, layout.missing)
-    labels = dict(zip(cohort.subjects, cohort.labels, strict=True))
     if training and not layout.distinct:
-        refuse_takes(labels, _groups(people), source)
+        refuse_takes_in(cohort, source)
     wanted = {name: column for name in layout.covariates if (column := find(name, described))}
     notes = [f"Not read, beside the .ts series: {listed(others)}."] if others else []
     if training and len(unread := described.columns.difference(list(wanted.values()))):
@@ -79,8 +84,9 @@ def _cohort(
     series: dict[Path, np.ndarray], people: dict[Path, Whose], missing: Sequence[str]
 ) -> Cohort:
     counts = [len(rows) for rows in series.values()]
-    values = without_marks(pd.DataFrame(np.concatenate(list(series.values()))), missing)
-    recordings = [each.recording for each in people.values()]
+    values = without_marks(
+        pd.DataFrame(np.concatenate(list(series.values())), columns=COLUMNS), missing
+    )
     labels = one_each(
         (
             (path, each.subject, class_named(each.label) or label_of(each.subject))
@@ -88,20 +94,14 @@ def _cohort(
         ),
         "label",
     )
-    groups = _groups(people)
     subjects = [each.subject for each in people.values()]
     return Cohort.from_rows(
         values.to_numpy(),
         np.repeat(subjects, counts),
         labels,
         COLUMNS,
-        recordings=np.repeat(recordings, counts) if any(recordings) else None,
-        groups=groups if groups.keys() == set(subjects) else None,
+        **recordings_and_groups(people, counts),
     )
-
-
-def _groups(people: dict[Path, Whose]) -> dict[str, str]:
-    return one_each(((path, each.subject, each.group) for path, each in people.items()), "group")
 
 
 def _series(path: Path) -> np.ndarray:

@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from neurodx.errors import UserError, listed
 
@@ -126,6 +128,17 @@ def refuse_namesakes(files: Mapping[Path, Whose]) -> None:
                 f"{path}: names the same subject as {first}. Rename one; or, if the folders are "
                 f"one person's visits, add {setting_of(_BY_FOLDER)}."
             )
+
+
+def recordings_and_groups(people: Mapping[Any, Whose], counts: Sequence[int]) -> dict[str, Any]:
+    """These two arguments of `Cohort.from_rows`, for sets of so many rows, each from one place."""
+    recordings = [each.recording for each in people.values()]
+    groups = one_each(((at, each.subject, each.group) for at, each in people.items()), "group")
+    all_grouped = all(each.subject in groups for each in people.values())
+    return {
+        "recordings": np.repeat(recordings, counts) if any(recordings) else None,
+        "groups": groups if all_grouped else None,
+    }
 
 
 def one_each(stated: Iterable[tuple[object, str, str]], what: str) -> dict[str, str]:

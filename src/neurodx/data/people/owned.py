@@ -33,7 +33,7 @@ class OwnedTable:
             if codes := [code for code in codes_in(values.to_numpy()) if code in USUAL_CODES]:
                 raise UserError(
                     f"{self.place}: {codes[0]:g} in column '{name}' looks like a code. If it means "
-                    f"missing, add 'data.missing=[{codes[0]:g}]'; or else drop the column."
+                    f"missing, add 'data.missing=[\"{name}:{codes[0]:g}\"]'; or drop the column."
                 )
 
     def cohort(

@@ -42,6 +42,7 @@ class Layout:
     covariates: Sequence[str] = ()
     missing: Sequence[str] = ()
     decimal: str | None = None
+    outside: bool = False  # another study's files, which may lack pattern, recording and group
 
     def __post_init__(self) -> None:
         require_pattern(self.pattern)
@@ -84,7 +85,8 @@ class Layout:
             also = ", data.labels to a table of labels, or data.pattern to find it in names"
             require(self.label, table.cells, "label", table.place, also)
         subjects.require_each(table.cells, table.owners, table.labels, "label", remedy)
-        self._require_recordings_and_groups(table)
+        if not self.outside:
+            self._require_recordings_and_groups(table)
         if not self.distinct:
             one_row_each = len(table.cells) == len(table.labels)
             refuse_takes(table.labels, table.groups, table.place, one_row_each)
@@ -122,14 +124,15 @@ class Layout:
             return Whose("subject" if in_memory else path.stem, folder=path.parent.name * apart)
 
         nameless = [path for path, cells in files.items() if not find(self.subject, cells)]
-        whose = whose_files(nameless, root, convention, self.pattern, training)
+        must_fit = training and not self.outside
+        whose = whose_files(nameless, root, convention, self.pattern, must_fit)
         refuse_namesakes(whose)
         tables = {str(path): cells for path, cells in files.items()}
         for path in nameless:
             strangers.refuse_several_people(files[path], path, self.subject)
             tables[str(path)] = _with_column(files[path], self.subject, whose[path].subject)
         cells = located(tables)
-        rows = whose_rows(cells[find(self.subject, cells)], whose, root, self.pattern, training)
+        rows = whose_rows(cells[find(self.subject, cells)], whose, root, self.pattern, must_fit)
         labels = rows.stated("label", _column(cells, self.label), self.label_changes)
         groups = rows.stated("group", _column(cells, self.group)) if training else {}
         recordings = rows.recordings(_column(cells, self.recording))

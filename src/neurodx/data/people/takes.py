@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from neurodx.data.cohort import Cohort
 from neurodx.data.files.numbers import is_number
 from neurodx.data.people.naming import setting_of
 from neurodx.errors import UserError, listed
@@ -29,6 +30,13 @@ _DATE = re.compile(r"(19|20)[0-9]{2}-?[01][0-9]-?[0-3][0-9]")
 class _Takes(NamedTuple):
     pattern: str
     stems: dict[str, list[str]]  # the names under each
+    misfits: int  # names that the pattern does not fit
+
+
+def refuse_takes_in(cohort: Cohort, place: object) -> None:
+    labels = dict(zip(cohort.subjects, cohort.labels, strict=True))
+    groups = {} if cohort.groups is None else dict(zip(cohort.subjects, cohort.groups, strict=True))
+    refuse_takes(labels, groups, place)
 
 
 def refuse_takes(
@@ -40,7 +48,7 @@ def refuse_takes(
     found = [takes for pattern in _CUTS if (takes := _takes(pattern, labels))]
     if not found:
         return
-    pattern, stems = min(found, key=lambda takes: len(takes.stems))
+    pattern, stems, _ = min(found, key=lambda takes: (len(takes.stems), takes.misfits))
     if (
         groups
         and len(set(groups.values())) == len(stems)
@@ -70,7 +78,8 @@ def _takes(pattern: str, labels: Mapping[str, str]) -> _Takes | None:
     many_stems = len(stems) >= 12 or len(stems) >= max(kinds, 4, len(set(labels.values())) + 1)
     endings_repeat = 0 < 2 * kinds <= len(names)
     if many_stems and endings_repeat and _name_people(list(joined), len(names) / len(labels)):
-        return _Takes(pattern, stems) if _one_label_each(joined, labels) else None
+        misfits = sum(not re.search(pattern, name) for name in labels)
+        return _Takes(pattern, stems, misfits) if _one_label_each(joined, labels) else None
     return None
 
 

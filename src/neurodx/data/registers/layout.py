@@ -30,6 +30,7 @@ class Saccades:
     rows: np.ndarray  # where each saccade stands in its file
     registers: np.ndarray | None = None  # per saccade, where the file has such a column
     labels: np.ndarray | None = None
+    unread: tuple[str, ...] = ()  # columns beside the samples
 
 
 def cells_of(path: Path) -> pd.DataFrame:
@@ -65,7 +66,12 @@ def saccades_in(cells: pd.DataFrame, place: str) -> Saccades:
         registers = None if register is None else np.asarray(as_names(cells[register]))[kept]
         labels = None if label is None else np.asarray(as_labels(cells[label]))[kept]
         if kept.any():
-            return Saccades(samples[kept], cells.index.to_numpy()[kept], registers, labels)
+            read = {*names, register, label}
+            unread = [str(name) for name in cells if name not in read]
+            if counts := values.shape[1] - SAMPLES:
+                unread.append(f"{counts} of whole numbers")
+            rows = cells.index.to_numpy()[kept]
+            return Saccades(samples[kept], rows, registers, labels, tuple(unread))
     elif len(values) == SAMPLES and names and register is None and label is None:
         saccades = values.T[~_are_axes(values.T)]
         if len(saccades):

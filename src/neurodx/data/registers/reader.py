@@ -1,8 +1,8 @@
 """Registers of saccades from a folder, an archive or one table."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,13 @@ import pandas as pd
 from neurodx.data.cohort import Cohort
 from neurodx.data.files.archives import unpacked
 from neurodx.data.files.cells import IN_MEMORY, SUFFIXES, frame_cells
-from neurodx.data.people.naming import Whose, told_apart
+from neurodx.data.people.naming import (
+    Whose,
+    recordings_and_groups,
+    told_apart,
+    whose_files,
+    whose_name,
+)
 from neurodx.data.reader import existing
 from neurodx.data.registers.layout import REMEDY, Saccades, cells_of, saccades_in
 from neurodx.data.registers.naming import (
@@ -34,24 +40,33 @@ class Register:
     values: np.ndarray
     stated: set[str]  # what its label column and its folder say
     place: str
+    recording: str = ""
+    group: str = ""
 
 
-def read_registers(source: Path | pd.DataFrame, training: bool = True) -> Cohort:
+def read_registers(
+    source: Path | pd.DataFrame, training: bool = True, pattern: str | None = None
+) -> Cohort:
     """For training, every register needs a class."""
-    skipped: list[str] = []
     if isinstance(source, pd.DataFrame):
-        saccades = saccades_in(frame_cells(source, IN_MEMORY), IN_MEMORY)
-        cohort = _cohort(list(_registers(saccades, "subject", "", IN_MEMORY)), training)
+        root = Path(IN_MEMORY)
+        tables = {root: saccades_in(frame_cells(source, IN_MEMORY), IN_MEMORY)}
+        cohort = _cohort(_registers(tables, root, pattern, training), training)
+        skipped = []
     else:
         with unpacked(existing(source)) as files:
             read = {path: _from_file(path, len(files) == 1, training) for path in files}
-            skipped = [path.name for path in files if not read[path]]
-            refuse_strangers(filter(read.get, files), training)
-            if not (found := [each for registers in read.values() for each in registers]):
-                held = listed(path.name for path in files) or "nothing"
+            tables = {path: saccades for path, saccades in read.items() if saccades}
+            skipped = [path.name for path in files if path not in tables]
+            if not tables:
+                held = listed(skipped) or "nothing"
                 raise UserError(f"{source}: no table of saccades. It holds {held}. {REMEDY}")
-            cohort = _cohort(found, training)
+            if not pattern:
+                refuse_strangers(tables, training)
+            cohort = _cohort(_registers(tables, source, pattern, training), training)
     notes = beside_the_paper(cohort) if training else []
+    if unread := dict.fromkeys(name for each in tables.values() for name in each.unread):
+        notes.append(f"Columns left out, as no part of a saccade: {listed(unread, 20)}.")
     if skipped:
         notes.append(f"Not read, as they hold no saccades: {listed(skipped)}.")
     if gaps := np.isnan(cohort.values).sum():
@@ -59,30 +74,52 @@ def read_registers(source: Path | pd.DataFrame, training: bool = True) -> Cohort
     return replace(cohort, notes=tuple(notes))
 
 
-def _from_file(path: Path, alone: bool, training: bool) -> list[Register]:
+def _from_file(path: Path, alone: bool, training: bool) -> Saccades | None:
     """A file that cannot be read may be passed over, unless it may be someone's register."""
     if not alone and path.suffix.lower() not in (*SUFFIXES, ".npy", ""):
-        return []
-    name, label = person_of(path, training), class_named(register_of(path)[1].name)
+        return None
     cells = pd.DataFrame()
     try:
         cells = cells_of(path)
-        return list(_registers(saccades_in(cells, str(path)), name, label, str(path)))
+        return saccades_in(cells, str(path))
     except UserError:
-        if alone or label or classes_in(name) or max(cells.shape) >= SAMPLES:
+        whose = _by_path(path, training)
+        if alone or whose.label or classes_in(whose.subject) or max(cells.shape) >= SAMPLES:
             raise
-        return []
+        return None
 
 
-def _registers(saccades: Saccades, name: str, label: str, place: str) -> Iterator[Register]:
-    owners = [name] * len(saccades.values) if saccades.registers is None else saccades.registers
-    for owner, rows in pd.Series(owners).groupby(np.asarray(owners)).indices.items():
-        where = place if saccades.registers is None else f"{place}, row {saccades.rows[rows[0]]}"
-        if not owner:
-            raise UserError(f"{where}: the register is empty. Give every row its register.")
-        given = () if saccades.labels is None else set(saccades.labels[rows])
-        stated = {class_named(each) or each for each in (label, *given)} - {""}
-        yield Register(owner, saccades.values[rows], stated, where)
+def _by_path(path: Path, training: bool) -> Whose:
+    name = "subject" if path == Path(IN_MEMORY) else person_of(path, training)
+    return Whose(name, class_named(register_of(path)[1].name))
+
+
+def _registers(
+    tables: dict[Path, Saccades], source: Path, pattern: str | None, training: bool
+) -> list[Register]:
+    """A file is one register, or one for each name in its column of registers."""
+    nameless = [path for path, saccades in tables.items() if saccades.registers is None]
+    files = whose_files(nameless, source, partial(_by_path, training=training), pattern, training)
+    found = []
+    for path, saccades in tables.items():
+        if saccades.registers is None:
+            found.append(_register(saccades, slice(None), files[path], str(path)))
+            continue
+        for name, rows in pd.Series(saccades.rows).groupby(saccades.registers).indices.items():
+            place = f"{path}, row {saccades.rows[rows[0]]}"
+            if not name:
+                raise UserError(f"{place}: the register is empty. Give every row its register.")
+            whose = whose_name(name, path, source, pattern, training) if pattern else Whose(name)
+            whose = whose._replace(label=whose.label or _by_path(path, training).label)
+            found.append(_register(saccades, rows, whose, place))
+    return found
+
+
+def _register(saccades: Saccades, rows: np.ndarray | slice, whose: Whose, place: str) -> Register:
+    given = () if saccades.labels is None else set(saccades.labels[rows])
+    stated = {class_named(each) or each for each in (whose.label, *given)} - {""}
+    values = saccades.values[rows]
+    return Register(whose.subject, values, stated, place, whose.recording, whose.group)
 
 
 def _cohort(found: list[Register], training: bool) -> Cohort:
@@ -94,15 +131,18 @@ def _cohort(found: list[Register], training: bool) -> Cohort:
     for each in registers:
         signs[each.name] |= each.stated | (classes_in(each.name) if by_name else set())
     labels = {each.name: _label(each, signs[each.name], training) for each in registers}
+    counts = [len(each.values) for each in registers]
+    people = {each.place: Whose(each.name, "", each.recording, each.group) for each in registers}
     return Cohort.from_rows(
         np.concatenate([each.values for each in registers]),
-        np.repeat([each.name for each in registers], [len(each.values) for each in registers]),
+        np.repeat([each.name for each in registers], counts),
         labels,
         FEATURES,
         classes=tuple(name for name in CLASSES if name in labels.values()),
         waveform=True,
         segment="saccade",
         name="sca2",
+        **recordings_and_groups(people, counts),
     )
 
 
@@ -117,7 +157,8 @@ def _without_copies(registers: list[Register]) -> list[Register]:
     """An archive often lies beside its unpacked files."""
     kept: dict[tuple[str, str], Register] = {}
     for each in registers:
-        first = kept.setdefault((each.name, Path(each.place).stem.casefold()), each)
+        part = each.recording or Path(each.place).stem.casefold()
+        first = kept.setdefault((each.name, part), each)
         if not np.array_equal(first.values, each.values, equal_nan=True):
             raise UserError(
                 f"{each.place}: register '{each.name}' is also in {first.place}, with other "

@@ -7,7 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
+from neurodx.data.files.columns import matching
 from neurodx.data.files.names import names_in, require
+from neurodx.data.files.words import is_demographic
 from neurodx.data.people.owned import OwnedTable
 from neurodx.data.people.subjects import covariate_of
 from neurodx.data.people.tables import Layout
@@ -57,13 +59,16 @@ class TableReader(Reader):
         for name in self.covariates:
             require(name, [*table.cells, *table.covariates], "covariates", table.place)
         found = training_features(table, self)
-        facts = {
-            name: covariate_of(table.cells[name], table.owners, self.decimal)
-            for name in found.facts
-        }
-        table = replace(table, covariates=table.covariates | facts)
-        table.refuse_coded_covariates()
-        return self._cohort(table, found)
+        return self._cohort(self._with_facts(table, found.facts), found)
+
+    def read_labelled(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
+        behind = columns_behind(features, self)
+        layout = replace(Layout.of(self), outside=True)
+        table = layout.labelled(source, list(behind))
+        found = known_features(table, features, self)
+        taken = matching([*behind, *layout.columns, *self.ignore], table.cells)
+        facts = [name for name in table.cells if is_demographic(name) and name not in taken]
+        return self._cohort(self._with_facts(table, facts), found)
 
     def read_new(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
         table = Layout.of(self).unlabelled(
@@ -76,6 +81,14 @@ class TableReader(Reader):
         behind = columns_behind(training.features, self)
         optional = {self.recording: False} if self.recording else {}
         return optional | {name: not kinds for name, kinds in behind.items()}
+
+    def _with_facts(self, table: OwnedTable, names: list[str]) -> OwnedTable:
+        facts = {
+            name: covariate_of(table.cells[name], table.owners, self.decimal) for name in names
+        }
+        table = replace(table, covariates=table.covariates | facts)
+        table.refuse_coded_covariates()
+        return table
 
     def _cohort(self, table: OwnedTable, found: Features) -> Cohort:
         return table.cohort(
