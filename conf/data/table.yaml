@@ -22,3 +22,10 @@ rows: auto # what a row is: waveform or step; auto takes numbered columns that m
 # How values are written
 missing: [] # further marks for a missing value, such as -999, or "speed:99" for one column
 decimal: null # point or comma; needed only where a number such as 1,234 could be either
+
+# Files and signals
+columns: [] # names for files without a header
+skip: [] # files or subfolders to leave out; wildcards are allowed
+time: null # the column of time stamps, if it is not called time, t or timestamp
+rate: null # Hz that all recordings are brought to; null is the lowest among them
+units: null # of columns whose files give none, such as {time: ms, force: N}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from neurodx.data.files import cells
+from neurodx.data.files import cells, limits
 from neurodx.data.files.numbers import number_block
 from neurodx.data.table import TableReader
 from neurodx.errors import UserError
@@ -144,7 +144,7 @@ def test_the_decimal_setting_decides(decimal, value, tmp_path):
 
 def test_a_file_past_the_limit_is_refused(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(cells.MOST_BYTES + 1)
+        file.truncate(limits.MOST_BYTES + 1)
     with pytest.raises(UserError, match="the limit is 1 GB"):
         TableReader().read(tmp_path / "huge.csv")
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -27,6 +28,15 @@ class Recordings(NamedTuple):
     names: np.ndarray
     owners: np.ndarray  # the position of each one's subject
     counts: np.ndarray  # segments
+
+
+class LongRecording(NamedTuple):
+    """A recording of which a cohort holds only an excerpt. `neurodx.data.long` reads it whole."""
+
+    read: Callable[[], np.ndarray]
+    features: tuple[str, ...]
+    segments: int
+    digest: str  # of its files
 
 
 class Repairs(NamedTuple):
@@ -61,6 +71,7 @@ class Cohort:
     left_out: Mapping[str, str] = field(default_factory=dict)  # who was read but is not here: why
     recordings: Recordings | None = None  # None where each subject has one
     groups: np.ndarray | None = None  # each subject's family or site, which no split may part
+    long: tuple[LongRecording | None, ...] | None = None  # for each recording, if any is long
     reader: "Reader | None" = None  # a model trained on this cohort reads new people with it
 
     @classmethod
@@ -116,7 +127,7 @@ class Cohort:
                 parts[0] += f" in {counted(len(set(self.groups[chosen])), 'group')}"
             if self.recordings is not None:
                 parts.append(counted(chosen[self.recordings.owners].sum(), "recording"))
-            return ", ".join([*parts, counted(self.counts[chosen].sum(), self.segment)])
+            return ", ".join([*parts, counted(self.whole_counts[chosen].sum(), self.segment)])
 
         kind = "SIMULATED cohort" if self.simulated else "Cohort"
         names = self.features
@@ -137,6 +148,16 @@ class Cohort:
     def starts(self) -> np.ndarray:
         """For each subject, the position of its first segment."""
         return np.cumsum(self.counts) - self.counts
+
+    @property
+    def whole_counts(self) -> np.ndarray:
+        """Segments per subject, with those that an excerpt leaves out."""
+        if self.long is None:
+            return self.counts
+        held = zip(self.long, self.apart().counts, strict=True)
+        counts = [long.segments if long else count for long, count in held]
+        owners = np.arange(len(self)) if self.recordings is None else self.recordings.owners
+        return np.bincount(owners, counts).astype(int)
 
     def by_subject(self) -> list[np.ndarray]:
         """The segments of each subject."""
@@ -165,15 +186,17 @@ class Cohort:
         """The subjects that a mask or positions choose, in the cohort's own order."""
         keep = np.zeros(len(self), dtype=bool)
         keep[chosen] = True
-        recordings = None
+        recordings, kept = None, keep
         if self.recordings is not None:
-            names, owners, counts = (each[keep[self.recordings.owners]] for each in self.recordings)
+            kept = keep[self.recordings.owners]
+            names, owners, counts = (each[kept] for each in self.recordings)
             recordings = Recordings(names, keep.cumsum()[owners] - 1, counts)
         return replace(
             self,
             values=self.values[np.repeat(keep, self.counts)],
             counts=self.counts[keep],
             recordings=recordings,
+            long=self.long and tuple(compress(self.long, kept)),
             **self._people(keep),
         )
 
@@ -200,6 +223,10 @@ class Cohort:
             names.append(self.recordings.counts.tolist())
         if self.groups is not None:
             names.append(list(self.groups))
+        if self.long is not None:
+            names.append([each and each.digest for each in self.long])
+        if self.rate is not None:
+            names.append([self.rate])
         digest = hashlib.sha256(json.dumps(names).encode())
         digest.update(np.ascontiguousarray(self.values).data)
         return digest.hexdigest()[:16]

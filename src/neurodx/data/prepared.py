@@ -16,8 +16,13 @@ SUFFIX = ".cohort"
 
 
 def write(cohort: Cohort, settings: dict[str, Any], path: Path) -> None:
+    if cohort.long:
+        raise UserError(
+            "These recordings are too long to be held in one prepared file. "
+            "Train on their folder, with neurodx train."
+        )
     facts = {field.name: getattr(cohort, field.name) for field in fields(cohort)}
-    del facts["reader"]
+    del facts["reader"], facts["long"]
     table = pd.DataFrame(facts.pop("values"), columns=cohort.features)
     covariates = facts.pop("covariates").to_dict("split")
     described = {"cohort": facts, "covariates": covariates, "settings": settings}

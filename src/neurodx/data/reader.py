@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import MISSING, asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -11,7 +11,7 @@ from neurodx.data import prepared
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 
-PLACES = ("source", "labels", "cache", "address")  # settings that say where the data is, not what
+PLACES = ("source", "labels", "skip", "cache", "address")  # they say where the data is, not what
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,12 @@ class Reader(ABC):
 
     def load(self, source: str) -> Cohort:
         """The training cohort that `data.source` names, and never another."""
-        return replace(self._named(source), reader=self)
+        cohort = self._named(source)
+        return replace(cohort, reader=self.settled(cohort))
+
+    def settled(self, cohort: Cohort) -> Self:
+        """The reader for new people, with any setting that was left for the files to decide."""
+        return self
 
     def _named(self, source: str) -> Cohort:
         if source == "simulated":

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from neurodx.data.files.cells import refuse_oversize
 from neurodx.data.files.folders import visible_files
+from neurodx.data.files.limits import refuse_oversize
 from neurodx.errors import UserError
 
 _TARS = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")

@@ -2,46 +2,55 @@
 
 import csv
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
+from neurodx.data.files import bids, formats
 from neurodx.data.files.delimited import delimited_grid
-from neurodx.data.files.grid import has_header, under_header
+from neurodx.data.files.grid import add_notes, has_header, under_header
+from neurodx.data.files.limits import refuse_cells, refuse_oversize
 from neurodx.data.files.names import as_text, cell_text, key
+from neurodx.data.files.signals import is_signal, signal_cells
+from neurodx.data.files.spss_stata import coded_frame
 from neurodx.errors import UserError, listed
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
-SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", *WORKBOOKS, *PARQUET)
 IN_MEMORY = "the table"
-MOST_BYTES = 10**9
-MOST_CELLS = 10**8
 
 
-def read_cells(path: Path, expected: tuple[str, ...] = ()) -> pd.DataFrame:
+def read_cells(
+    path: Path, expected: tuple[str, ...] = (), worded: Sequence[str] = ()
+) -> pd.DataFrame:
     """The rows under the header, indexed by their number in the file.
 
     `expected` are column names that help to tell the header from a title. A file with no header
-    has the columns 0, 1, …. Only Parquet brings numbers; all other cells are still text.
+    has the columns 0, 1, …. Cells are still text, unless the format itself holds numbers.
+    In SPSS and Stata files, the `worded` columns have their value labels in place of codes.
     """
-    suffix = path.suffix.lower()
+    suffix = formats.suffix_of(path)
+    formats.refuse_unread_format(path)
     try:
         refuse_oversize(size := path.stat().st_size, path)
         if not size:
             return under_header(pd.DataFrame(), expected, path)
-        if suffix in PARQUET:
+        if is_signal(path):
+            return signal_cells(path)
+        if suffix in formats.PARQUET:
             return frame_cells(_parquet(path), path)
-        if suffix in WORKBOOKS:
+        if suffix in (*formats.SPSS, *formats.STATA):
+            return frame_cells(coded_frame(path, worded), path)
+        if suffix in formats.WORKBOOKS:
             return _main_sheet(path, expected)
-        return under_header(delimited_grid(path), expected, path)
+        table = under_header(delimited_grid(path), expected, path)
+        return bids.with_sidecar(table, path) if bids.is_recording(path) else table
     except (OSError, csv.Error, pa.ArrowException) as error:
         raise _unreadable(path, error) from error
 
 
-def headed_cells(path: Path, expected: tuple[str, ...]) -> pd.DataFrame:
-    if not has_header(cells := read_cells(path, expected)):
+def headed_cells(path: Path, expected: tuple[str, ...], worded: Sequence[str] = ()) -> pd.DataFrame:
+    if not has_header(cells := read_cells(path, expected, worded)):
         raise UserError(f"{path}: no header was found. Add a first row that names the columns.")
     return cells
 
@@ -56,19 +65,11 @@ def frame_cells(frame: pd.DataFrame, place: Path | str) -> pd.DataFrame:
     return under_header(table, (), place, header=[cell_text(name) for name in frame.columns])
 
 
-def refuse_oversize(size: int, path: Path) -> None:
-    if size > MOST_BYTES:
-        raise UserError(
-            f"{path}: {size / 1e9:.1f} GB of data, and the limit is {MOST_BYTES / 1e9:g} GB. "
-            "Keep fewer rows or columns."
-        )
-
-
 def _parquet(path: Path) -> pd.DataFrame:
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path) as file:
-        _refuse_cells(file.metadata.num_rows * file.metadata.num_columns, path)
+        refuse_cells(file.metadata.num_rows * file.metadata.num_columns, path)
         return file.read().to_pandas()
 
 
@@ -91,7 +92,7 @@ def _main_sheet(path: Path, expected: tuple[str, ...]) -> pd.DataFrame:
                 "Join them in one sheet, or save the one that you mean as a file of its own."
             )
     if others:
-        table.attrs["note"] = f"Read the sheet '{main}' of {path.name}, and not {listed(others)}."
+        add_notes(table, [f"Read the sheet '{main}' of {path.name}, and not {listed(others)}."])
     return table
 
 
@@ -117,19 +118,12 @@ def _sheets(path: Path) -> dict[str, pd.DataFrame]:
         with CalamineWorkbook.from_path(path) as book:
             for name in book.sheet_names:
                 sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-                _refuse_cells(sheet.total_height * sheet.total_width, path)
+                refuse_cells(sheet.total_height * sheet.total_width, path)
                 rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
                 grids[name] = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype="str")
     except CalamineError as error:
         raise _unreadable(path, error) from error
     return grids
-
-
-def _refuse_cells(count: int, path: Path) -> None:
-    if count > MOST_CELLS:
-        raise UserError(
-            f"{path}: {count:,} cells, and the limit is {MOST_CELLS:,}. Keep fewer rows or columns."
-        )
 
 
 def _unreadable(path: Path, error: Exception) -> UserError:

@@ -1,7 +1,9 @@
 """Delimited text to a grid of cells."""
 
 import csv
+import gzip
 import io
+import logging
 import re
 from collections import Counter
 from itertools import islice, zip_longest
@@ -13,10 +15,14 @@ import pyarrow as pa
 import pyarrow.csv
 from bs4 import UnicodeDammit
 
+from neurodx.data.files.formats import decoding, is_gzip
+from neurodx.data.files.limits import MOST_BYTES, refuse_oversize
 from neurodx.data.files.numbers import is_number
 from neurodx.errors import UserError
 
 MOST_COLUMNS = 20_000
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it remarks on bytes that are no text
 
 
 def delimited_grid(path: Path) -> pd.DataFrame:
@@ -35,8 +41,17 @@ def delimited_grid(path: Path) -> pd.DataFrame:
     return grid
 
 
+def _bytes(path: Path) -> bytes:
+    if not is_gzip(path):
+        return path.read_bytes()
+    with decoding(path, "gzip"), gzip.open(path) as file:
+        data = file.read(MOST_BYTES + 1)
+    refuse_oversize(len(data), path)
+    return data
+
+
 def _utf8(path: Path) -> bytes:
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    text = UnicodeDammit(_bytes(path), user_encodings=["utf-8", "cp1252"]).unicode_markup
     if text is None or "\0" in text:
         raise UserError(f"{path}: not a text table. Save it as CSV (UTF-8), xlsx or Parquet.")
     return text.encode()

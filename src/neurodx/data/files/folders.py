@@ -7,36 +7,25 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from neurodx.data.files.cells import SUFFIXES, refuse_oversize
 from neurodx.data.files.names import key
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
 
 _NO_DATA = re.compile(r"(readme|licen[cs]e|sha\d+sums|md5sums)\b", re.IGNORECASE)
 
 
-def visible_files(folder: Path) -> list[Path]:
-    """All files below a folder, but for read-mes and what systems and editors leave behind."""
+def unhidden_files(folder: Path) -> list[Path]:
+    """All files below a folder, but for what systems and editors leave behind."""
     return sorted(
         path
         for path in folder.rglob("*")
         if path.is_file()
-        and not _NO_DATA.match(path.name)
         and not any(p.startswith((".", "~$", "__MACOSX")) for p in path.relative_to(folder).parts)
     )
 
 
-def table_files(folder: Path) -> list[Path]:
-    """The tables in a folder and its subfolders."""
-    seen = visible_files(folder)
-    if not (files := [path for path in seen if path.suffix.lower() in SUFFIXES]):
-        held = listed(path.name for path in seen) or "nothing"
-        raise UserError(f"{folder}: no CSV, TSV, txt, xlsx or Parquet file. It holds {held}.")
-    seen_as: dict[Path, Path] = {}
-    for path in files:
-        if (first := seen_as.setdefault(path.with_suffix(""), path)) != path:
-            raise UserError(f"{path}: seems to be {first.name} in another format. Keep one.")
-    refuse_oversize(sum(path.stat().st_size for path in files), folder)
-    return files
+def visible_files(folder: Path) -> list[Path]:
+    """Those that may be data: not read-mes, licences and checksums."""
+    return [path for path in unhidden_files(folder) if not _NO_DATA.match(path.name)]
 
 
 def located(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -37,6 +38,15 @@ def under_header(
 
 def has_header(table: pd.DataFrame) -> bool:
     return not isinstance(table.columns, pd.RangeIndex)
+
+
+def add_notes(table: pd.DataFrame, notes: Iterable[str]) -> None:
+    """Sentences on how it was read travel with a table."""
+    table.attrs["notes"] = (*table.attrs.get("notes", ()), *notes)
+
+
+def notes_of(tables: Iterable[pd.DataFrame]) -> list[str]:
+    return list(dict.fromkeys(note for table in tables for note in table.attrs.get("notes", ())))
 
 
 def _first_rows(grid: pd.DataFrame, count: int = 60) -> list[Row]:

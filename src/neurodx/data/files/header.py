@@ -7,6 +7,7 @@ import numpy as np
 
 from neurodx.data.files.names import GAPS, key
 from neurodx.data.files.numbers import UNIT, is_number
+from neurodx.data.files.two_rows import joined_header
 
 Row = list[str]
 
@@ -20,6 +21,9 @@ def find_header(rows: list[Row], expected: set[str]) -> tuple[int, Row | None]:
         first_with_numbers = next(at for at, row in enumerate(rows) if any(map(is_number, row)))
         return first_with_numbers, None
     best = max(merits, key=merits.__getitem__)
+    for lower in (best + 1, best):
+        if lower in merits and (joined := joined_header(rows, lower, expected)):
+            return joined
     start = best + 1
     if start < len(rows) and _are_units(rows[start], rows[start + 1 :]):
         start += 1

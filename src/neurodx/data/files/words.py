@@ -35,7 +35,7 @@ def is_bookkeeping(name: str) -> bool:
 
 
 def is_identifier(name: str) -> bool:
-    return bool(_IDENTIFIER_WORD.search(_words(name)) or _IDENTIFIER.fullmatch(key(name)))
+    return bool(_IDENTIFIER_WORD.search(words_in(name)) or _IDENTIFIER.fullmatch(key(name)))
 
 
 def is_demographic(name: str) -> bool:
@@ -47,9 +47,9 @@ def is_demographic(name: str) -> bool:
 
 def mentions_demographics(name: str) -> bool:
     """As `age of onset` does. A centre may be that of pressure."""
-    return is_demographic(name) or bool(re.search(r"\b(age|sex|gender|birth)\b", _words(name)))
+    return is_demographic(name) or bool(re.search(r"\b(age|sex|gender|birth)\b", words_in(name)))
 
 
-def _words(name: str) -> str:
+def words_in(name: str) -> str:
     """So that amyloid holds no id, and caudate no date."""
     return re.sub(r"(?<=[a-z])(?=[A-Z])|_|(?<=\w)(?=#)", " ", name).casefold()

@@ -12,8 +12,9 @@ import pandas as pd
 
 from neurodx.data.cohort import Cohort
 from neurodx.data.files.archives import unpacked
-from neurodx.data.files.cells import SUFFIXES, read_cells
+from neurodx.data.files.cells import read_cells
 from neurodx.data.files.codes import without_marks
+from neurodx.data.files.formats import SUFFIXES
 from neurodx.data.files.names import find
 from neurodx.data.files.numbers import number_block
 from neurodx.data.gait.columns import COLUMNS
@@ -44,7 +45,7 @@ def read_files(source: Path, layout: Layout, training: bool) -> Cohort | None:
     with unpacked(source) as files:
         for path in files:
             if path.name.lower() == SUBJECT_TABLE:
-                described = _described(path.read_text("utf-8", errors="replace"))
+                described = subject_table(path.read_text("utf-8", errors="replace"))
             elif is_wanted(path.name):
                 rows, first = _series(path), firsts.setdefault(path.stem, path)
                 if first != path and np.array_equal(series[first], rows, equal_nan=True):
@@ -122,7 +123,7 @@ def _series(path: Path) -> np.ndarray:
     return number_block(cells, str(path))
 
 
-def _described(text: str) -> pd.DataFrame:
+def subject_table(text: str) -> pd.DataFrame:
     """The line that one person's severity breaks onto is passed over."""
     rows = [line.split("\t") for line in text.splitlines()[1:]]
     names = ["age", "height", "weight", "sex", "speed", "severity"]

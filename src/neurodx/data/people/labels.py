@@ -3,20 +3,33 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from neurodx.data.files import bids
 from neurodx.data.files.cells import headed_cells
-from neurodx.data.files.folders import located, table_files
+from neurodx.data.files.folders import located
+from neurodx.data.files.formats import stem_of
 from neurodx.data.files.names import find, key
+from neurodx.data.files.source import ANY_FILES, Files
 from neurodx.data.people.subjects import labels_of, owners_of
+from neurodx.data.reader import existing
 from neurodx.errors import UserError, listed
 
 
-def data_and_labels(folder: Path, setting: str | None) -> tuple[list[Path], Path | None]:
+def data_and_labels(
+    folder: Path, setting: str | None, chosen: Files = ANY_FILES
+) -> tuple[list[Path], Path | None]:
     """A folder's files of data, and its own table of labels."""
-    files, named = table_files(folder), setting and Path(setting).name
-    labels = [path for path in files if key(path.stem) == "labels" or path.name == named]
+    files, named = chosen.in_folder(folder), (setting and Path(setting).name, bids.PARTICIPANTS)
+    labels = [path for path in files if key(stem_of(path)) == "labels" or path.name in named]
     if not (data := [path for path in files if path not in labels]):
         raise UserError(f"{folder}: holds only a table of labels. Add a file per subject.")
     return data, next(iter(labels), None)
+
+
+def labels_path(setting: str, source: object) -> Path:
+    """As given; or, if it is not there, in the folder of data or beside it."""
+    near = [source, source.absolute().parent] if isinstance(source, Path) else []
+    places = [Path(setting).expanduser(), *(folder / setting for folder in near)]
+    return next((path for path in places if path.exists()), None) or existing(setting)
 
 
 class LabelsTable:
@@ -27,16 +40,19 @@ class LabelsTable:
         label: str = "label",
         changes: str = "",
         labelled: bool = True,
+        worded: Iterable[str] = (),
     ) -> None:
         """Unless it must be `labelled`, it may hold covariates and groups alone."""
         self.path = path
         self.remedy = f"Add it to {path}, spelled alike."
-        self.cells = located({str(path): headed_cells(path, (subject, label))})
+        self.cells = located({str(path): headed_cells(path, (subject, label), [label, *worded])})
         people, stated = find(subject, self.cells), find(label, self.cells)
+        people = people or find(bids.SUBJECT, self.cells)
         if not people or (labelled and not stated):
             raise UserError(
                 f"{path}: a table of labels needs the columns '{subject}' and '{label}', "
-                f"and this has {listed(self.cells)}. Rename them."
+                f"and this has {listed(self.cells)}. Rename them, "
+                "or set data.subject and data.label."
             )
         self.people = owners_of(self.cells[people])
         self.given = labels_of(self.cells[stated], self.people, changes) if stated else None

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from neurodx.data.files.formats import stem_of, unzipped
 from neurodx.errors import UserError, listed
 
 PARTS = ("subject", "label", "recording", "group")
@@ -58,7 +59,8 @@ def names_of(path: Path, source: Path) -> list[str]:
     """Where a pattern is searched: the file's name, and then its path within the source."""
     inside = path != source and path.is_relative_to(source)
     within = path.relative_to(source) if inside else Path(path.parent.name, path.name)
-    return [path.stem, path.name, within.with_suffix("").as_posix(), within.as_posix()]
+    bare = unzipped(within).with_suffix("")
+    return [bare.name, unzipped(path).name, path.name, bare.as_posix(), within.as_posix()]
 
 
 def whose_files(
@@ -80,7 +82,7 @@ def whose_files(
                 f"{path}: data.pattern does not fit this name. Correct the pattern or the name, "
                 "or move the file out of the folder."
             )
-        found[path] = _overruled(found[path], parts, path.stem)
+        found[path] = _overruled(found[path], parts, stem_of(path))
     return dict(zip(found, told_apart(list(found.values())), strict=True))
 
 
@@ -122,7 +124,7 @@ def refuse_namesakes(files: Mapping[Path, Whose]) -> None:
     """visit1/01 and visit2/01 may be one person or two."""
     seen: dict[tuple[str, str], Path] = {}
     for path, whose in files.items():
-        first = seen.setdefault((whose.subject, whose.recording or path.stem.casefold()), path)
+        first = seen.setdefault((whose.subject, whose.recording or stem_of(path).casefold()), path)
         if first != path:
             raise UserError(
                 f"{path}: names the same subject as {first}. Rename one; or, if the folders are "

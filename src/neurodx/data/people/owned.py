@@ -11,6 +11,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.data.files.codes import USUAL_CODES, codes_in
 from neurodx.data.files.columns import gaps_note
 from neurodx.data.files.folders import refuse_copies
+from neurodx.data.files.grid import notes_of
 from neurodx.errors import UserError
 
 
@@ -41,7 +42,7 @@ class OwnedTable:
     ) -> Cohort:
         values = np.stack(list(columns.values())).T
         refuse_copies(self.cells, np.asarray(self.owners.codes), values)
-        unread = [cells.attrs["note"] for cells in self.files.values() if "note" in cells.attrs]
+        unread = notes_of(self.files.values())
         all_grouped = len(self.groups) == len(self.owners.categories)
         cohort = Cohort.from_rows(
             values,

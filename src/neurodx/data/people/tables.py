@@ -8,14 +8,18 @@ from typing import Self, TypeAlias
 
 import pandas as pd
 
-from neurodx.data.files.cells import IN_MEMORY, frame_cells, headed_cells
+from neurodx.data.files import bids
+from neurodx.data.files.cells import IN_MEMORY, frame_cells
 from neurodx.data.files.codes import without_marks
 from neurodx.data.files.columns import matching
 from neurodx.data.files.folders import located
+from neurodx.data.files.formats import stem_of
+from neurodx.data.files.grid import add_notes
 from neurodx.data.files.names import as_labels, find, key, require
 from neurodx.data.files.numbers import require_decimal
+from neurodx.data.files.source import ANY_FILES, Files
 from neurodx.data.people import strangers, subjects
-from neurodx.data.people.labels import LabelsTable, data_and_labels
+from neurodx.data.people.labels import LabelsTable, data_and_labels, labels_path
 from neurodx.data.people.naming import Whose, refuse_namesakes, require_pattern, whose_files
 from neurodx.data.people.owned import OwnedTable
 from neurodx.data.people.rows import whose_rows
@@ -43,6 +47,7 @@ class Layout:
     missing: Sequence[str] = ()
     decimal: str | None = None
     outside: bool = False  # another study's files, which may lack pattern, recording and group
+    files: Files = ANY_FILES
 
     def __post_init__(self) -> None:
         require_pattern(self.pattern)
@@ -66,7 +71,7 @@ class Layout:
     def labelled(self, source: Source, expected: Sequence[str] = ()) -> OwnedTable:
         """For training: each subject has a label."""
         files, labels_file = self._files(source, expected)
-        labels_file = existing(self.labels) if self.labels else labels_file
+        labels_file = labels_path(self.labels, source) if self.labels else labels_file
         if _is_one_table(source):
             [(path, cells)] = files.items()
             require(self.subject, cells, "subject", path)
@@ -78,7 +83,12 @@ class Layout:
         remedy = "Fill it in, or remove the subject's rows."
         if labels_file:
             second = LabelsTable(
-                labels_file, self.subject, self.label, self.label_changes, labelled=not table.labels
+                labels_file,
+                self.subject,
+                self.label,
+                self.label_changes,
+                not table.labels,
+                self._worded,
             )
             table, remedy = self._joined(table, second), second.remedy
         elif not self._in_pattern("label"):
@@ -110,9 +120,19 @@ class Layout:
         if isinstance(source, pd.DataFrame):
             return {Path(IN_MEMORY): frame_cells(source, IN_MEMORY)}, None
         alone = existing(source).is_file()
-        paths, labels_file = ([source], None) if alone else data_and_labels(source, self.labels)
-        names = (self.subject, self.label, *expected)
-        return {path: headed_cells(path, names) for path in paths}, labels_file
+        paths, labels_file = [source], None
+        if not alone:
+            paths, labels_file = data_and_labels(source, self.labels, self.files)
+        files = self.files.tables(
+            paths, source, (self.subject, self.label, *expected), self._worded
+        )
+        if not alone:
+            add_notes(files[paths[0]], self.files.unread(source, [*paths, labels_file or source]))
+        return files, labels_file
+
+    @property
+    def _worded(self) -> list[str]:
+        return [self.label, *filter(None, [self.group]), *self.covariates]
 
     def _owned(self, source: Source, files: Tables, training: bool) -> OwnedTable:
         """A file without a subject column is one person's, named after it."""
@@ -121,18 +141,19 @@ class Layout:
 
         def convention(path: Path) -> Whose:
             apart = not training or self._numbered_in_its_class(path, files[path])
-            return Whose("subject" if in_memory else path.stem, folder=path.parent.name * apart)
+            return Whose("subject" if in_memory else stem_of(path), folder=path.parent.name * apart)
 
         nameless = [path for path, cells in files.items() if not find(self.subject, cells)]
+        pattern = self.pattern or bids.pattern_for(list(files))
         must_fit = training and not self.outside
-        whose = whose_files(nameless, root, convention, self.pattern, must_fit)
+        whose = whose_files(nameless, root, convention, pattern, must_fit)
         refuse_namesakes(whose)
         tables = {str(path): cells for path, cells in files.items()}
         for path in nameless:
             strangers.refuse_several_people(files[path], path, self.subject)
             tables[str(path)] = _with_column(files[path], self.subject, whose[path].subject)
         cells = located(tables)
-        rows = whose_rows(cells[find(self.subject, cells)], whose, root, self.pattern, must_fit)
+        rows = whose_rows(cells[find(self.subject, cells)], whose, root, pattern, must_fit)
         labels = rows.stated("label", _column(cells, self.label), self.label_changes)
         groups = rows.stated("group", _column(cells, self.group)) if training else {}
         recordings = rows.recordings(_column(cells, self.recording))
@@ -144,7 +165,7 @@ class Layout:
 
     def _numbered_in_its_class(self, path: Path, cells: pd.DataFrame) -> bool:
         labels = as_labels(cells[column]).categories if (column := find(self.label, cells)) else ()
-        return bool(re.search(r"\d", path.stem) and find(path.parent.name, labels))
+        return bool(re.search(r"\d", stem_of(path)) and find(path.parent.name, labels))
 
     def _joined(self, table: OwnedTable, second: LabelsTable) -> OwnedTable:
         """With the labels, groups and covariates of a table that has a row for each subject."""

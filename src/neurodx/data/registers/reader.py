@@ -10,7 +10,8 @@ import pandas as pd
 
 from neurodx.data.cohort import Cohort
 from neurodx.data.files.archives import unpacked
-from neurodx.data.files.cells import IN_MEMORY, SUFFIXES, frame_cells
+from neurodx.data.files.cells import IN_MEMORY, frame_cells
+from neurodx.data.files.formats import SUFFIXES
 from neurodx.data.people.naming import (
     Whose,
     recordings_and_groups,

@@ -1,7 +1,7 @@
 """The features of a table of new people: those that a model was trained on, made the same way."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -43,16 +43,28 @@ def known_features(
     )
     if waveform and series:
         _refuse_another_length(cells, series, settings, table.place)
+    columns, notes = made_of(cells, features, settings, table.place, table.files)
+    return Features(columns, waveform, notes)
+
+
+def made_of(
+    cells: pd.DataFrame,
+    features: tuple[str, ...],
+    settings: "TableReader",
+    place: str,
+    files: Mapping[str, pd.DataFrame],
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """Each feature's numbers, and notes."""
     behind = columns_behind(features, settings)
-    cells = needed_columns(cells, list(behind), table.place)
-    require_in_each(table.files, table.cells, list(behind))
+    cells = needed_columns(cells, list(behind), place)
+    require_in_each(files, cells, list(behind))
     plain = cells[[name for name, kinds in behind.items() if not kinds]]
     columns, notes = number_columns(plain, settings.decimal, strict=True), []
     for name, kinds in behind.items():
         if kinds:
             columns |= flags(cells[name], kinds)
             notes += _unknown_kinds(cells[name], kinds)
-    return Features({name: columns[name] for name in features}, waveform, notes)
+    return {name: columns[name] for name in features}, notes
 
 
 def _unknown_kinds(cells: pd.Series, kinds: list[str]) -> list[str]:

@@ -1,0 +1,145 @@
+"""A table's cohort as signals: at one rate, and with a way back to the files of long recordings."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from neurodx.data.cohort import Cohort, LongRecording
+from neurodx.data.files.codes import without_marks
+from neurodx.data.files.folders import located
+from neurodx.data.files.names import find, require
+from neurodx.data.files.numbers import number_columns
+from neurodx.data.files.source import Files
+from neurodx.data.people.owned import OwnedTable
+from neurodx.data.table.excerpts import is_one_recording
+from neurodx.data.table.known import made_of
+from neurodx.data.table.sampling import Sampling, brought_to, common
+from neurodx.data.table.stamps import clock_among, stamped_rates
+from neurodx.errors import UserError
+
+if TYPE_CHECKING:
+    from neurodx.data.table.reader import TableReader
+
+
+def require_sampling(rate: object, units: object) -> None:
+    if rate is not None and not (isinstance(rate, int | float) and 0 < rate <= 10**5):
+        raise UserError(f"data.rate={rate}: give samples a second, up to 100,000.")
+    if units is not None and not (
+        isinstance(units, Mapping) and all(isinstance(unit, str) for unit in units.values())
+    ):
+        raise UserError("data.units gives each column's unit, as in {time: ms, force: N}.")
+
+
+def has_rate(table: OwnedTable) -> bool:
+    return any("rate" in cells.attrs for cells in table.files.values())
+
+
+def sampled(cohort: Cohort, table: OwnedTable, settings: "TableReader", training: bool) -> Cohort:
+    """New people are brought to the model's rate, and are left alone if it has none."""
+    seeks_rate = (training or bool(settings.rate)) and not cohort.waveform
+    clock = _clock(table, settings, training) if seeks_rate else {}
+    is_long = any("whole" in cells.attrs for cells in table.files.values())
+    if not (clock or is_long or has_rate(table) or settings.rate or settings.units):
+        return cohort
+    stamps = next(iter(clock.values()), np.zeros(len(table.cells)))
+    recordings = _by_recording(table, np.column_stack([table.cells.index.codes[0], stamps]))
+    names = list(table.files)
+    files = [[names[int(code)] for code in pd.unique(rows[:, 0])] for rows in recordings]
+
+    units = {
+        find(name, cohort.features) or name: unit for name, unit in (settings.units or {}).items()
+    }
+    stamped, notes = stamped_rates(
+        next(iter(clock), ""), [rows[:, 1] for rows in recordings], units
+    )
+    found = [
+        _sampling([table.files[name] for name in own], rate, cohort.features, own[0])
+        for own, rate in zip(files, stamped, strict=True)
+    ]
+    wanted = common(found, Sampling(settings.rate, units))
+    if not seeks_rate:
+        wanted = wanted._replace(rate=None)
+    cohort = brought_to(wanted, replace(cohort, notes=(*cohort.notes, *notes)), found)
+    if not is_long:
+        return cohort
+    long = tuple(
+        _long(own, table, _Reading(settings, cohort.features, sampling, wanted))
+        for own, sampling in zip(files, found, strict=True)
+    )
+    note = "The recordings are long: models see them whole, but checks and plots see excerpts."
+    return replace(cohort, long=long, notes=(*cohort.notes, note))
+
+
+def _clock(table: OwnedTable, settings: "TableReader", training: bool) -> dict[str, np.ndarray]:
+    if settings.time and training:
+        require(settings.time, table.cells, "time", table.place)
+    name = find(settings.time, table.cells) if settings.time else clock_among(table.cells)
+    try:
+        return number_columns(table.cells[[name]], settings.decimal) if name else {}
+    except UserError:
+        if settings.time:
+            raise
+        return {}  # it was only a guess that this column is a clock
+
+
+def _by_recording(table: OwnedTable, rows: np.ndarray) -> list[np.ndarray]:
+    """In the order of the cohort's own recordings."""
+    recordings = None if table.recordings is None else pd.Series(table.recordings)
+    return Cohort.from_rows(rows, pd.Series(table.owners), {}, (), recordings).apart().by_subject()
+
+
+def _sampling(
+    tables: list[pd.DataFrame], stamped: float | None, features: tuple[str, ...], place: str
+) -> Sampling:
+    """What a file states overrules its time stamps."""
+    stated = [(cells.attrs.get("rate"), cells.attrs.get("units", {})) for cells in tables]
+    if any(each != stated[0] for each in stated):
+        raise UserError(
+            f"{place}: one recording lies in files of different rates or units. "
+            "Part them with data.recording or data.pattern."
+        )
+    rate, units = stated[0]
+    named = {feature: units[name] for feature in features if (name := find(feature, units))}
+    return Sampling(rate or stamped, named)
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """How one recording's files become its rows."""
+
+    settings: "TableReader"
+    features: tuple[str, ...]
+    own: Sampling
+    wanted: Sampling
+    paths: tuple[Path, ...] = ()
+
+    def __call__(self) -> np.ndarray:
+        return np.concatenate([self._rows(path) for path in self.paths])
+
+    def _rows(self, path: Path) -> np.ndarray:
+        cells = Files(self.settings.columns).cells(path, self.features)
+        cells = without_marks(located({str(path): cells}), self.settings.missing)
+        columns, _ = made_of(cells, self.features, self.settings, str(path), {})
+        return self.own.converted(list(columns.values()), self.features, self.wanted)
+
+
+def _long(names: list[str], table: OwnedTable, reading: _Reading) -> LongRecording | None:
+    tables = [table.files[name] for name in names]
+    if not any("whole" in cells.attrs for cells in tables):
+        return None
+    digest = hashlib.sha256()
+    for name, cells in zip(names, tables, strict=True):
+        if not is_one_recording(cells, (reading.settings.subject, reading.settings.recording)):
+            raise UserError(f"{name}: holds a part of a long recording. Give each its own file.")
+        with Path(name).open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    rows = sum(cells.attrs.get("whole", len(cells)) for cells in tables)
+    own, wanted = reading.own.rate, reading.wanted.rate
+    paths = tuple(Path(name).absolute() for name in names)
+    count = round(rows * wanted / own) if own and wanted else rows
+    return LongRecording(replace(reading, paths=paths), reading.features, count, digest.hexdigest())
