@@ -21,6 +21,6 @@ published: null # a paper's figures, for the report to set beside ours
 searched_on: [] # a sweep's best config notes here who must not be tested on
 output_dir: null # null makes a new folder under outputs/
 workers:
-  _target_: neurodx.evaluation.workers.Workers
+  _target_: neurodx.execution.workers.Workers
   processes: null # null is one a core
   cluster: null # a Dask scheduler, as tcp://HOST:PORT or tls://HOST:PORT

@@ -1,5 +1,5 @@
 # One task with all classes, which gives the answer, and every two-class task beside it.
-_target_: neurodx.diagnosis.scheme.Scheme
+_target_: neurodx.classifier.scheme.Scheme
 pairs: true
 rest: true
 multiclass: direct

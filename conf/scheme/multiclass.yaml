@@ -1,5 +1,5 @@
 # One task with all classes.
-_target_: neurodx.diagnosis.scheme.Scheme
+_target_: neurodx.classifier.scheme.Scheme
 pairs: false
 rest: false
 multiclass: direct

@@ -1,5 +1,5 @@
 # One against one: a task for each pair of classes, joined into one answer.
-_target_: neurodx.diagnosis.scheme.Scheme
+_target_: neurodx.classifier.scheme.Scheme
 pairs: true
 rest: false
 multiclass: joined

@@ -1,5 +1,5 @@
 # Both kinds of two-class task, joined into one answer.
-_target_: neurodx.diagnosis.scheme.Scheme
+_target_: neurodx.classifier.scheme.Scheme
 pairs: true
 rest: true
 multiclass: joined

@@ -5,35 +5,47 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from neurodx.commands.predict import predict
+    from neurodx.api import load, predict, read
+    from neurodx.classifier.estimator import SubjectClassifier
+    from neurodx.commands.build import experiment
     from neurodx.data.gait.strides import find_strides
     from neurodx.data.saccades import find_saccades
+    from neurodx.evaluation.cross_validation import cross_validate
     from neurodx.logic import merge, ps_merge
     from neurodx.models.network import MCDropoutClassifier
     from neurodx.models.psmerge import PSMergeClassifier
-
-__all__ = [
-    "MCDropoutClassifier",
-    "PSMergeClassifier",
-    "find_saccades",
-    "find_strides",
-    "merge",
-    "predict",
-    "ps_merge",
-]
 
 # This is patient data. Set here, so that it holds for every library and child process.
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
 _HOMES = {
-    "MCDropoutClassifier": "neurodx.models.network",
-    "PSMergeClassifier": "neurodx.models.psmerge",
+    "read": "neurodx.api",
+    "SubjectClassifier": "neurodx.classifier.estimator",
+    "experiment": "neurodx.commands.build",
+    "cross_validate": "neurodx.evaluation.cross_validation",
+    "load": "neurodx.api",
+    "predict": "neurodx.api",
     "find_saccades": "neurodx.data.saccades",
     "find_strides": "neurodx.data.gait.strides",
+    "MCDropoutClassifier": "neurodx.models.network",
+    "PSMergeClassifier": "neurodx.models.psmerge",
     "merge": "neurodx.logic",
-    "predict": "neurodx.commands.predict",
     "ps_merge": "neurodx.logic",
 }
+__all__ = [
+    "MCDropoutClassifier",
+    "PSMergeClassifier",
+    "SubjectClassifier",
+    "cross_validate",
+    "experiment",
+    "find_saccades",
+    "find_strides",
+    "load",
+    "merge",
+    "predict",
+    "ps_merge",
+    "read",
+]
 
 
 def __getattr__(name: str) -> Any:
@@ -41,3 +53,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'neurodx' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

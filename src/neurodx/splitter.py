@@ -75,3 +75,39 @@ class Splitter:
 def inner_groups(labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray | None:
     """The groups, if training subjects can be split by them: no class may lie in one alone."""
     return groups if groups is not None and Splitter(labels, groups).most_folds > 1 else None
+
+
+def shuffled(rows: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(rows)
+
+
+def validation_subjects(
+    labels: np.ndarray, groups: np.ndarray | None, share: float, order: np.ndarray
+) -> np.ndarray:
+    """A mask of this share of all subjects, taken from the training ones that `order` lists."""
+    if not share:
+        return np.zeros(len(labels), dtype=bool)
+    if groups is not None and inner_groups(labels[order], groups[order]) is None:
+        groups = None
+    chosen = Splitter(labels, groups).share(share, order)
+    for name in sorted(set(labels) - set(labels[chosen])):
+        raise UserError(
+            f"Class '{name}' has too few subjects ({np.sum(labels == name)}) to be in every part "
+            "of this split. Add subjects, or set split.validation=0."
+        )
+    return chosen
+
+
+def permuted(
+    labels: np.ndarray, groups: np.ndarray | None, random: np.random.Generator
+) -> np.ndarray:
+    """Labels dealt anew: among whole groups where each has one class, and else within each."""
+    if groups is None:
+        return random.permutation(labels)
+    codes = pd.factorize(groups)[0]
+    firsts = np.unique(codes, return_index=True)[1]
+    if (labels[firsts][codes] == labels).all():
+        return random.permutation(labels[firsts])[codes]
+    dealt = labels.copy()
+    dealt[np.argsort(codes, kind="stable")] = labels[np.lexsort([random.random(len(codes)), codes])]
+    return dealt

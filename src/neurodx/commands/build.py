@@ -2,85 +2,79 @@
 
 from typing import TYPE_CHECKING, Any
 
-from hydra.utils import get_object
-
-from neurodx.commands.config import Config
+from neurodx.commands.config import Config, load
 from neurodx.data.checks import check
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import Reader
 from neurodx.errors import UserError
+from neurodx.presets import build
 
 if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not wait for it.
-    from neurodx.diagnosis.method import Family
-    from neurodx.evaluation.study import Study
+    from neurodx.classifier.estimator import SubjectClassifier
+    from neurodx.evaluation.plan import Plan
+
+# The keys of conf/train.yaml that every method of a run takes as they are.
+SHARED = ("coverage", "inner_folds")
 
 
-def build(node: Any, key: str, without: tuple[str, ...] = ()) -> Any:
-    """Call each `_target_`. Hydra's `instantiate` would read `${…}` in users' text once more."""
-    if isinstance(node, list):
-        return [build(each, key) for each in node]
-    if not isinstance(node, dict):
-        return node
-    settings = {
-        name: build(value, f"{key}.{name}")
-        for name, value in node.items()
-        if name not in ("_target_", *without)
-    }
-    if "_target_" not in node:
-        return settings
-    try:
-        return get_object(node["_target_"])(**settings)
-    except (ImportError, TypeError) as error:
-        cause = str(error.__cause__ or error).splitlines()[0]
-        raise UserError(f"{key}: {node['_target_']} cannot be built: {cause}") from error
+def experiment(name: str, *overrides: str) -> "SubjectClassifier":
+    """The primary method of a shipped experiment, unfitted.
+
+    Parameters
+    ----------
+    name : str
+        As `+experiment=` takes it: "table_best", "gait_best", "sca2_mcde", …
+    *overrides : str
+        Settings as on the command line, such as "model.passes=50". `set_params` does the same.
+
+    Examples
+    --------
+    >>> import neurodx
+    >>> classifier = neurodx.experiment("sca2_mcde").set_params(model__max_epochs=5)
+    >>> classifier.name
+    'mcde_dt'
+    """
+    return next(iter(methods_of(load("train", [f"+experiment={name}", *overrides])).values()))
 
 
 def reader_of(config: Config) -> Reader:
     return build(config["data"], "data", without=("source",))
 
 
-def data_of(config: Config) -> tuple[Reader, Cohort]:
-    reader = reader_of(config)
-    cohort = reader.load(str(_needed(config["data"], "source", "data")))
+def cohort_of(config: Config) -> Cohort:
+    cohort = reader_of(config).load(str(_needed(config["data"], "source", "data")))
     check(cohort)
-    return reader, cohort
+    return cohort
 
 
-def study_of(config: Config, reader: Reader, cohort: Cohort) -> "Study":
-    from neurodx.evaluation.study import Study
+def plan_of(config: Config, cohort: Cohort) -> "Plan":
+    from neurodx.evaluation.plan import Plan
 
-    names = ("seed", "repeats", "inner_folds", "coverage", "permutations", "searched_on")
-    scheme, split = build(config["scheme"], "scheme"), build(config["split"], "split")
-    settings = {name: config[name] for name in names}
-    return Study(reader, cohort, families_of(config), scheme, split, **settings)
+    settings = {name: config[name] for name in ("seed", "repeats", "permutations", "searched_on")}
+    return Plan(methods_of(config), cohort, build(config["split"], "split"), **settings)
 
 
-def families_of(config: Config) -> tuple["Family", ...]:
-    """The primary method and its baselines, gathered by the model that they share."""
+def methods_of(config: Config) -> dict[str, "SubjectClassifier"]:
+    """The primary method and its baselines, by name."""
+    from neurodx.classifier.estimator import SubjectClassifier
     from neurodx.decisions.decision import Decision
-    from neurodx.diagnosis.method import Family, Method
     from neurodx.views.segments import Rows
 
-    models: list[Config] = []
-    methods: list[list[Method]] = []
-    for name, method in _methods(config).items():
+    methods = {}
+    for name, method in _named(config).items():
         model, decision = (_needed(method, key, f"method {name}") for key in ("model", "decision"))
-        rule = build(decision, "decision", without=("features", "trees"))
-        decided = Decision(
-            rule, _needed(decision, "features", "decision"), decision.get("trees", 1)
+        methods[name] = SubjectClassifier(
+            model=build(model, "model", without=("view",)),
+            view=build(model.get("view"), "model.view") or Rows(),
+            decision=Decision.of(decision),
+            scheme=build(config["scheme"], "scheme"),
+            mc_dropout=method.get("mc_dropout", True),
+            validation=config["split"].get("validation", 0.0),
+            random_state=config["seed"],
+            name=name,
+            **{key: config[key] for key in SHARED},
         )
-        if model not in models:
-            models.append(model)
-            methods.append([])
-        methods[models.index(model)].append(Method(name, decided, method.get("mc_dropout", True)))
-    return tuple(
-        Family(
-            build(model.get("view"), "model.view") or Rows(),
-            build(model, "model", without=("view",)),
-            tuple(sharing),
-        )
-        for model, sharing in zip(models, methods, strict=True)
-    )
+    return methods
 
 
 def _needed(node: Config, key: str, place: str) -> Any:
@@ -89,7 +83,7 @@ def _needed(node: Config, key: str, place: str) -> Any:
     return node[key]
 
 
-def _methods(config: Config) -> dict[str, Config]:
+def _named(config: Config) -> dict[str, Config]:
     """An experiment's name for a model and decision lapses when either is swapped."""
     pairing = "{model}_{decision}".format_map(config["choices"])
     name = str(config["method"] or config["names"].get(pairing, pairing))

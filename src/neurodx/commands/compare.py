@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from neurodx.commands import output
 from neurodx.commands.config import Config
 from neurodx.errors import UserError, require_flag
 from neurodx.evaluation import comparison
 from neurodx.evaluation.results import SUMMARY, Results
+from neurodx.execution import output
 from neurodx.reporting.comparison import page, text
 from neurodx.spreadsheet import write_csv
 

@@ -1,49 +1,31 @@
 """`neurodx predict`: a saved model's diagnosis of new people."""
 
 import sys
-from collections.abc import Collection
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
 
-from neurodx.commands import output
-from neurodx.data.cohort import Cohort
+from neurodx.api import load
 from neurodx.data.reader import existing
-from neurodx.diagnosis.saved import SavedModel
 from neurodx.errors import UserError, require_flag
+from neurodx.execution import output
 from neurodx.explanation import UNDECIDED
-from neurodx.prediction import diagnose, table_of
 from neurodx.spreadsheet import write_csv
-from neurodx.tracking.model import NAME, SCHEMES, download_model
 
 TABLE = "subjects.csv"
 SHOWN = 20  # subjects, on the console
-
-
-def predict(
-    model: str | Path,
-    input: str | Path | pd.DataFrame,
-    *,
-    tracking_uri: str = "sqlite:///mlflow.db",
-    trust: Collection[str] = (),
-) -> pd.DataFrame:
-    """A row for each subject in `input`: the diagnosis, its probabilities and its reason.
-
-    `model` is a model folder, a run's output folder, or a runs:/ or models:/ address in the MLflow
-    store at `tracking_uri`. `trust` names types of your own that the model may hold.
-    """
-    saved, cohort = _opened(model, input, tracking_uri, trust)
-    return table_of(saved, diagnose(saved, cohort))
 
 
 def main(config: dict[str, Any]) -> None:
     if not (config["model"] and config["input"]):
         raise UserError("Name a model and the people: neurodx predict model=PATH input=PATH.")
     require_flag("pages", config["pages"])
-    uri = config["tracking"]["uri"]
-    model, cohort = _opened(config["model"], config["input"], uri, config["trust"] or ())
+    source, uri = existing(config["input"]), config["tracking"]["uri"]
+    model = load(config["model"], tracking_uri=uri, trust=config["trust"] or ())
+    cohort = model.read(source)
+
+    from neurodx.classifier.diagnosis import diagnose, table_of
+
     with output.claimed(output.chosen(config["output_dir"], "predict"), {}) as out:
         answers = diagnose(model, cohort)
         table = table_of(model, answers)
@@ -53,27 +35,13 @@ def main(config: dict[str, Any]) -> None:
                 from neurodx.reporting.subject import write_pages
 
                 write_pages(model, answers, cohort.notes, draft)
-    if model.card["simulated"]:
+    if model.card_["simulated"]:
         print("SIMULATED: the model was trained on simulated data, and diagnoses no real person.")
     for note in cohort.notes:
         print(note, file=sys.stderr)
     print(_shown(table), f"Table: {out.folder / TABLE}", sep="\n")
     if config["pages"]:
         print(f"Pages: {out.folder / 'index.html'}")
-
-
-def _opened(
-    model: str | Path, input: str | Path | pd.DataFrame, uri: str | None, trust: Collection[str]
-) -> tuple[SavedModel, Cohort]:
-    source = input if isinstance(input, pd.DataFrame) else existing(input)
-    trust = [trust] if isinstance(trust, str) else trust
-    if str(model).startswith(SCHEMES):
-        with TemporaryDirectory(prefix="neurodx-") as scratch:
-            saved = SavedModel.load(download_model(str(model), uri, Path(scratch)), trust)
-    else:
-        folder = existing(model)
-        saved = SavedModel.load(folder / NAME if (folder / NAME).is_dir() else folder, trust)
-    return saved, saved.read(source)
 
 
 def _shown(table: pd.DataFrame) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from neurodx.commands.build import data_of
+from neurodx.commands.build import cohort_of, reader_of
 from neurodx.commands.config import Config
 from neurodx.commands.dvc import refuse_unversioned
 from neurodx.commands.fetch import fetched_source
@@ -16,7 +16,7 @@ def main(config: Config) -> None:
     if config["input"]:
         refuse_unversioned(config["data"].get("labels"), config["input"])
         config["data"]["source"] = fetched_source(existing(config["input"]))
-    reader, cohort = data_of(config)
+    cohort = cohort_of(config)
     print(*summary(cohort), sep="\n")
     if config["output_dir"]:
         path = Path(config["output_dir"], config["choices"]["data"] + prepared.SUFFIX).expanduser()
@@ -24,5 +24,5 @@ def main(config: Config) -> None:
             raise UserError(f"{path} exists, and is not overwritten. Give another output_dir.")
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".{path.name}")
-        prepared.write(cohort, reader.settings, draft)
+        prepared.write(cohort, reader_of(config).settings, draft)
         print(f"The cohort is in {draft.replace(path)}")

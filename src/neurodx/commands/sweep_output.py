@@ -8,9 +8,9 @@ from typing import Any
 
 import optuna
 
-from neurodx.commands.output import SWEEP, UNFINISHED, Output, locked
 from neurodx.errors import UserError
 from neurodx.evaluation.results import SUMMARY
+from neurodx.execution.output import SWEEP, UNFINISHED, Output, locked
 from neurodx.search.tuning import trials_table
 from neurodx.spreadsheet import write_csv
 

@@ -9,6 +9,7 @@ import yaml
 from neurodx.commands.config import CIRCUMSTANCES, Config, shown
 from neurodx.commands.places import CONF, choices
 from neurodx.errors import UserError, suggest
+from neurodx.persistence.registry import with_type_ids
 
 SWEEP_KEYS = ("search", "trials", "storage", "study", "trials_at_once", "most_failures", "prune")
 GROUPS = ("data", "split", "scheme", "model", "decision")
@@ -60,7 +61,7 @@ def as_experiment(tuned: Config, method: str) -> str:
             option, kept["method"] = None, method
         groups.append({f"override /{group}": option})
     return "# @package _global_\n# the winner of a sweep\n" + shown(
-        {"defaults": [*groups, "_self_"], **kept}
+        {"defaults": [*groups, "_self_"], **with_type_ids(kept)}
     )
 
 

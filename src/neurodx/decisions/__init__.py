@@ -1,1 +1,1 @@
-"""Decision rules: from the judgements of its segments to a diagnosis of the subject."""
+"""Decision rules: from the predictions for its segments to a diagnosis of the subject."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from neurodx.diagnosis.scheme import MULTICLASS
+from neurodx.classifier.scheme import MULTICLASS
 from neurodx.errors import UserError
 from neurodx.evaluation.metrics import BINARY_MEAN, chance
 from neurodx.evaluation.results import Results

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import brier_score_loss, precision_recall_fscore_support, roc_auc_score
 
-from neurodx.diagnosis.scheme import MULTICLASS
+from neurodx.classifier.scheme import MULTICLASS
 from neurodx.evaluation.splits import TEST
 
 BINARY_MEAN = "binary_mean"  # stands as a task: the mean over all two-class tasks

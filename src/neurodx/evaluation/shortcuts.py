@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import RidgeClassifier
 
+from neurodx.classifier.scheme import MULTICLASS
 from neurodx.data.cohort import Cohort
-from neurodx.diagnosis.scheme import MULTICLASS
 from neurodx.evaluation.splits import TEST, Fold
 from neurodx.evaluation.statistics import intervals
 

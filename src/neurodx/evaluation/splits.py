@@ -1,17 +1,20 @@
-"""Splits. Each deals whole subjects into parts, so no subject is ever on two sides."""
+"""Splits. Each deals whole subjects, and whole groups where there are any, into parts."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold
 
-from neurodx.diagnosis.method import Family
+from neurodx.classifier.scheme import Task
+from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError, require_count, require_share
+from neurodx.splitter import Splitter, shuffled, validation_subjects
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
 FINAL = -1  # the repeat number of the fit that a cross-validated run saves
+
+Groups = np.ndarray | None
 
 
 @dataclass(frozen=True)
@@ -19,11 +22,8 @@ class Fold:
     repeat: int
     number: int
     seed: int
-    labels: np.ndarray  # per subject; a permutation test shuffles them
     parts: np.ndarray  # per subject: TRAIN, VALIDATION or TEST
     saved: bool = False  # its model is the one that the run keeps
-    centred: bool = False  # see `LastSubjects`
-    tuned: Family | None = None  # the methods with the settings that a sweep chose for it
 
 
 @dataclass(frozen=True)
@@ -35,24 +35,26 @@ class Split(ABC):
             require_share("split.validation", self.validation)
 
     @abstractmethod
-    def folds(self, labels: np.ndarray, seed: int, repeats: int) -> Iterator[Fold]:
+    def folds(
+        self, labels: np.ndarray, seed: int, repeats: int, groups: Groups = None
+    ) -> Iterator[Fold]:
         """The folds of every repeat. Repeat r has the seed `seed + r`."""
 
-    def _parts(self, labels: np.ndarray, test: np.ndarray, order: np.ndarray) -> np.ndarray:
+    def as_tested(self, test: Cohort, train: Cohort, task: Task) -> Cohort:
+        """The test subjects as a task's model is shown them."""
+        return test
+
+    def _parts(
+        self, labels: np.ndarray, groups: Groups, test: np.ndarray, order: np.ndarray
+    ) -> np.ndarray:
         """Deal what the test part leaves into validation and training."""
+        if missing := set(labels) - set(labels[~test]):
+            raise _too_few(min(missing), labels, groups)
         parts = np.full(len(labels), TRAIN, dtype=object)
         parts[test] = TEST
-        for name, size in zip(*np.unique(labels, return_counts=True), strict=True):
-            left = order[(labels[order] == name) & (parts[order] == TRAIN)]
-            needed = 2 if self.validation else 1
-            if len(left) < needed:
-                raise UserError(
-                    f"Class '{name}' has too few subjects ({size}) for this split, which needs "
-                    f"{size - len(left) + needed} to have it in every part. "
-                    "Add subjects, or leave the class out."
-                )
-            if self.validation:
-                parts[left[: min(_share_of(size, self.validation), len(left) - 1)]] = VALIDATION
+        parts[validation_subjects(labels, groups, self.validation, order[~test[order]])] = (
+            VALIDATION
+        )
         return parts
 
 
@@ -68,31 +70,40 @@ class HoldOut(Split):
         if self.test + self.validation >= 1:
             raise UserError("split.test and split.validation leave none to train on. Lower one.")
 
-    def folds(self, labels: np.ndarray, seed: int, repeats: int) -> Iterator[Fold]:
-        order = np.random.default_rng(seed).permutation(len(labels))
-        classes = [order[labels[order] == name] for name in np.unique(labels)]
-        test = np.concatenate([each[: _share_of(len(each), self.test)] for each in classes])
-        parts = self._parts(labels, test, order)
+    def folds(
+        self, labels: np.ndarray, seed: int, repeats: int, groups: Groups = None
+    ) -> Iterator[Fold]:
+        order = self._order(len(labels), seed)
+        test = Splitter(labels, groups).share(self.test, order)
+        if missing := set(labels) - set(labels[test]):
+            raise _too_few(min(missing), labels, groups)
+        parts = self._parts(labels, groups, test, order)
         for repeat in range(repeats):
-            yield Fold(repeat, 0, seed + repeat, labels, parts, saved=repeat == 0)
+            yield Fold(repeat, 0, seed + repeat, parts, saved=repeat == 0)
+
+    def _order(self, subjects: int, seed: int) -> np.ndarray:
+        return shuffled(subjects, seed)
 
 
 @dataclass(frozen=True)
-class LastSubjects(Split):
-    """The gait paper's protocol: the last subjects of each class, by number, are the test set.
-
-    Its test rows are binarised by their own means, the one place where anything is fitted on test
-    subjects. `centred` moves those means onto the training ones, which comes to the same.
-    """
+class LastSubjects(HoldOut):
+    """The gait paper's protocol: the last subjects of each class, by number, are the test set."""
 
     test: float = 1 / 3
 
-    def folds(self, labels: np.ndarray, seed: int, repeats: int) -> Iterator[Fold]:
-        classes = [np.flatnonzero(labels == name) for name in np.unique(labels)]
-        test = np.concatenate([each[-_share_of(len(each), self.test) :] for each in classes])
-        parts = self._parts(labels, test, np.arange(len(labels)))
-        for repeat in range(repeats):
-            yield Fold(repeat, 0, seed + repeat, labels, parts, saved=repeat == 0, centred=True)
+    def as_tested(self, test: Cohort, train: Cohort, task: Task) -> Cohort:
+        """The paper binarises test rows by their own means: the one thing fitted on test subjects.
+
+        Moving those means onto the training ones comes to the same.
+        """
+        own, trained = (
+            np.nanmean(part.take(task.targets(part.labels) >= 0).values, axis=0)
+            for part in (test, train)
+        )
+        return replace(test, values=test.values - own + trained)
+
+    def _order(self, subjects: int, seed: int) -> np.ndarray:
+        return np.arange(subjects)[::-1]
 
 
 @dataclass(frozen=True)
@@ -100,23 +111,27 @@ class CrossValidation(Split):
     """Each repeat tests every subject once. The saved model is a further fit, on all of them."""
 
     @abstractmethod
-    def tests(self, labels: np.ndarray, seed: int) -> list[np.ndarray]: ...
+    def tests(self, labels: np.ndarray, groups: Groups, seed: int) -> np.ndarray:
+        """Fold × subject."""
 
-    def folds(self, labels: np.ndarray, seed: int, repeats: int) -> Iterator[Fold]:
+    def folds(
+        self, labels: np.ndarray, seed: int, repeats: int, groups: Groups = None
+    ) -> Iterator[Fold]:
         for repeat in range(repeats):
             random = np.random.default_rng(seed + repeat)
-            for number, test in enumerate(self.tests(labels, seed + repeat)):
-                parts = self._parts(labels, test, random.permutation(len(labels)))
-                yield Fold(repeat, number, seed + repeat, labels, parts)
-        order = np.random.default_rng(seed).permutation(len(labels))
-        yield Fold(FINAL, 0, seed, labels, self._parts(labels, order[:0], order), saved=True)
+            for number, test in enumerate(self.tests(labels, groups, seed + repeat)):
+                parts = self._parts(labels, groups, test, random.permutation(len(labels)))
+                yield Fold(repeat, number, seed + repeat, parts)
+        nobody = np.zeros(len(labels), dtype=bool)
+        parts = self._parts(labels, groups, nobody, shuffled(len(labels), seed))
+        yield Fold(FINAL, 0, seed, parts, saved=True)
 
 
 @dataclass(frozen=True)
 class KFold(CrossValidation):
     k: int = 5
 
-    def tests(self, labels: np.ndarray, seed: int) -> list[np.ndarray]:
+    def tests(self, labels: np.ndarray, groups: Groups, seed: int) -> np.ndarray:
         require_count("split.k", self.k, least=2)
         names, sizes = np.unique(labels, return_counts=True)
         if sizes.min() < self.k:
@@ -124,15 +139,30 @@ class KFold(CrossValidation):
                 f"Class '{names[sizes.argmin()]}' has too few subjects ({sizes.min()}) for "
                 f"{self.k} folds. Lower split.k, or add subjects."
             )
-        folds = StratifiedKFold(self.k, shuffle=True, random_state=seed)
-        return [test for _, test in folds.split(labels, labels)]
+        if groups is not None and (count := len(set(groups))) < self.k:
+            raise UserError(
+                f"There are too few groups ({count}) for {self.k} folds. "
+                "Use split=leave_one_out, or lower split.k."
+            )
+        return Splitter(labels, groups).folds(self.k, seed)
 
 
 @dataclass(frozen=True)
 class LeaveOneOut(CrossValidation):
-    def tests(self, labels: np.ndarray, seed: int) -> list[np.ndarray]:
-        return list(np.arange(len(labels))[:, None])
+    """Each subject in turn is tested or, where there are groups, each group."""
+
+    def tests(self, labels: np.ndarray, groups: Groups, seed: int) -> np.ndarray:
+        return Splitter(labels, groups).each()
 
 
-def _share_of(size: int, share: float) -> int:
-    return max(round(size * share), 1)
+def _too_few(name: str, labels: np.ndarray, groups: Groups) -> UserError:
+    members = labels == name
+    if groups is not None and (count := len(set(groups[members]))) < members.sum():
+        return UserError(
+            f"Class '{name}' lies in too few groups ({count}) for this split, so the class cannot "
+            "be told from the group. Add groups that have it, or leave out data.group."
+        )
+    return UserError(
+        f"Class '{name}' has too few subjects ({members.sum()}) to be in every part of this split. "
+        "Add subjects, or leave the class out."
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from neurodx.diagnosis.scheme import MULTICLASS
+from neurodx.classifier.scheme import MULTICLASS
 from neurodx.evaluation.metrics import BINARY_MEAN, balanced_accuracy
 
 DRAWS = 2000

@@ -1,1 +1,1 @@
-"""Segment models: scikit-learn classifiers that judge one segment at a time."""
+"""Segment models: scikit-learn classifiers of one segment at a time."""

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from neurodx.explanation import Condition, Reason, Words
+from neurodx.models.protocols import Explainer
 
 SHOWN = 4
 LEAST = 0.001  # a fall in probability that is worth a sentence
@@ -14,7 +15,7 @@ CELLS_AT_ONCE = 4_000_000
 
 def explain(model: Any, X: np.ndarray, words: Words, typical: np.ndarray) -> list[Reason]:
     """The model's own reasons, or else the features whose typical value would weaken its answer."""
-    if hasattr(model, "explain"):
+    if isinstance(model, Explainer):
         return model.explain(X, words)
     typical = np.nan_to_num(typical)
     probabilities = model.predict_proba(X)

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import ExtraTreesClassifier
 
 from neurodx.errors import require_count
+from neurodx.models.weights import balanced
 
 
 class BalancedTrees(ClassifierMixin, BaseEstimator):
@@ -31,7 +32,7 @@ class BalancedTrees(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(y, return_inverse=True)
         owners = np.unique(np.arange(len(y)) if groups is None else groups, return_inverse=True)[1]
         weights = 1 / np.bincount(owners)[owners]
-        weights /= np.bincount(codes, weights)[codes]
+        weights *= balanced(codes, weights=weights)[codes] * len(self.classes_) / weights.sum()
         forest = ExtraTreesClassifier(
             self.passes * self.trees_per_pass,
             min_samples_leaf=self.min_samples_leaf,

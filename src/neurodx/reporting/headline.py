@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from neurodx.diagnosis.scheme import MULTICLASS
+from neurodx.classifier.scheme import MULTICLASS
 from neurodx.evaluation.metrics import BINARY_MEAN, chance
 from neurodx.evaluation.splits import TEST
 from neurodx.reporting.pages import percent

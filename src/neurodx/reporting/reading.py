@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from neurodx.diagnosis.scheme import MULTICLASS
+from neurodx.classifier.scheme import MULTICLASS
 from neurodx.evaluation.metrics import BINARY_MEAN
 from neurodx.evaluation.results import Results
 from neurodx.evaluation.splits import FINAL

@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TypeAlias
 
-import numpy as np
 import pandas as pd
 
+from neurodx.classifier.estimator import SubjectClassifier
+from neurodx.classifier.scheme import MULTICLASS
 from neurodx.data.cohort import Cohort
-from neurodx.diagnosis.method import Family
-from neurodx.diagnosis.scheme import MULTICLASS, Task
 from neurodx.errors import UserError
-from neurodx.evaluation.job import Job
+from neurodx.evaluation.fold import FoldJob, run_folds
+from neurodx.evaluation.rows import table_of
+from neurodx.evaluation.run import answers_only
 from neurodx.evaluation.splits import FINAL, Fold, KFold
+from neurodx.splitter import Splitter, inner_groups
 
 Answers: TypeAlias = pd.DataFrame | str  # a fold's rows of `subjects.csv`, or why it failed
 
@@ -20,7 +22,6 @@ Answers: TypeAlias = pd.DataFrame | str  # a fold's rows of `subjects.csv`, or w
 @dataclass(frozen=True)
 class Objective:
     seen: Cohort  # the training subjects, through the model's view
-    tasks: list[Task]
     validation: float
     inner_folds: int
     seed: int
@@ -28,20 +29,24 @@ class Objective:
     @cached_property
     def folds(self) -> list[Fold]:
         """The same for every trial, so that their scores differ by their settings alone."""
-        smallest = int(np.unique(self.seen.labels, return_counts=True)[1].min())
-        if smallest < 2:
+        labels = self.seen.labels
+        groups = inner_groups(labels, self.seen.groups)
+        if (most := Splitter(labels, groups).most_folds) < 2:
             raise UserError("A sweep needs two training subjects of each class. Add subjects.")
-        split = KFold(self.validation, min(self.inner_folds, smallest))
-        return [f for f in split.folds(self.seen.labels, self.seed, 1) if f.repeat != FINAL]
+        folds = KFold(self.validation, min(self.inner_folds, most)).folds(
+            labels, self.seed, 1, groups
+        )
+        return [fold for fold in folds if fold.repeat != FINAL]
 
-    def job(self, family: Family, fold: Fold) -> partial[Answers]:
-        return partial(_answers, Job(family, self.seen, self.tasks, [fold], self.inner_folds))
+    def job(self, classifier: SubjectClassifier, fold: Fold) -> partial[Answers]:
+        """To be called with `seen`."""
+        return partial(_answers, FoldJob({"trial": answers_only(classifier)}, KFold(), fold))
 
 
-def _answers(job: Job) -> Answers:
+def _answers(job: FoldJob, seen: Cohort) -> Answers:
     try:
-        ((outcome, _),) = job()
+        (outcome,) = run_folds([job], seen)
     except Exception as error:  # Any settings may be tried, and a failure is a result too.
         return f"{type(error).__name__}: {error}"
-    answers = pd.concat(outcome.tables["subjects"])
-    return answers.loc[answers["task"] == MULTICLASS, ["label", "prediction"]]
+    tables = outcome["tables"]
+    return table_of([r for name, r in tables if name == "subjects" and r["task"] == MULTICLASS])

@@ -13,10 +13,11 @@ import optuna
 import pandas as pd
 from optuna.trial import FrozenTrial, TrialState
 
-from neurodx.diagnosis.method import Family
+from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.errors import UserError, require_count
 from neurodx.evaluation.metrics import balanced_accuracy
-from neurodx.evaluation.workers import Workers
+from neurodx.evaluation.run import feeds_gpu
+from neurodx.execution.workers import Workers
 from neurodx.search.objective import Objective
 from neurodx.search.space import Space
 
@@ -27,7 +28,7 @@ RANDOM_TRIALS = 8  # before TPE has enough to go on
 @dataclass(frozen=True)
 class Searcher:
     space: Space
-    family_with: Callable[[dict[str, Any]], Family]
+    classifier_with: Callable[[dict[str, Any]], SubjectClassifier]
     workers: Workers
     trials: int
     trials_at_once: int
@@ -70,20 +71,22 @@ class Searcher:
     def _race(
         self, study: optuna.Study, objective: Objective, trials: list[optuna.Trial]
     ) -> Iterator[FrozenTrial]:
-        families: dict[optuna.Trial, Family] = {}
+        classifiers: dict[optuna.Trial, SubjectClassifier] = {}
         on_gpu = False
         for trial in trials:
             try:
-                family = self.family_with(trial.params)
-                on_gpu = self.workers.feed_gpu(family)  # which refuses a network's bad settings
-                families[trial] = family
+                classifier = self.classifier_with(trial.params)
+                on_gpu = feeds_gpu(
+                    classifier.method().model, self.workers
+                )  # It checks the settings.
+                classifiers[trial] = classifier
             except UserError as error:
                 yield _failed(study, trial, str(error))
-        answers: dict[optuna.Trial, list[pd.DataFrame]] = {trial: [] for trial in families}
+        answers: dict[optuna.Trial, list[pd.DataFrame]] = {trial: [] for trial in classifiers}
         for fold in objective.folds:
             running = list(answers)
-            jobs = [objective.job(families[trial], fold) for trial in running]
-            results = dict(self.workers.run(jobs, on_gpu))
+            jobs = [objective.job(classifiers[trial], fold) for trial in running]
+            results = dict(self.workers.run(jobs, objective.seen, here=on_gpu))
             for number, trial in enumerate(running):
                 so_far, result = answers.pop(trial), results[number]
                 if isinstance(result, str):

@@ -1,6 +1,5 @@
 """Optuna's storage, and the studies in it. A study resumes only as the search that it began as."""
 
-import json
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +12,8 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import SQLAlchemyError
 
 from neurodx.errors import UserError, listed
+from neurodx.identity import differences
+from neurodx.persistence.registry import with_type_ids
 
 
 @contextmanager
@@ -42,11 +43,10 @@ def study_in(storage: RDBStorage, name: str, identity: dict[str, Any]) -> optuna
     study = optuna.create_study(
         storage=storage, study_name=name, direction="maximize", load_if_exists=True
     )
-    now = json.loads(json.dumps(identity))
     if not study.trials:
-        study.set_user_attr("identity", now)
-    before = study.user_attrs.get("identity", {})
-    if changed := [key for key in before | now if before.get(key) != now.get(key)]:
+        study.set_user_attr("identity", with_type_ids(identity))
+    stored = study.user_attrs.get("identity", {})
+    if changed := differences(with_type_ids(stored), with_type_ids(identity)):
         raise UserError(
             f"The study '{name}' was begun with other {listed(changed)}. Repeat that command to "
             "resume it, or start anew with another output_dir and storage or study=NAME."

@@ -1,4 +1,4 @@
-"""A search for each set of training subjects that a study has: one for a hold-out, else nested."""
+"""A search for each set of training subjects that a plan has: one for a hold-out, else nested."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,32 +6,33 @@ from dataclasses import dataclass
 import optuna
 import pandas as pd
 
-from neurodx.diagnosis.scheme import answering
+from neurodx.evaluation.plan import Plan
 from neurodx.evaluation.splits import FINAL, TEST, Fold
-from neurodx.evaluation.study import Study
 from neurodx.search.objective import Objective
 from neurodx.search.searcher import why, winner
 
 
 @dataclass(frozen=True)
-class Search:
+class NestedSearch:
     suffix: str  # of the name of its Optuna study; the saved model's search has none
     folds: list[Fold]  # that its winner is trained and tested on
 
-    def objective(self, study: Study) -> Objective:
-        training = study.seen[0].take(self.folds[0].parts != TEST)
-        settings = study.split.validation, study.inner_folds, study.seed
-        return Objective(training, answering(study.tasks), *settings)
+    def objective(self, plan: Plan) -> Objective:
+        seen = plan.seen(plan.view(plan.families[0], self.folds[0]))
+        training = seen.take(self.folds[0].parts != TEST)
+        return Objective(training, plan.split.validation, plan.classifier.inner_folds, plan.seed)
 
 
-def searches(study: Study) -> Iterator[Search]:
+def searches(plan: Plan) -> Iterator[NestedSearch]:
     """The saved model's comes first."""
     sharing: dict[bytes, list[Fold]] = {}
-    for fold in sorted(study.folds, key=lambda fold: fold.repeat != FINAL):
+    for fold in sorted(plan.folds, key=lambda fold: fold.repeat != FINAL):
         sharing.setdefault((fold.parts == TEST).tobytes(), []).append(fold)
     for folds in sharing.values():
         first = folds[0]
-        yield Search("" if first.saved else f"-repeat{first.repeat}-fold{first.number}", folds)
+        yield NestedSearch(
+            "" if first.saved else f"-repeat{first.repeat}-fold{first.number}", folds
+        )
 
 
 def trials_table(studies: list[optuna.Study]) -> pd.DataFrame:

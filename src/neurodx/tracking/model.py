@@ -13,7 +13,7 @@ from neurodx.tracking.address import Address
 if TYPE_CHECKING:
     import pandas as pd
 
-    from neurodx.diagnosis.saved import SavedModel
+    from neurodx.classifier.estimator import SubjectClassifier
 
 NAME = "model"
 SCHEMES = ("runs:/", "models:/")
@@ -59,15 +59,13 @@ def download_model(uri: str, tracking_uri: str | None, folder: Path) -> Path:
 
 @dataclass(frozen=True)
 class _Served:
-    model: "SavedModel"
+    model: "SubjectClassifier"
 
     def predict(self, rows: "pd.DataFrame", params: Any = None) -> "pd.DataFrame":
         from mlflow.exceptions import MlflowException
 
-        from neurodx.prediction import diagnose, table_of
-
         try:
-            table = table_of(self.model, diagnose(self.model, self.model.read(rows)))
+            table = self.model.predict(rows)
         except UserError as error:  # The server then answers 400, and shows no traceback.
             raise MlflowException.invalid_parameter_value(str(error)) from None
         # A gap must be sent as null, for JSON has no NaN.
@@ -76,6 +74,6 @@ class _Served:
 
 def _load_pyfunc(folder: str) -> _Served:
     """MLflow calls this by name."""
-    from neurodx.diagnosis.saved import SavedModel
+    from neurodx.classifier.saved import load
 
-    return _Served(SavedModel.load(Path(folder)))
+    return _Served(load(Path(folder)))

@@ -10,14 +10,17 @@ from neurodx.views.description import Description
 from neurodx.views.segments import View, Windows
 
 
-@dataclass(frozen=True)
+@dataclass
 class DescribedWindows(Windows):
     description: View = field(default_factory=Description)
 
     def __call__(self, cohort: Cohort) -> Cohort:
         if cohort.waveform:
             raise UserError("Waveforms cannot be cut into described windows. Use table_best.")
-        windows = super().__call__(cohort)
+        return super().__call__(cohort)
+
+    def _windows(self, cohort: Cohort) -> Cohort:
+        windows = super()._windows(cohort)
         # A series shorter than a window was looped to fill it. Here the rest is missing instead.
         looped = np.arange(self.length) >= cohort.counts[windows.owners, None]
         steps = np.where(looped[..., None], np.nan, windows.values.transpose(0, 2, 1))
@@ -28,6 +31,7 @@ class DescribedWindows(Windows):
             counts=np.full(len(windows.values), self.length),
             subjects=cohort.subjects[windows.owners],
             labels=cohort.labels[windows.owners],
+            groups=None,
         )
         rows = self.description(apart)
         return replace(windows, values=rows.values, features=rows.features, units=rows.units)

@@ -16,16 +16,19 @@ CHANNELS = (
 FLOOR = 0.005  # of the median: about what a foot switch resolves, and it keeps the log finite
 
 
-@dataclass(frozen=True)
+@dataclass
 class GaitWindows(Windows):
     """No channel tells left from right, nor when in the walk a stride was taken."""
 
     def __call__(self, cohort: Cohort) -> Cohort:
+        return phases(cohort).per_recording(self._windows)
+
+    def _windows(self, cohort: Cohort) -> Cohort:
         with np.errstate(all="ignore"):
-            values = np.hstack([_channels(rows) for rows in phases(cohort).by_subject()]).T
+            values = np.hstack([_channels(rows) for rows in cohort.by_subject()]).T
         values[~np.isfinite(values)] = np.nan
         units = ("",) * len(CHANNELS)
-        return super().__call__(replace(cohort, values=values, features=CHANNELS, units=units))
+        return super()._windows(replace(cohort, values=values, features=CHANNELS, units=units))
 
 
 def _channels(recording: np.ndarray) -> np.ndarray:

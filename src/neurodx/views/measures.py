@@ -11,11 +11,11 @@ Measures = Mapping[tuple[str, str], float | np.ndarray]  # by name and unit
 
 
 def one_row_each(cohort: Cohort, measure: Callable[[np.ndarray], Measures]) -> Cohort:
-    """The cohort with each subject's recording replaced by its measures."""
+    """The cohort with each subject's segments replaced by their measures."""
     rows = []
     with np.errstate(all="ignore"):
-        for recording in cohort.by_subject():
-            measures = measure(recording)
+        for recordings in _recordings_of_each(cohort):
+            measures = _of_subject(recordings, measure)
             rows.append(np.fromiter(measures.values(), float))
     names, units = zip(*measures, strict=True)
     values = np.array(rows)
@@ -26,8 +26,30 @@ def one_row_each(cohort: Cohort, measure: Callable[[np.ndarray], Measures]) -> C
         features=names,
         units=units,
         waveform=False,
+        recordings=None,
         segment="subject",
     )
+
+
+def _recordings_of_each(cohort: Cohort) -> list[list[np.ndarray]]:
+    owners = range(len(cohort)) if cohort.recordings is None else cohort.recordings.owners
+    found: list[list[np.ndarray]] = [[] for _ in cohort.subjects]
+    for owner, recording in zip(owners, cohort.apart().by_subject(), strict=True):
+        found[owner].append(recording)
+    return found
+
+
+def _of_subject(
+    recordings: list[np.ndarray], measure: Callable[[np.ndarray], Measures]
+) -> Measures:
+    """The mean over the recordings. What each is too short for is measured on all together."""
+    if len(recordings) == 1:
+        return measure(recordings[0])
+    together = measure(np.concatenate(recordings))
+    apart = np.array([np.fromiter(measure(each).values(), float) for each in recordings])
+    means = mean(np.where(np.isfinite(apart), apart, np.nan).T)
+    pairs = zip(together.items(), means, strict=True)
+    return {name: pooled if np.isnan(value) else value for (name, pooled), value in pairs}
 
 
 def present(x: np.ndarray) -> np.ndarray:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol, runtime_checkable
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError, require_count, suggest
@@ -11,8 +13,20 @@ from neurodx.errors import UserError, require_count, suggest
 View = Callable[[Cohort], Cohort]
 
 
-@dataclass(frozen=True)
-class Rows:
+@runtime_checkable
+class Checked(Protocol):
+    def check(self, cohort: Cohort) -> None:
+        """Refuse a cohort that this view cannot show, before any training."""
+
+
+@runtime_checkable
+class Adaptive(Protocol):
+    def fitted(self, training: Cohort) -> View:
+        """The view with settings, such as a length, that suit these training subjects."""
+
+
+@dataclass
+class Rows(BaseEstimator):
     """Each row is a segment, with all its features or with those named."""
 
     features: Sequence[str] | None = None
@@ -35,9 +49,12 @@ class Rows:
         )
 
 
-@dataclass(frozen=True)
-class Windows:
-    """Signals for a network: waveforms as they are, time steps as window × channel × time."""
+@dataclass
+class Windows(BaseEstimator):
+    """Signals for a network: waveforms as they are, time steps as window × channel × time.
+
+    No window crosses from one recording into another.
+    """
 
     length: int = 32
     step: int = 8
@@ -47,16 +64,17 @@ class Windows:
         require_count("model.view.step", self.step)
 
     def check(self, cohort: Cohort) -> None:
-        typical = int(np.median(cohort.counts))
+        typical = int(np.median(cohort.apart().counts))
         if not cohort.waveform and typical < self.length:
             raise UserError(
-                f"A typical subject has {typical} rows, too few for windows of {self.length}. "
+                f"A typical recording has {typical} rows, too few for windows of {self.length}. "
                 "Lower model.view.length, or use a model that reads single rows (table_best)."
             )
 
     def __call__(self, cohort: Cohort) -> Cohort:
-        if cohort.waveform:
-            return cohort
+        return cohort if cohort.waveform else cohort.per_recording(self._windows)
+
+    def _windows(self, cohort: Cohort) -> Cohort:
         counts = np.maximum(cohort.counts - self.length, 0) // self.step + 1
         owners = np.repeat(np.arange(len(cohort)), counts)
         firsts = (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]) * self.step

@@ -1,4 +1,4 @@
-"""The recommended model: even scales ─▶ kernel ridges and extra trees ─▶ their mean."""
+"""The recommended model: a scaler ─▶ kernel ridges and extra trees ─▶ their mean."""
 
 from neurodx.models.ensemble.classifier import EnsembleClassifier
 

@@ -10,16 +10,17 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from neurodx.errors import require_count
-from neurodx.models.ensemble.groves import Groves
-from neurodx.models.ensemble.ridges import Panel
-from neurodx.models.ensemble.scales import Scales
+from neurodx.models.ensemble.extra_trees import ExtraTrees
+from neurodx.models.ensemble.ridges import RidgeEnsemble
+from neurodx.models.ensemble.scaler import Scaler
+from neurodx.splitter import Splitter
 
 
 class EnsembleClassifier(ClassifierMixin, BaseEstimator):
     """For one row a subject. It tunes itself, and its probabilities treat all classes as alike.
 
-    passes: the number of members, each the mean of one kernel ridge and a grove of extra trees.
-    trees_per_pass: the size of a grove.
+    passes: the number of members, each the mean of one kernel ridge and some extra trees.
+    trees_per_pass: how many.
     """
 
     def __init__(
@@ -29,7 +30,14 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):
         self.trees_per_pass = trees_per_pass
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        clusters: ArrayLike | None = None,
+    ) -> Self:
+        """Its inner folds keep each of the `clusters`, or else of the `groups`, whole."""
         require_count("model.passes", self.passes)
         require_count("model.trees_per_pass", self.trees_per_pass)
         values, labels = validate_data(self, X, y, dtype=np.float64)
@@ -37,17 +45,21 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(labels, return_inverse=True)
         random = check_random_state(self.random_state)
         order = random.permutation(len(codes))
-        self.scales_ = Scales.of(values)
-        scaled, codes = self.scales_(values[order]), codes[order]
-        self.panel_ = Panel.elect(scaled, codes, self.passes)
-        self.groves_ = Groves.grow(scaled, codes, self.passes, self.trees_per_pass, random)
+        self.scaler_ = Scaler.of(values)
+        scaled, codes = self.scaler_(values[order]), codes[order]
+        together = groups if clusters is None else clusters
+        splitter = Splitter(codes, None if together is None else np.asarray(together)[order])
+        self.ridges_ = RidgeEnsemble.fit(scaled, codes, self.passes, splitter)
+        self.trees_ = ExtraTrees.fit(
+            scaled, codes, self.passes, self.trees_per_pass, splitter, random
+        )
         return self
 
     def predict_passes(self, X: ArrayLike) -> np.ndarray:
         """Pass × row × class."""
         check_is_fitted(self)
-        scaled = self.scales_(validate_data(self, X, dtype=np.float64, reset=False))
-        return ((self.panel_(scaled) + self.groves_(scaled)) / 2).astype(np.float32)
+        scaled = self.scaler_(validate_data(self, X, dtype=np.float64, reset=False))
+        return ((self.ridges_(scaled) + self.trees_(scaled)) / 2).astype(np.float32)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         probabilities = self.predict_passes(X).mean(axis=0, dtype=np.float64)

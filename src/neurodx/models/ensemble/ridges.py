@@ -12,7 +12,9 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import softmax
 
-from neurodx.models.ensemble.inner import balance, calibrate, left_out
+from neurodx.models.temperature import inverse_temperature
+from neurodx.models.weights import balanced
+from neurodx.splitter import Splitter
 
 PENALTIES = np.array([0.03, 0.2, 1.5])
 TRUST = 0.3  # in the inner likelihood: 1 would be Bayes' rule, 0 a plain mean
@@ -28,7 +30,7 @@ class Ridges:
     @classmethod
     def solve(cls, X: np.ndarray, y: np.ndarray) -> Self:
         """Class-balanced least squares on the first rows as centres: exact if they are all."""
-        targets, weights = np.eye(y.max() + 1)[y], balance(y)
+        targets, weights = np.eye(y.max() + 1)[y], balanced(y)[y]
         targets -= 1 / targets.shape[1]
         ridges, solutions = cls(X[:MOST_CENTRES], _emphases(X, y), np.zeros(0)), []
         for kernel in ridges._kernels(X):
@@ -52,31 +54,31 @@ class Ridges:
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
-    """Ridges drawn in proportion to how well they foretold subjects that they had not seen."""
+class RidgeEnsemble:
+    """Ridges drawn in proportion to how well they predicted subjects that they had not seen."""
 
     ridges: Ridges
-    seats: np.ndarray  # the ridge in each seat; a good one holds several
-    leanings: np.ndarray  # seat × 1 × class: its mean score, which favours the larger classes
-    sharpnesses: np.ndarray  # per seat
+    members: np.ndarray  # a good ridge is drawn several times
+    offsets: np.ndarray  # member × 1 × class: its mean score, which favours the larger classes
+    inverse_temperatures: np.ndarray  # per member
 
     @classmethod
-    def elect(cls, X: np.ndarray, y: np.ndarray, size: int) -> Self:
+    def fit(cls, X: np.ndarray, y: np.ndarray, size: int, splitter: Splitter) -> Self:
         """The rows must come in random order."""
         ridges = Ridges.solve(X, y)
         scores = np.zeros((np.prod(ridges.coefficients.shape[:2]), len(y), y.max() + 1))
-        for out in left_out(y, 8 if len(y) <= MOST_CENTRES else 3):
+        for out in splitter.dealt(8 if len(y) <= MOST_CENTRES else 3):
             scores[:, out] = Ridges.solve(X[~out], y[~out]).scores(X[out])
-        leanings = np.average(scores, axis=1, weights=balance(y), keepdims=True)
-        sharpnesses, likelihoods = calibrate(scores - leanings, y)
+        offsets = np.average(scores, axis=1, weights=balanced(y)[y], keepdims=True)
+        inverse_temperatures, likelihoods = inverse_temperature(scores - offsets, y)
         shares = softmax(TRUST * likelihoods)
-        seats = np.searchsorted(shares.cumsum(), (np.arange(size) + 0.5) / size)
-        return cls(ridges, seats, leanings[seats], sharpnesses[seats])
+        members = np.searchsorted(shares.cumsum(), (np.arange(size) + 0.5) / size)
+        return cls(ridges, members, offsets[members], inverse_temperatures[members])
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        """Seat × row × class."""
-        scores = self.ridges.scores(X)[self.seats] - self.leanings
-        return softmax(scores * self.sharpnesses[:, None, None], axis=2)
+        """Member × row × class."""
+        scores = self.ridges.scores(X)[self.members] - self.offsets
+        return softmax(scores * self.inverse_temperatures[:, None, None], axis=2)
 
 
 def _emphases(X: np.ndarray, y: np.ndarray) -> np.ndarray:

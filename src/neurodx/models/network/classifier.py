@@ -14,16 +14,16 @@ from neurodx.errors import UserError
 from neurodx.models.network.lesson import (
     Lesson,
     channel_scales,
-    class_weights,
     dropout_masks,
     hold_out,
+    loss_weights,
 )
 from neurodx.models.network.settings import check_settings
 
 if TYPE_CHECKING:
     from neurodx.models.network.passes import Passes
 
-Dataset = tuple[ArrayLike, ArrayLike, ArrayLike | None]
+Dataset = tuple[ArrayLike, ArrayLike, ArrayLike | None, ArrayLike | None]
 ARRAYS: dict[str, Any] = {"allow_nd": True, "dtype": [np.float64, np.float32], "order": "C"}
 
 
@@ -64,16 +64,25 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
         self.class_weight = class_weight
         self.progress = progress
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Train. `groups` names each segment's subject: early stopping holds out whole ones."""
-        self.fit_together([self], [(X, y, groups)])
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        clusters: ArrayLike | None = None,
+    ) -> Self:
+        """Train. `groups` names each segment's subject, and `clusters` its family or site.
+
+        Early stopping holds out whole clusters, or else whole groups.
+        """
+        self.fit_together([self], [(X, y, groups, clusters)])
         return self
 
     @staticmethod
     def fit_together(
         estimators: Sequence["MCDropoutClassifier"], datasets: Sequence[Dataset]
     ) -> Sequence["MCDropoutClassifier"]:
-        """Fit each estimator on its (X, y, groups), with the result that `fit` would give."""
+        """Fit each estimator on its (X, y, groups, clusters), as `fit` would."""
         lessons = [each._lesson(*data) for each, data in zip(estimators, datasets, strict=True)]
         from neurodx.models.network.training import train
 
@@ -122,7 +131,9 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
 
         return torch.cuda.is_available()
 
-    def _lesson(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None) -> Lesson:
+    def _lesson(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, clusters: ArrayLike | None
+    ) -> Lesson:
         """Fit all that needs no training, and say what is left to learn."""
         on_gpu = self.uses_gpu()
         if self.__sklearn_is_fitted__():
@@ -138,14 +149,14 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
         source = np.random.RandomState() if self.random_state is None else self.random_state
         self.seed_ = int(check_random_state(source).randint(2**31))
         random = np.random.default_rng([self.seed_, 0])
-        held_out = (
-            hold_out(targets, groups, random) if self.patience else np.zeros_like(targets, bool)
-        )
+        held_out = np.zeros_like(targets, bool)
+        if self.patience:
+            held_out = hold_out(targets, groups if clusters is None else clusters, random)
         return Lesson(
             segments=((segments - self.mean_) / self.scale_).astype(np.float32),
             targets=targets,
             held_out=held_out,
-            class_weights=class_weights(self.class_weight, self.classes_, targets[~held_out]),
+            class_weights=loss_weights(self.class_weight, self.classes_, targets[~held_out]),
             random=random,
             on_gpu=on_gpu,
             settings=self.get_params(),

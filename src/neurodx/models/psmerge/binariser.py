@@ -11,6 +11,7 @@ from sklearn.utils.validation import _check_feature_names_in, check_is_fitted
 from neurodx.models.psmerge import checks
 from neurodx.models.psmerge.cuts import Cuts
 from neurodx.models.psmerge.thresholds import find_thresholds
+from neurodx.models.weights import ClassWeight, class_weights
 
 
 class Binariser(TransformerMixin, BaseEstimator):
@@ -26,7 +27,7 @@ class Binariser(TransformerMixin, BaseEstimator):
         thresholds: str = "mean",
         bins: int = 2,
         encoding: str = "thermometer",
-        class_weight: checks.ClassWeight = None,
+        class_weight: ClassWeight = None,
     ) -> None:
         self.thresholds = thresholds
         self.bins = bins
@@ -38,7 +39,7 @@ class Binariser(TransformerMixin, BaseEstimator):
         values, votes = checks.continuous(self, X, reset=True), None
         if self.thresholds == "learned":
             classes, codes = checks.labels(y, len(values))
-            votes = checks.votes(codes, checks.class_weights(self.class_weight, classes, codes))
+            votes = checks.votes(codes, class_weights(self.class_weight, classes, codes))
         found = find_thresholds(values, self.thresholds, self.bins, votes)
         self.cuts_ = Cuts.at(*found, onehot=self.encoding == "onehot")
         return self

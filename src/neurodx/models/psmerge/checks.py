@@ -2,23 +2,21 @@
 
 from collections.abc import Collection
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d, validate_data
 
-from neurodx.errors import UserError, listed, suggest
+from neurodx.errors import UserError, suggest
 from neurodx.models.psmerge.cuts import ENCODINGS
 from neurodx.models.psmerge.patterns import blocks
 from neurodx.models.psmerge.thresholds import METHODS
+from neurodx.models.weights import usable
 
 MOST_BINS = 100
-ClassWeight = str | dict[Any, float] | None
 
 
 def one_of(setting: str, value: object, known: Collection[str]) -> None:
@@ -84,21 +82,7 @@ def repeats(sample_weight: ArrayLike | None, rows: int) -> np.ndarray:
     if sample_weight is None:
         return np.ones(rows)
     weights = _one_per_row("sample_weight", np.asarray(sample_weight, dtype=float), rows)
-    return _usable("sample_weight", weights)
-
-
-def class_weights(
-    setting: ClassWeight, classes: np.ndarray, codes: np.ndarray, repeats: np.ndarray | None = None
-) -> np.ndarray:
-    if setting is None:
-        return np.ones(len(classes))
-    if isinstance(setting, str):
-        one_of("class_weight", setting, ["balanced"])
-        totals = np.bincount(codes, repeats, len(classes))
-        share = totals.sum() / np.count_nonzero(totals)
-        return np.divide(share, totals, out=np.zeros(len(classes)), where=totals > 0)
-    weights = compute_class_weight(dict(setting), classes=classes, y=classes)
-    return _usable(f"class_weight of {listed(classes)}", weights)
+    return usable("sample_weight", weights)
 
 
 def votes(codes: np.ndarray, class_weights: np.ndarray) -> np.ndarray:
@@ -110,9 +94,3 @@ def _one_per_row(name: str, values: np.ndarray, rows: int) -> np.ndarray:
     if values.shape != (rows,):
         raise UserError(f"{name} has shape {values.shape}. Give one value for each of {rows} rows.")
     return values
-
-
-def _usable(name: str, weights: np.ndarray) -> np.ndarray:
-    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-        raise UserError(f"{name}: weights must be finite, not negative and not all zero.")
-    return weights

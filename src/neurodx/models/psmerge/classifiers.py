@@ -11,6 +11,7 @@ from neurodx.models.psmerge import checks
 from neurodx.models.psmerge.base import MergingClassifier
 from neurodx.models.psmerge.cuts import Cuts
 from neurodx.models.psmerge.thresholds import chi_square, find_thresholds
+from neurodx.models.weights import ClassWeight, class_weights
 
 
 class PSMergeClassifier(MergingClassifier):
@@ -21,7 +22,7 @@ class PSMergeClassifier(MergingClassifier):
     class_weight: None, "balanced" or a dict: the weight of each class's bases.
     """
 
-    def __init__(self, ties: str = "nearest", class_weight: checks.ClassWeight = None) -> None:
+    def __init__(self, ties: str = "nearest", class_weight: ClassWeight = None) -> None:
         self.ties = ties
         self.class_weight = class_weight
 
@@ -37,7 +38,7 @@ class PSMergeClassifier(MergingClassifier):
         rows, width = bits.shape
         self.classes_, codes = checks.labels(y, rows)
         repeats = checks.repeats(sample_weight, rows)
-        weights = checks.class_weights(self.class_weight, self.classes_, codes, repeats)
+        weights = class_weights(self.class_weight, self.classes_, codes, repeats)
         self.cuts_ = Cuts.at(np.arange(width), np.full(width, 0.5))
         self.binary_, self.spread_ = np.ones(width, dtype=bool), np.ones(width)
         self._merge(bits, codes, weights, repeats, groups)
@@ -65,7 +66,7 @@ class RuleClassifier(MergingClassifier):
         encoding: str = "thermometer",
         select: int | None = None,
         ties: str = "nearest",
-        class_weight: checks.ClassWeight = None,
+        class_weight: ClassWeight = None,
     ) -> None:
         self.thresholds = thresholds
         self.bins = bins
@@ -74,15 +75,22 @@ class RuleClassifier(MergingClassifier):
         self.ties = ties
         self.class_weight = class_weight
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """`groups` names each record's subject. They are counted, and never kept."""
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        clusters: ArrayLike | None = None,
+    ) -> Self:
+        """`groups` names each record's subject, and `clusters` its site. Neither is kept."""
         checks.binarising(self.thresholds, self.bins, self.encoding)
         if self.select is not None and not (isinstance(self.select, Integral) and self.select > 0):
             raise UserError(f"select={self.select!r} cannot be used. Give 1 or more, or null.")
         values = self._values(X, reset=True)
         self.classes_, codes = checks.labels(y, len(values))
-        weights = checks.class_weights(self.class_weight, self.classes_, codes)
-        conditions = self._conditions(values, checks.votes(codes, weights))
+        weights = class_weights(self.class_weight, self.classes_, codes)
+        together = groups if clusters is None else clusters
+        conditions = self._conditions(values, checks.votes(codes, weights), together)
         self.cuts_ = Cuts.at(*conditions, onehot=self.encoding == "onehot")
         used = values[:, self.cuts_.features]
         self.binary_ = ((used == 0) | (used == 1)).all(axis=0)
@@ -91,10 +99,13 @@ class RuleClassifier(MergingClassifier):
         self._merge(values, codes, weights, np.ones(len(values)), groups)
         return self
 
-    def _conditions(self, X: np.ndarray, votes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _conditions(
+        self, X: np.ndarray, votes: np.ndarray, groups: ArrayLike | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The (columns, thresholds) that the rules are made of; a subclass may pick others.
 
         `votes` is record × class: each record's weight under its own class, and 0 elsewhere.
+        Any split of the records must keep their `groups` whole.
         """
         columns, thresholds = find_thresholds(X, self.thresholds, self.bins, votes)
         bits = X[:, columns] > thresholds

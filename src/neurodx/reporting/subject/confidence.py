@@ -6,13 +6,13 @@ from typing import Any, Self
 
 from scipy.special import betaincinv
 
-from neurodx.diagnosis.diagnoser import Diagnoser
-from neurodx.diagnosis.scheme import MULTICLASS
-from neurodx.prediction import Answer
+from neurodx.classifier.diagnosis import Diagnosis
+from neurodx.classifier.estimator import SubjectClassifier
+from neurodx.classifier.scheme import MULTICLASS
 
 
 @dataclass(frozen=True)
-class Record:
+class HeldOutRecord:
     """The true classes of the held-out people who got one answer."""
 
     answer: str
@@ -46,7 +46,7 @@ class Record:
         return low, betaincinv(right + 1, wrong, 0.975) if wrong else 1.0
 
 
-def confidence(answer: Answer, record: Record | None) -> str:
+def confidence(answer: Diagnosis, record: HeldOutRecord | None) -> str:
     if answer.probabilities is None:
         return "No diagnosis"
     if record is None:
@@ -57,9 +57,9 @@ def confidence(answer: Answer, record: Record | None) -> str:
     return "High confidence" if min(answer.support, proven) >= 0.8 else "Moderate confidence"
 
 
-def meaning(diagnoser: Diagnoser) -> str:
+def meaning(model: SubjectClassifier) -> str:
     """What the number beside each class is."""
-    step, segment = diagnoser.steps[0], diagnoser.segment
+    step, segment = model.tasks_[0], model.segment_
     if step.task.name != MULTICLASS:
         return "combined from comparisons of two classes at a time, which can overstate a lead"
     if step.decision.learns:

@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from neurodx.diagnosis.norms import SHARES
-from neurodx.diagnosis.saved import SavedModel
-from neurodx.prediction import Answer
-from neurodx.prediction.grounds import Finding
+from neurodx.classifier.diagnosis import Diagnosis
+from neurodx.classifier.estimator import SubjectClassifier
+from neurodx.classifier.explanation import Finding
+from neurodx.classifier.ranges import SHARES
 from neurodx.views.segments import Windows
 
 Drawing = dict[str, Any]
@@ -52,14 +52,14 @@ def passes(means: dict[str, np.ndarray]) -> Drawing:
     return {"count": table.shape[1], "rows": list(rows)}
 
 
-def recording(model: SavedModel, answer: Answer) -> Drawing:
+def recording(model: SubjectClassifier, answer: Diagnosis) -> Drawing:
     """Waveforms on top of each other, or else a few channels over time. One row is no series."""
     sure = answer.certainties
     marked = {}
     if sure is not None and np.ptp(sure) > 0:
         marked = {"most": int(sure.argmax()), "least": int(sure.argmin())}
     drawn: Drawing = {"marked": marked, "gaps": int(np.isnan(answer.recording).sum())}
-    if model.card["waveform"]:
+    if model.card_["waveform"]:
         return drawn | {"waveforms": _waveforms(model, answer, marked), "channels": []}
     if len(answer.recording) == 1:
         return drawn | {"waveforms": None, "channels": []}
@@ -67,8 +67,8 @@ def recording(model: SavedModel, answer: Answer) -> Drawing:
     return drawn | {"waveforms": None, "channels": channels} | _strip(model, answer)
 
 
-def _waveforms(model: SavedModel, answer: Answer, marked: dict[str, int]) -> Drawing:
-    rows, middles = answer.recording, model.norms.spans[:, SHARES.index(0.5)]
+def _waveforms(model: SubjectClassifier, answer: Diagnosis, marked: dict[str, int]) -> Drawing:
+    rows, middles = answer.recording, model.ranges_.spans[:, SHARES.index(0.5)]
     axis = Axis.around(rows, middles)
     each_judged = answer.votes is not None and len(answer.votes) == len(rows)
     votes = np.asarray(answer.votes) if each_judged else np.full(len(rows), -1)
@@ -80,33 +80,33 @@ def _waveforms(model: SavedModel, answer: Answer, marked: dict[str, int]) -> Dra
     }
 
 
-def _telling(model: SavedModel, answer: Answer) -> list[int]:
+def _telling(model: SubjectClassifier, answer: Diagnosis) -> list[int]:
     """The channels that the reason names, and then those furthest from the training cohort."""
-    cited, spans = [each.name for each in answer.grounds.findings], model.norms.spans
+    cited, spans = [each.name for each in answer.explanation.findings], model.ranges_.spans
     measured = [name.partition(" of ")[2] for name in cited]  # as in "median of pulse"
-    named = np.isin(model.features, [*cited, *measured])
+    named = np.isin(model.card_["features"], [*cited, *measured])
     width = np.fmax.reduce(spans[:, -1]) - np.fmin.reduce(spans[:, 0])
-    apart = np.nan_to_num(np.abs(answer.recording - model.norms.typical)).mean(axis=0)
+    apart = np.nan_to_num(np.abs(answer.recording - model.ranges_.typical)).mean(axis=0)
     return sorted(np.lexsort([-apart / np.fmax(width, 1e-12), ~named])[:MOST_CHANNELS])
 
 
-def _channel(model: SavedModel, answer: Answer, column: int) -> Drawing:
-    values, spans = answer.recording[:, column], model.norms.spans[..., column]
+def _channel(model: SubjectClassifier, answer: Diagnosis, column: int) -> Drawing:
+    values, spans = answer.recording[:, column], model.ranges_.spans[..., column]
     usual = np.nan_to_num([np.fmin.reduce(spans[:, 1]), np.fmax.reduce(spans[:, -2])])
     axis = Axis.around(values, usual)
     return {
-        "name": model.features[column],
-        "unit": model.card["units"][column],
+        "name": model.card_["features"][column],
+        "unit": model.card_["units"][column],
         "axis": axis,
         "line": axis.line(values),
         "band": (100 - axis(usual)).tolist(),
     }
 
 
-def _strip(model: SavedModel, answer: Answer) -> Drawing:
+def _strip(model: SubjectClassifier, answer: Diagnosis) -> Drawing:
     """Where along the recording each judged segment lies, and runs of like votes."""
-    votes, view, steps = answer.votes, model.diagnoser.view, len(answer.recording)
-    if votes is None or model.diagnoser.segment == "subject":
+    votes, view, steps = answer.votes, model.view_, len(answer.recording)
+    if votes is None or model.segment_ == "subject":
         return {"runs": [], "window": 1}
     step, length = (view.step, view.length) if isinstance(view, Windows) else (1, 1)
     edges = (np.arange(len(votes) + 1) - 0.5) * step + (min(length, steps) - 1) / 2

@@ -5,11 +5,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from neurodx.diagnosis.saved import SavedModel
-from neurodx.prediction import Answer
+import numpy as np
+
+from neurodx.classifier.diagnosis import Diagnosis
+from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.reporting.pages import render
 from neurodx.reporting.subject import drawings
-from neurodx.reporting.subject.confidence import Record, confidence, meaning
+from neurodx.reporting.subject.confidence import HeldOutRecord, confidence, meaning
 
 FOLDER = "subjects"
 ELSEWHERE = ("The index page lists what cleaning repaired or dropped in this batch.",)
@@ -17,12 +19,12 @@ PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9]+([_-][a-z0-9]+)*
 
 
 def write_pages(
-    model: SavedModel, answers: Sequence[Answer], notes: Sequence[str], folder: Path
+    model: SubjectClassifier, answers: Sequence[Diagnosis], notes: Sequence[str], folder: Path
 ) -> None:
     """`notes` say what reading repaired. They may name anyone, so only a lone subject gets them."""
-    classes = model.diagnoser.classes
-    records = {name: Record.of(model.card, name) for name in classes}
-    shared = {"card": model.card, "simulated": model.card["simulated"], "classes": classes}
+    classes = model.classes_
+    records = {name: HeldOutRecord.of(model.card_, name) for name in classes}
+    shared = {"card": model.card_, "simulated": model.card_["simulated"], "classes": classes}
     (folder / FOLDER).mkdir()
     rows = []
     for answer in sorted(answers, key=lambda each: each.support):
@@ -38,12 +40,12 @@ def write_pages(
             **row,
             record=record,
             notes=notes if len(answers) == 1 else ELSEWHERE[: len(notes)],
-            segment=model.diagnoser.segment,
-            calibrated=bool(model.diagnoser.cutoff),
-            meaning=meaning(model.diagnoser),
-            findings=[drawings.finding(each) for each in answer.grounds.findings],
+            segment=model.segment_,
+            calibrated=bool(np.any(model.calibration_.cutoffs)),
+            meaning=meaning(model),
+            findings=[drawings.finding(each) for each in answer.explanation.findings],
             recording=drawings.recording(model, answer),
-            passes=answer.grounds.passes and drawings.passes(answer.grounds.passes),
+            passes=answer.explanation.passes and drawings.passes(answer.explanation.passes),
         )
         (folder / str(row["file"])).write_text(page, encoding="utf-8")
         rows.append(row)

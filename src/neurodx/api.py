@@ -1,0 +1,109 @@
+"""Cohorts and models from files, and the shipped experiments, for a notebook."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from neurodx.data.checks import check
+from neurodx.data.cohort import Cohort
+from neurodx.data.reader import existing
+from neurodx.errors import UserError, suggest
+from neurodx.presets import build, preset
+from neurodx.tracking.model import NAME, SCHEMES, download_model
+
+if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not wait for it.
+    from neurodx.classifier.estimator import SubjectClassifier
+
+STORE = "sqlite:///mlflow.db"
+
+
+def read(source: pd.DataFrame | Path | str, kind: str = "table", **settings: Any) -> Cohort:
+    """Read, clean and check a labelled cohort.
+
+    Parameters
+    ----------
+    source : DataFrame or path
+        A table with a row for each segment, a file or a folder; or "simulated", or "published".
+    kind : str
+        The reader, as `data=` names it on the command line: "table", "gait", "sca2", …
+    **settings
+        That reader's `data.*` keys, such as `subject`, `label`, `covariates` or `group`.
+
+    Examples
+    --------
+    >>> import neurodx, pandas as pd
+    >>> table = pd.DataFrame({"patient": list("aabb"), "label": ["pd"] * 2 + ["control"] * 2})
+    >>> cohort = neurodx.read(table.assign(speed=[0.9, 0.8, 1.3, 1.2]), subject="patient")
+    >>> len(cohort), cohort.features
+    (2, ('speed',))
+    """
+    known = preset("data", kind)
+    for key in settings.keys() - known.keys():
+        hint = suggest(key, known.keys() - {"_target_", "source"})
+        raise UserError(f"A {kind} reader has no setting '{key}'. {hint}")
+    plain = {key: str(each) if isinstance(each, Path) else each for key, each in settings.items()}
+    reader = build(known | plain, "data", without=("source",))
+    if isinstance(source, pd.DataFrame):
+        cohort = replace(reader.read(source), reader=reader)
+    else:
+        cohort = reader.load(str(source))
+    check(cohort)
+    return cohort
+
+
+def load(
+    model: Path | str, *, tracking_uri: str | None = STORE, trust: Collection[str] = ()
+) -> "SubjectClassifier":
+    """Open a saved model. No code is run from it.
+
+    Parameters
+    ----------
+    model : path or str
+        A model folder, a run's output folder, or a runs:/ or models:/ address.
+    tracking_uri : str
+        The MLflow store behind such an address.
+    trust : list of str
+        Types of your own that the model may hold, such as "my_package.MyClassifier".
+
+    Examples
+    --------
+    >>> classifier = neurodx.load("outputs/mine/model")  # doctest: +SKIP
+    >>> classifier.predict("new_people.csv")  # doctest: +SKIP
+    """
+    folder = None if str(model).startswith(SCHEMES) else existing(model)
+    trust = [trust] if isinstance(trust, str) else trust
+
+    from neurodx.classifier import saved
+
+    if folder:
+        return saved.load(folder / NAME if (folder / NAME).is_dir() else folder, trust)
+    with TemporaryDirectory(prefix="neurodx-") as scratch:
+        return saved.load(download_model(str(model), tracking_uri, Path(scratch)), trust)
+
+
+def predict(
+    model: Path | str,
+    input: pd.DataFrame | Path | str,
+    *,
+    tracking_uri: str | None = STORE,
+    trust: Collection[str] = (),
+) -> pd.DataFrame:
+    """A row for each subject: the diagnosis, its probabilities, how sure it is, and why.
+
+    Parameters
+    ----------
+    model, tracking_uri, trust
+        As for `neurodx.load`.
+    input : DataFrame or path
+        New people, in any form that training takes. Labels are not needed.
+
+    Examples
+    --------
+    >>> neurodx.predict("outputs/mine", "new_people.csv")  # doctest: +SKIP
+    """
+    people = input if isinstance(input, pd.DataFrame) else existing(input)
+    return load(model, tracking_uri=tracking_uri, trust=trust).predict(people)

@@ -1,0 +1,1 @@
+"""`SubjectClassifier`: how it is fitted, how it answers, and how it explains itself."""

@@ -1,0 +1,103 @@
+"""From a cohort to a diagnosis of each subject, and from those to `subjects.csv`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from neurodx.classifier.explanation import Explanation
+from neurodx.classifier.predictions import SubjectPredictions
+from neurodx.classifier.profile import Profile
+from neurodx.classifier.reasons import explanations
+from neurodx.classifier.scheme import MULTICLASS
+from neurodx.data.cohort import Cohort
+from neurodx.explanation import UNDECIDED
+from neurodx.models.predictions import ABSTAINED
+
+if TYPE_CHECKING:
+    from neurodx.classifier.estimator import SubjectClassifier
+
+SEGMENTS_AT_ONCE = 16_384  # bounds the memory that a network's passes take
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """One subject's. What the model did not give is None, or NaN."""
+
+    subject: str
+    label: str  # what the input says; it plays no part
+    recording: np.ndarray  # segment × feature, as read and cleaned
+    explanation: Explanation
+    prediction: str = UNDECIDED
+    probabilities: np.ndarray | None = None
+    possible: tuple[str, ...] = ()  # the prediction set
+    data_uncertainty: float = np.nan
+    model_uncertainty: float = np.nan
+    votes: np.ndarray | None = None  # for each segment as the model sees it
+    certainties: np.ndarray | None = None  # its highest probability
+
+    @property
+    def support(self) -> float:
+        """The probability of the answer."""
+        return 0.0 if self.probabilities is None else float(self.probabilities.max())
+
+
+def diagnose(classifier: "SubjectClassifier", cohort: Cohort) -> list[Diagnosis]:
+    """In the cohort's order. The model never sees a subject that the input check objects to."""
+    objections = classifier.input_check_.objections(Profile.of(cohort))
+    people = zip(cohort.subjects, cohort.labels, cohort.by_subject(), objections, strict=True)
+    found = [Diagnosis(name, label, rows, Explanation((why,))) for name, label, rows, why in people]
+    admitted = np.flatnonzero([not why for why in objections])
+    batches = cohort.counts[admitted].cumsum() // SEGMENTS_AT_ONCE
+    for batch in np.unique(batches):
+        places = admitted[batches == batch]
+        seen = classifier.view_(cohort.take(places))
+        tasks = classifier.predict_tasks(seen)
+        answers, reasons = _answers(tasks[MULTICLASS]), explanations(classifier, seen, tasks)
+        for place, answer, explanation in zip(places, answers, reasons, strict=True):
+            found[place] = replace(found[place], explanation=explanation, **answer)
+    return found
+
+
+def table_of(classifier: "SubjectClassifier", diagnoses: Sequence[Diagnosis]) -> pd.DataFrame:
+    classes = classifier.classes_
+    nothing = np.full(len(classes), np.nan)
+    probabilities = [nothing if d.probabilities is None else d.probabilities for d in diagnoses]
+    table = pd.DataFrame(
+        {
+            "subject": [each.subject for each in diagnoses],
+            "prediction": [each.prediction for each in diagnoses],
+            **{f"p_{name}": p for name, p in zip(classes, np.array(probabilities).T, strict=True)},
+            "data_uncertainty": [each.data_uncertainty for each in diagnoses],
+            "model_uncertainty": [each.model_uncertainty for each in diagnoses],
+            "set": ["|".join(each.possible) for each in diagnoses],
+            "segments": [len(each.recording) for each in diagnoses],
+            "simulated": classifier.card_["simulated"],
+            "reason": [" ".join(each.explanation.sentences) for each in diagnoses],
+        }
+    )
+    labels = [each.label for each in diagnoses]
+    return table.assign(label=labels) if any(labels) else table
+
+
+def _answers(predictions: SubjectPredictions) -> Iterator[dict[str, Any]]:
+    """For each subject, the fields of its diagnosis that the model fills in."""
+    segments, sets = predictions.segments, predictions.sets
+    names, ends = np.array(predictions.classes, dtype=object), segments.counts.cumsum()[:-1]
+    votes = np.split(segments.votes, ends)
+    certainties = np.split(segments.probabilities.max(axis=1), ends)
+    data = segments.mean(segments.data_uncertainty)
+    model = segments.mean(segments.model_uncertainty)
+    for subject, choice in enumerate(predictions.choices):
+        answer = {
+            "prediction": names[choice],
+            "probabilities": predictions.probabilities[subject],
+            "possible": () if sets is None else tuple(names[sets[subject]]),
+            "data_uncertainty": data[subject],
+            "model_uncertainty": model[subject],
+            "votes": votes[subject],
+            "certainties": certainties[subject],
+        }
+        yield {} if choice == ABSTAINED else answer

@@ -1,0 +1,47 @@
+"""How large, how variable and how complete each subject's channels are. It learns nothing."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from neurodx.data.cohort import Cohort
+from neurodx.views.measures import median, present, quantiles
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What the input check reads of a cohort. Each of the first five is subject × channel."""
+
+    size: np.ndarray  # the log of the median magnitude, zeros aside
+    level: np.ndarray  # the median
+    spread: np.ndarray  # from the 5th to the 95th percentile
+    core: np.ndarray  # from the 25th to the 75th
+    gaps: np.ndarray  # the share of values that are missing
+    counts: np.ndarray
+    labels: np.ndarray
+    features: tuple[str, ...]
+    segment: str
+    waveform: bool
+
+    @classmethod
+    def of(cls, cohort: Cohort) -> Self:
+        traits = [_traits(rows, cohort.waveform) for rows in cohort.by_subject()]
+        size, level, spread, core, gaps = np.stack(traits, axis=1)
+        about = cohort.counts, cohort.labels, cohort.features, cohort.segment, cohort.waveform
+        return cls(size, level, spread, core, gaps, *about)
+
+    def take(self, chosen: np.ndarray) -> Self:
+        arrays = {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+        return replace(self, **{name: each[chosen] for name, each in arrays.items()})
+
+
+def _traits(rows: np.ndarray, waveform: bool) -> list[np.ndarray]:
+    channels = np.ascontiguousarray(rows.T)
+    low, lower, level, upper, high = quantiles(channels, [0.05, 0.25, 0.5, 0.75, 0.95])
+    spread, core = high - low, upper - lower
+    if waveform:  # It varies along the row.
+        least, most = quantiles(rows, [0, 1])
+        spread = core = np.full_like(level, median(most - least))
+    size = np.log(median(np.where(channels == 0, np.nan, np.abs(channels))))
+    return [size, level, spread, core, 1 - present(channels) / len(rows)]

@@ -1,0 +1,1 @@
+"""Workers, checkpoints and output folders. Nothing here knows of diagnosis."""

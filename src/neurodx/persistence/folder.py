@@ -1,0 +1,74 @@
+"""The files of a model folder: a card for people, the objects as JSON, and their numbers."""
+
+import hashlib
+import json
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from neurodx.errors import UserError
+from neurodx.persistence import format1
+from neurodx.persistence.codec import decode, encode
+from neurodx.persistence.mlmodel import mlflow_files
+
+FORMAT = 2
+CARD, CHAIN, ARRAYS = "model.json", "chain.json", "arrays.safetensors"
+OF_THE_FILES = ("format", "sha256", "seal")  # the card's keys that are not about the model
+
+
+def files(content: Any, card: dict[str, Any]) -> dict[str, bytes]:
+    arrays: dict[str, np.ndarray] = {}
+    chain = json.dumps(encode(content, arrays)).encode()
+    stored = {CHAIN: chain, ARRAYS: safetensors.numpy.save(arrays)}
+    sums = {name: _sum(data) for name, data in stored.items()}
+    whole = {"format": FORMAT, **card, "sha256": sums}
+    stored[CARD] = json.dumps(whole | {"seal": _seal(whole)}, indent=2, ensure_ascii=False).encode()
+    return stored | mlflow_files(card["request"], card["classes"])
+
+
+def read(folder: Path) -> tuple[dict[str, Any], Callable[[Collection[str]], Any]]:
+    """The card, and a function that rebuilds the content given the user's own types to trust."""
+    if not (folder / CARD).is_file():
+        raise UserError(f"{folder}: no {CARD} here. Give the model/ folder of a finished run.")
+    try:
+        card, stored = _verified(folder)
+    except UserError:
+        raise
+    except (ValueError, LookupError, TypeError, FileNotFoundError) as error:
+        raise UserError(
+            f"{folder}: the model is damaged ({error}). Copy it again, or train again."
+        ) from error
+
+    def decoded(trust: Collection[str]) -> Any:
+        chain = json.loads(stored[CHAIN])
+        chain = format1.migrated(chain, card) if card["format"] == 1 else chain
+        return decode(chain, safetensors.numpy.load(stored[ARRAYS]), trust)
+
+    return {key: value for key, value in card.items() if key not in OF_THE_FILES}, decoded
+
+
+def _verified(folder: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
+    card = json.loads((folder / CARD).read_bytes())
+    if card["format"] > FORMAT:
+        raise UserError(
+            f"{folder}: this model has format {card['format']}, and this neurodx reads up "
+            f"to format {FORMAT}. Upgrade neurodx."
+        )
+    if _seal(card) != card["seal"]:
+        raise ValueError(f"{CARD} does not match its checksum")
+    stored = {name: (folder / name).read_bytes() for name in (CHAIN, ARRAYS)}
+    for name, data in stored.items():
+        if _sum(data) != card["sha256"][name]:
+            raise ValueError(f"{name} does not match its checksum")
+    return card, stored
+
+
+def _seal(card: dict[str, Any]) -> str:
+    return _sum(json.dumps({key: value for key, value in card.items() if key != "seal"}).encode())
+
+
+def _sum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -1,0 +1,60 @@
+"""The files that make a model folder an MLflow model. Plain text, so MLflow is not imported."""
+
+import json
+import platform
+from importlib.metadata import version
+
+import numpy as np
+import yaml
+
+from neurodx.data.cohort import Cohort
+from neurodx.data.reader import Reader
+
+LOADER = "neurodx.tracking.model"
+Column = dict[str, str | bool]
+
+
+def request_columns(reader: Reader, training: Cohort) -> list[Column]:
+    """MLflow drops every other column, and refuses whole numbers as `double`: those are `any`."""
+    fractional = (np.nan_to_num(training.values) % 1).any(axis=0)
+    whole = set(np.array(training.features)[~fractional])
+    return [
+        _column(getattr(reader, "subject", "subject"), "any"),
+        *(
+            _column(name, "double" if needed and name not in whole else "any")
+            | {"required": needed}
+            for name, needed in reader.input_columns(training).items()
+        ),
+    ]
+
+
+def mlflow_files(inputs: list[Column], classes: list[str]) -> dict[str, bytes]:
+    outputs = [
+        *(_column(name, "string") for name in ("subject", "prediction")),
+        *(_column(f"p_{name}") for name in classes),
+        *map(_column, ("data_uncertainty", "model_uncertainty")),
+        _column("set", "string"),
+        _column("segments", "long"),
+        _column("simulated", "boolean"),
+        _column("reason", "string"),
+    ]
+    python = platform.python_version()
+    flavor = {
+        "loader_module": LOADER,
+        "python_version": python,
+        "env": {"virtualenv": "python_env.yaml"},
+    }
+    signature = {"inputs": json.dumps(inputs), "outputs": json.dumps(outputs)}
+    environment = {"python": python, "dependencies": ["-r requirements.txt"]}
+    # Without --no-index, pip would run whichever public package goes by our name.
+    pins = [f"{name}=={version(name)}" for name in ("neurodx", "scikit-learn")]
+    texts = {
+        "MLmodel": yaml.safe_dump({"flavors": {"python_function": flavor}, "signature": signature}),
+        "python_env.yaml": yaml.safe_dump(environment),
+        "requirements.txt": "\n".join(["--no-index", *pins, ""]),
+    }
+    return {name: text.encode() for name, text in texts.items()}
+
+
+def _column(name: str, kind: str = "double") -> Column:
+    return {"type": str(kind), "name": name, "required": True}

@@ -1,0 +1,76 @@
+"""The ids under which our types are stored. An id never changes; the class behind it may move.
+
+A class that comes to compute something else gets a new id, and the old id keeps the old class.
+"""
+
+from contextlib import suppress
+from pkgutil import resolve_name
+from typing import Any
+
+from neurodx.persistence.format1 import IDS
+
+TYPES = {
+    "classifier": "neurodx.classifier.estimator.SubjectClassifier",
+    "calibration": "neurodx.classifier.calibration.Calibration",
+    "input_check": "neurodx.classifier.input_check.InputCheck",
+    "reference_ranges": "neurodx.classifier.ranges.ReferenceRanges",
+    "scheme": "neurodx.classifier.scheme.Scheme",
+    "task": "neurodx.classifier.scheme.Task",
+    "task_model": "neurodx.classifier.predictions.TaskModel",
+    "words": "neurodx.explanation.Words",
+    #
+    "reader/eye_traces": "neurodx.data.traces.TraceReader",
+    "reader/gait": "neurodx.data.gait.reader.GaitReader",
+    "reader/sca2": "neurodx.data.sca2.Sca2Reader",
+    "reader/table": "neurodx.data.table.reader.TableReader",
+    #
+    "view/described_windows": "neurodx.views.described_windows.DescribedWindows",
+    "view/description": "neurodx.views.description.Description",
+    "view/gait_description": "neurodx.views.gait_description.GaitDescription",
+    "view/gait_windows": "neurodx.views.gait_windows.GaitWindows",
+    "view/rows": "neurodx.views.segments.Rows",
+    "view/windows": "neurodx.views.segments.Windows",
+    #
+    "model": "neurodx.models.segments.SegmentClassifier",
+    "model/cnn_lstm": "neurodx.models.network.classifier.MCDropoutClassifier",
+    "model/ensemble": "neurodx.models.ensemble.classifier.EnsembleClassifier",
+    "model/ensemble/extra_trees": "neurodx.models.ensemble.extra_trees.ExtraTrees",
+    "model/ensemble/ridge_ensemble": "neurodx.models.ensemble.ridges.RidgeEnsemble",
+    "model/ensemble/ridges": "neurodx.models.ensemble.ridges.Ridges",
+    "model/ensemble/scaler": "neurodx.models.ensemble.scaler.Scaler",
+    "model/few_rules": "neurodx.models.few_rules.FewRulesClassifier",
+    "model/mlp": "neurodx.models.mlp.Perceptron",
+    "model/psmerge": "neurodx.models.psmerge.classifiers.RuleClassifier",
+    "model/psmerge/binariser": "neurodx.models.psmerge.binariser.Binariser",
+    "model/psmerge/bits": "neurodx.models.psmerge.classifiers.PSMergeClassifier",
+    "model/psmerge/cuts": "neurodx.models.psmerge.cuts.Cuts",
+    "model/psmerge/table": "neurodx.models.psmerge.table.Table",
+    "model/svm": "neurodx.models.svm.SupportVectorMachine",
+    "model/trees": "neurodx.models.trees.BalancedTrees",
+    #
+    "decision": "neurodx.decisions.decision.Decision",
+    "decision/forest": "neurodx.decisions.forest.Forest",
+    "decision/highest": "neurodx.decisions.highest.Highest",
+    "decision/tree": "neurodx.decisions.tree.Tree",
+}
+_BY_PATH = {path: name for name, path in TYPES.items()}
+
+
+def type_id(kind: type) -> str | None:
+    return _BY_PATH.get(f"{kind.__module__}.{kind.__qualname__}")
+
+
+def current_path(target: str) -> str:
+    """Where the class is that a stored config names: by its id, or by its path in format 1."""
+    return target if target in _BY_PATH else TYPES.get(IDS.get(target, target), target)
+
+
+def with_type_ids(config: Any) -> Any:
+    """A config fit to be stored: each `_target_` of ours is its id."""
+    if not isinstance(config, dict):
+        return config
+    stored = {key: with_type_ids(value) for key, value in config.items()}
+    if (target := str(config.get("_target_"))).startswith("neurodx."):
+        with suppress(ImportError, AttributeError):
+            stored["_target_"] = type_id(resolve_name(current_path(target))) or target
+    return stored

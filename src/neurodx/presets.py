@@ -1,0 +1,45 @@
+"""The shipped YAML files, and the objects that they describe. It imports nothing heavy."""
+
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from neurodx.errors import UserError, suggest
+from neurodx.persistence.registry import current_path
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel has conf/ inside the package, and a checkout has it at the root.
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+
+
+def preset(group: str, name: str) -> dict[str, Any]:
+    """The settings in conf/GROUP/NAME.yaml. One that refers to another group keeps its default."""
+    import yaml
+
+    files = {file.stem: file for file in (CONF / group).glob("*.yaml")}
+    if name not in files:
+        raise UserError(f"There is no {group} '{name}'. {suggest(name, files)}")
+    settings = yaml.safe_load(files[name].read_bytes())
+    return {key: value for key, value in settings.items() if not str(value).startswith("${")}
+
+
+def build(node: Any, key: str, without: tuple[str, ...] = ()) -> Any:
+    """Call each `_target_`. Hydra's `instantiate` would read `${…}` in users' text once more."""
+    if isinstance(node, list):
+        return [build(each, key) for each in node]
+    if not isinstance(node, dict):
+        return node
+    settings = {
+        name: build(value, f"{key}.{name}")
+        for name, value in node.items()
+        if name not in ("_target_", *without)
+    }
+    if "_target_" not in node:
+        return settings
+    try:
+        return resolve_name(current_path(str(node["_target_"])))(**settings)
+    except UserError:
+        raise
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        cause = str(error).splitlines()[0]
+        raise UserError(f"{key}: {node['_target_']} cannot be built: {cause}") from error
