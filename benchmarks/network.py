@@ -46,7 +46,7 @@ def fit_repeats(device, epochs, X, y):
     """As the pipeline does: side by side on a GPU, a process for each core on a CPU."""
     models = [ours(device, epochs, seed) for seed in range(REPEATS)]
     if device == "cuda":
-        return MCDropoutClassifier.fit_together(models, [(X, y, None)] * REPEATS)
+        return MCDropoutClassifier.fit_together(models, [(X, y, None, None)] * REPEATS)
     return Parallel(min(REPEATS, cpu_count()))(delayed(model.fit)(X, y) for model in models)
 
 

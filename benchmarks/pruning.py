@@ -8,10 +8,10 @@ import optuna
 
 from benchmarks.process import real_gait
 from benchmarks.timing import Comparison, table
-from neurodx.commands.build import data_of, families_of, study_of
+from neurodx.commands.build import cohort_of, methods_of, plan_of
 from neurodx.commands.config import load
 from neurodx.commands.tuned import with_settings
-from neurodx.evaluation.workers import Workers
+from neurodx.execution.workers import Workers
 from neurodx.search.searcher import Searcher
 from neurodx.search.space import space_of
 from neurodx.search.tuning import searches
@@ -19,14 +19,14 @@ from neurodx.search.tuning import searches
 TRIALS, SEEDS = 40, 5
 
 
-def progress(config, study, prune):
+def progress(config, plan, prune):
     """The seconds gone and the best score, after each trial."""
 
-    def family(settings):
-        return families_of(with_settings(config, settings))[0]
+    def classifier(settings):
+        return next(iter(methods_of(with_settings(config, settings)).values()))
 
-    searcher = Searcher(space_of(config["search"]), family, Workers(1), TRIALS, 4, 0, prune)
-    objective, start = next(searches(study)).objective(study), time.perf_counter()
+    searcher = Searcher(space_of(config["search"]), classifier, Workers(1), TRIALS, 4, 0, prune)
+    objective, start = next(searches(plan)).objective(plan), time.perf_counter()
     trials = searcher.run(optuna.create_study(direction="maximize"), objective)
     ends = [(time.perf_counter() - start, t.value * (t.state.name == "COMPLETE")) for t in trials]
     times, scores = np.transpose(ends)
@@ -36,10 +36,10 @@ def progress(config, study, prune):
 def measure() -> list[Comparison]:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     config = load("sweep", ["+experiment=gait_psmerge", "scheme=multiclass", real_gait()])
-    study = study_of(config, *data_of(config))
+    plan = plan_of(config, cohort_of(config))
     whole, reaching, best = [], [], []
     for seed in range(SEEDS):
-        runs = [progress(config, replace(study, seed=seed), prune) for prune in (True, False)]
+        runs = [progress(config, replace(plan, seed=seed), prune) for prune in (True, False)]
         best.append([scores[-1] for _, scores in runs])
         whole.append([times[-1] for times, _ in runs])
         reaching.append([times[np.argmax(scores >= min(best[-1]))] for times, scores in runs])

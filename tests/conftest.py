@@ -2,10 +2,12 @@ import os
 from functools import cache
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from neurodx.commands.config import load
 from neurodx.commands.train import train
+from neurodx.data.gait import GaitReader
 
 pytest_plugins = ["tests.services"]
 
@@ -50,3 +52,20 @@ def finished(small, tmp_path_factory):
         return train(load("train", [*small(experiment, *more), f"output_dir={folder}"]))
 
     return run
+
+
+@pytest.fixture(scope="session")
+def as_rows():
+    """A cohort as a user's table."""
+
+    def table(cohort):
+        rows = pd.DataFrame(cohort.values, columns=cohort.features)
+        return pd.DataFrame({"subject": cohort.subjects[cohort.owners]}).join(rows)
+
+    return table
+
+
+@pytest.fixture
+def strides(as_rows):
+    """Eight simulated people that no model has seen."""
+    return as_rows(GaitReader(seed=9, subjects=8).simulate())

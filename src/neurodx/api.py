@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from neurodx.data.checks import check
+from neurodx.data.checks import check_subjects
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import existing
 from neurodx.errors import UserError, suggest
@@ -51,7 +51,7 @@ def read(source: pd.DataFrame | Path | str, kind: str = "table", **settings: Any
         cohort = replace(reader.read(source), reader=reader)
     else:
         cohort = reader.load(str(source))
-    check(cohort)
+    check_subjects(cohort)
     return cohort
 
 

@@ -11,7 +11,7 @@ from neurodx.decisions.highest import Highest
 from neurodx.decisions.tree import Tree
 from neurodx.errors import UserError
 from neurodx.explanation import Words
-from neurodx.models.judge import Judgement
+from neurodx.models.predictions import SegmentPredictions
 
 CLASSES = ("control", "presymptomatic", "sick")
 
@@ -19,7 +19,7 @@ CLASSES = ("control", "presymptomatic", "sick")
 def random_judgement(seed):
     random = np.random.default_rng(seed)
     counts = random.integers(1, 9, size=6)
-    return Judgement.of_passes(counts, random.dirichlet([0.4] * 3, size=(7, counts.sum())))
+    return SegmentPredictions.of_passes(counts, random.dirichlet([0.4] * 3, size=(7, counts.sum())))
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -48,7 +48,7 @@ def test_uncertainty_splits_into_mean_entropy_and_mutual_information():
 
 def test_uncertainty_features_cannot_see_the_segment_count():
     judged = random_judgement(1)
-    doubled = Judgement.of_passes(judged.counts * 2, np.repeat(judged.passes, 2, axis=1))
+    doubled = SegmentPredictions.of_passes(judged.counts * 2, np.repeat(judged.passes, 2, axis=1))
     once, twice = (uncertainty(each, CLASSES, "saccade") for each in (judged, doubled))
     np.testing.assert_allclose(list(once.values()), list(twice.values()))
 
@@ -56,7 +56,9 @@ def test_uncertainty_features_cannot_see_the_segment_count():
 def test_a_vote_follows_the_majority_and_a_tie_the_mean_probability():
     passes = np.array([[[0.6, 0.4], [0.6, 0.4], [0.0, 1.0], [0.6, 0.4], [0.0, 1.0]]])
     vote = Decision(Highest(), "votes")
-    features, _ = vote.describe(Judgement.of_passes(np.array([3, 2]), passes), "ab", "stride")
+    features, _ = vote.describe(
+        SegmentPredictions.of_passes(np.array([3, 2]), passes), "ab", "stride"
+    )
     assert vote.rule.predict(features).tolist() == [0, 1]
 
 

@@ -1,78 +1,102 @@
 """Nothing about a test subject reaches a model, and nothing is found where there is nothing."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.neighbors import KNeighborsClassifier
 
-from neurodx.commands.build import data_of, study_of
+import neurodx
+from neurodx.commands.build import cohort_of, methods_of
 from neurodx.commands.config import load
+from neurodx.commands.places import choices
 from neurodx.decisions.decision import Decision
 from neurodx.decisions.tree import Tree
-from neurodx.diagnosis.method import Family, Method
-from neurodx.diagnosis.saved import SavedModel
-from neurodx.diagnosis.training import Training, train_together
-from neurodx.evaluation.job import Job
 from neurodx.evaluation.results import Results
 from neurodx.evaluation.shortcuts import shortcuts
-from neurodx.evaluation.splits import KFold
-from neurodx.views.segments import Rows
+from neurodx.evaluation.splits import Fold, KFold, Split
 
 
-@pytest.fixture
-def study(small):
-    def of(*overrides):
-        config = load("train", small(*overrides))
-        return study_of(config, *data_of(config))
+@dataclass(frozen=True)
+class Given(Split):
+    """The same parts whatever the labels are."""
 
-    return of
+    parts: tuple = ()
 
-
-def first_fold(study):
-    """The outcome and the saved bytes of the primary method."""
-    fold = replace(study.folds[0], saved=True)
-    job = Job(study.families[0], study.seen[0], study.tasks, [fold], 3, 0.9, True, study.primary)
-    ((outcome, diagnoser),) = job()
-    training = study.cohort.take(fold.parts != "test")
-    return outcome, SavedModel.of(diagnoser, study.reader, training).files()
+    def folds(self, labels, seed, repeats, groups=None):
+        yield Fold(0, 0, seed, np.array(self.parts, dtype=object), saved=True)
 
 
-@pytest.mark.parametrize(
-    "overrides",
-    [("gait_mcde",), ("gait_psmerge",), ("table_best",), ("table_psmerge", "decision=forest")],
-)
-def test_test_subjects_leave_no_trace_in_the_model(study, overrides):
-    clean = study(*overrides)
-    values = clean.cohort.values.copy()
-    values[::7, 0] = np.nan  # So that the filling of gaps is tested too.
-    before = replace(clean, cohort=replace(clean.cohort, values=values))
-    tested = (clean.folds[0].parts == "test")[clean.cohort.owners, None]
-    after = replace(
-        clean, cohort=replace(clean.cohort, values=np.where(tested, values * 3, values))
-    )
-    (first, model), (second, same) = first_fold(before), first_fold(after)
-    assert model == same
-    assert not first.tables["subjects"][0].equals(second.tables["subjects"][0])
+def shipped_methods():
+    for experiment in choices("experiment"):
+        for name in methods_of(load("train", [f"+experiment={experiment}"])):
+            yield experiment, name
 
 
-def test_a_rule_learns_only_from_judgements_of_unseen_subjects(study):
+@pytest.mark.parametrize(("experiment", "name"), list(shipped_methods()))
+def test_test_subjects_leave_no_trace_in_anything_fitted(small, experiment, name, tmp_path):
+    config = load("train", small(experiment, "scheme=multiclass", "scheme.multiclass=direct"))
+    classifier, cohort = methods_of(config)[name], cohort_of(config)
+    if name.startswith("mlp"):
+        classifier.set_params(model__max_iter=5)
+    gaps = cohort.values.copy()
+    gaps[::7, 0] = np.nan  # So that the filling of gaps is tested too.
+    cohort = replace(cohort, values=gaps)
+    fold = next(KFold(classifier.validation, 4).folds(cohort.labels, 0, 1))
+    tested, labels = fold.parts == "test", cohort.labels.copy()
+    labels[tested] = np.roll(labels[tested], 2)
+    values = np.where(tested[cohort.owners, None], 1.1 * cohort.values, cohort.values)
+
+    def fitted(cohort, folder):
+        split = Given(parts=tuple(fold.parts))
+        results = neurodx.cross_validate(classifier, cohort, repeats=1, split=split, processes=1)
+        results.classifier.save(folder)
+        files = [(folder / name).read_bytes() for name in ("chain.json", "arrays.safetensors")]
+        return files, results.subjects
+
+    first, answers = fitted(cohort, tmp_path / "first")
+    second, others = fitted(replace(cohort, values=values, labels=labels), tmp_path / "second")
+    assert first == second
+    assert not answers.equals(others)
+
+
+def test_a_rule_learns_only_from_predictions_for_unseen_subjects():
     """One neighbour recalls every subject that it has seen, and no label that is random."""
-    base = study("table_psmerge")
-    labels = np.random.default_rng(0).permutation(base.cohort.labels)
-    cohort = replace(base.cohort, labels=labels)
-    method = Method("m", Decision(Tree(), "means"))
-    family = Family(Rows(), KNeighborsClassifier(1), (method,))
-    nobody = cohort.take(np.zeros(len(cohort), dtype=bool))
-    training = Training(family, base.tasks, cohort, nobody, 0, 5, None)
-    train_together([training])
-    (task,) = base.tasks
-    features, _ = training._features(method, task)
-    assert (
-        np.mean(training.judges[task](cohort).votes == task.targets(labels)[cohort.owners]) > 0.99
-    )
-    assert np.mean(features.argmax(axis=1) == task.targets(labels)) < 0.5
+    cohort = neurodx.read("simulated")
+    cohort = replace(cohort, labels=np.random.default_rng(0).permutation(cohort.labels))
+    tree = Decision(Tree(), "means")
+    classifier = neurodx.SubjectClassifier(KNeighborsClassifier(1), decision=tree).fit(cohort)
+    medians = classifier.tasks_[0].ranges.spans[:, 2]  # class × mean probability of each class
+    assert np.diag(medians).max() < 0.5
+
+
+class Witness(ClassifierMixin, BaseEstimator):
+    """Its first feature is the family's number. It fails if it is asked about one that it knows."""
+
+    def fit(self, X, y, clusters=None):
+        assert pd.Series(X[:, 0]).groupby(clusters).nunique().max() == 1
+        self.classes_, self.families_ = np.unique(y), np.unique(X[:, 0])
+        return self
+
+    def predict(self, X):
+        assert not np.isin(X[:, 0], self.families_).any()
+        return np.arange(len(X)) % 2
+
+
+@pytest.mark.parametrize("validation", [0, 0.3])
+@pytest.mark.parametrize("split", ["kfold", "holdout", "leave_one_out"])
+def test_no_split_or_inner_fold_parts_a_family(split, validation):
+    cohort = neurodx.read("simulated")
+    families = np.random.default_rng(0).permutation(len(cohort)) // 2
+    values = np.column_stack([families[cohort.owners], cohort.values[:, 1:]])
+    cohort = replace(cohort, values=values, groups=families.astype(str).astype(object))
+    classifier = neurodx.SubjectClassifier(Witness(), validation=validation, inner_folds=2)
+    results = neurodx.cross_validate(classifier, cohort, repeats=1, split=split, processes=1)
+    parts = results.tables["split"]
+    parts["family"] = parts["subject"].map(dict(zip(cohort.subjects, families, strict=True)))
+    assert parts.groupby(["repeat", "fold", "family"])["part"].nunique().max() == 1
 
 
 @pytest.mark.parametrize("experiment", ["gait_best", "table_best"])
@@ -84,8 +108,8 @@ def test_shuffled_labels_score_chance(finished, experiment):
     assert test["p_value"] == 1 / 5
 
 
-def test_the_checks_find_a_covariate_that_gives_the_label_away(study):
-    cohort = study("table_psmerge").cohort
+def test_the_checks_find_a_covariate_that_gives_the_label_away():
+    cohort = neurodx.read("simulated")
     numbers = pd.factorize(cohort.labels)[0]
     random = np.random.default_rng(0)
     covariates = {"site": [f"site {n}" for n in numbers], "noise": random.normal(size=len(cohort))}

@@ -2,14 +2,13 @@ import os
 
 import pytest
 
-from neurodx.commands.output import chosen, claimed
 from neurodx.errors import UserError
+from neurodx.execution.output import chosen, claimed
 
 
 def stop_after_a_fold(folder, identity):
     with pytest.raises(KeyboardInterrupt), claimed(folder, identity) as out:
-        (out.work / "folds/first").mkdir(parents=True)
-        (out.work / "folds/first/table").touch()
+        out.checkpoints()["first"] = {"rows": 3}
         raise KeyboardInterrupt
 
 
@@ -26,7 +25,7 @@ def test_only_the_same_work_carries_on(tmp_path):
     with pytest.raises(UserError, match="differs in: seed"), claimed(tmp_path, {"seed": 1}):
         pass
     with claimed(tmp_path, {"seed": 0}) as out:
-        assert (out.work / "folds/first/table").exists()
+        assert out.checkpoints()["first"] == {"rows": 3}
 
 
 def test_a_folder_serves_one_run_at_a_time(tmp_path):
@@ -58,3 +57,21 @@ def test_a_folder_that_cannot_be_written_is_refused(tmp_path):
             claimed(tmp_path / parent / "a", {}),
         ):
             pytest.fail("the work began")
+
+
+def test_a_run_takes_up_no_checkpoint_of_another(tmp_path):
+    stop_after_a_fold(tmp_path / "a", {"data": "real"})
+    with claimed(tmp_path / "b", {"data": "noise"}) as out:
+        (tmp_path / "a/.unfinished/folds").rename(out.work / "folds")
+        assert "first" not in out.checkpoints()
+
+
+def test_a_run_whose_folder_was_moved_leaves_its_successor_alone(tmp_path):
+    folder = tmp_path / "out"
+    with pytest.raises(UserError, match="moved or deleted"), claimed(folder, {"data": 1}) as first:
+        checkpoints = first.checkpoints()
+        folder.rename(tmp_path / "moved")
+        stop_after_a_fold(folder, {"data": 2})
+        checkpoints["second"] = 1
+    with claimed(folder, {"data": 2}) as out:
+        assert len(list(out.work.glob("folds/*"))) == 1

@@ -15,7 +15,7 @@ import pytest
 
 from neurodx.commands.cli import main
 from neurodx.evaluation.results import Results
-from neurodx.evaluation.store import Store
+from neurodx.execution.checkpoints import Checkpoints
 from neurodx.tracking import Address, Tracker
 from tests.services import HOST, NEURODX, PASSWORD, free_port, running, serving_mlflow, until
 
@@ -44,7 +44,7 @@ def statuses(uri, experiment="neurodx"):
 
 
 def folds(folder):
-    return sorted(folder.glob(".unfinished/folds/[!.]*"))
+    return sorted(f for f in folder.glob(".unfinished/folds/[!.]*") if ".passes" not in f.name)
 
 
 def gone(processes):
@@ -78,8 +78,10 @@ def test_a_killed_run_carries_on_to_the_same_result(small, finished, store, tmp_
     assert "differs in: seed" in refused([*command, "seed=1"], capsys)
 
     with pytest.MonkeyPatch.context() as patch:
-        done, stored, put = {each.name for each in folds(tmp_path)}, [], Store.put
-        patch.setattr(Store, "put", lambda *given: (stored.append(given[1]), put(*given)))
+        done, stored, put = {each.stem for each in folds(tmp_path)}, [], Checkpoints.__setitem__
+        patch.setattr(
+            Checkpoints, "__setitem__", lambda *given: (stored.append(given[1]), put(*given))
+        )
         main(command)
     assert stored
     assert not done & set(stored)

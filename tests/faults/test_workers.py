@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from neurodx.errors import UserError
-from neurodx.evaluation.workers import Workers
+from neurodx.execution.workers import Workers
 
 
 def dying(marker):

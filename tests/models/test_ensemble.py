@@ -8,8 +8,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from neurodx.errors import UserError
 from neurodx.models.ensemble import EnsembleClassifier
-from neurodx.models.ensemble.inner import balance
 from neurodx.models.ensemble.ridges import MOST_CENTRES, PENALTIES, Ridges
+from neurodx.models.weights import balanced
 
 
 def small(seed=0):
@@ -35,7 +35,7 @@ def test_the_ridges_agree_with_scikit_learn():
     root = np.sqrt(ridges.emphases[1])
     own, other = (np.exp(-cdist(a * root, X * root, "sqeuclidean") / 2) for a in (X, new))
     reference = KernelRidge(alpha=PENALTIES[1], kernel="precomputed")
-    reference.fit(own, np.eye(3)[y] - 1 / 3, sample_weight=balance(y))
+    reference.fit(own, np.eye(3)[y] - 1 / 3, sample_weight=balanced(y)[y])
     np.testing.assert_allclose(ridges.scores(new)[3 * 3 + 1], reference.predict(other), atol=1e-3)
 
 
@@ -89,7 +89,7 @@ def test_any_cohort_size(sizes):
     X, y = shifted(np.random.default_rng(0), sizes, 2, 50)
     X[:, 1] = 7
     model = small().fit(X, y)
-    assert len(model.panel_.ridges.centres) <= MOST_CENTRES
+    assert len(model.ridges_.ridges.centres) <= MOST_CENTRES
     assert balanced_accuracy_score(y, model.predict(X)) > 0.9
 
 

@@ -14,13 +14,13 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import check_estimator
 
-from neurodx.diagnosis.codec import decode, encode
 from neurodx.errors import UserError
 from neurodx.models.network import MCDropoutClassifier
 from neurodx.models.network.devices import SAMPLES_AT_ONCE
 from neurodx.models.network.learner import Learner
-from neurodx.models.network.lesson import class_weights, hold_out
+from neurodx.models.network.lesson import hold_out, loss_weights
 from neurodx.models.network.passes import LOGITS_AT_ONCE
+from neurodx.persistence.codec import decode, encode
 
 NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -87,7 +87,7 @@ def test_companions_change_nothing(accelerator):
         small(accelerator, random_state=seed, max_epochs=2 + seed, patience=seed % 2 or None)
         for seed in range(4)
     ]
-    MCDropoutClassifier.fit_together(models, datasets)
+    MCDropoutClassifier.fit_together(models, [(*each, None) for each in datasets])
     for model, dataset in zip(models, datasets, strict=True):
         alone = clone(model).fit(*dataset)
         assert same_weights(model, alone)
@@ -101,7 +101,7 @@ def test_companions_change_nothing(accelerator):
 def test_many_full_networks_share_a_gpu_without_touching():
     datasets = [waves(600 + 7 * seed, 192, seed=seed) for seed in range(18)]
     models = [MCDropoutClassifier(max_epochs=3, random_state=seed) for seed in range(18)]
-    MCDropoutClassifier.fit_together(models, datasets)
+    MCDropoutClassifier.fit_together(models, [(*each, None) for each in datasets])
     assert all(same_weights(m, clone(m).fit(*d)) for m, d in zip(models, datasets, strict=True))
 
 
@@ -147,10 +147,10 @@ def test_early_stopping_needs_a_subject_to_spare():
 
 def test_class_weights():
     classes, targets = np.array(["a", "b"]), np.array([0, 0, 0, 1])
-    np.testing.assert_allclose(class_weights("balanced", classes, targets), [4 / 6, 4 / 2])
-    np.testing.assert_allclose(class_weights({"b": 5}, classes, targets), [0.5, 2.5])
+    np.testing.assert_allclose(loss_weights("balanced", classes, targets), [4 / 6, 4 / 2])
+    np.testing.assert_allclose(loss_weights({"b": 5}, classes, targets), [0.5, 2.5])
     with pytest.raises(UserError, match="names B"):
-        class_weights({"B": 5}, classes, targets)
+        loss_weights({"B": 5}, classes, targets)
 
 
 def test_a_nan_loss_fails_and_leaves_no_model(accelerator):

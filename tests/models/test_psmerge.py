@@ -8,9 +8,9 @@ from sklearn.utils.estimator_checks import check_estimator
 from sklearn.utils.validation import validate_data
 
 from neurodx import PSMergeClassifier, ps_merge
-from neurodx.diagnosis.codec import decode, encode
 from neurodx.errors import UserError
 from neurodx.models.psmerge import Binariser, RuleClassifier
+from neurodx.persistence.codec import decode, encode
 
 
 def sample(seed, rows=25, width=4, classes=3):

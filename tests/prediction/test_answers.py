@@ -8,17 +8,17 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import neurodx
+from neurodx.classifier import diagnosis
+from neurodx.classifier.diagnosis import diagnose
 from neurodx.commands.cli import main
 from neurodx.commands.config import load
 from neurodx.commands.train import train
 from neurodx.data.gait import GaitReader
 from neurodx.data.sca2 import Sca2Reader
 from neurodx.data.simulated.walks import simulate_walks
-from neurodx.diagnosis.saved import SavedModel
 from neurodx.errors import UserError
 from neurodx.explanation import Words
 from neurodx.models.influence import explain
-from neurodx.prediction import answers, diagnose
 from neurodx.spreadsheet import read_csv
 
 KINDS = [("gait_psmerge",), ("gait_mcde",), ("table_psmerge", "model=ensemble", "decision=mean")]
@@ -28,7 +28,7 @@ KINDS = [("gait_psmerge",), ("gait_mcde",), ("table_psmerge", "model=ensemble", 
 def test_held_out_subjects_get_what_the_run_gave_them(finished, kind, as_rows):
     run = finished(*kind)
     tested = read_csv(run / "subjects.csv").query("task == 'multiclass'")
-    tested = tested[tested["method"] == SavedModel.load(run / "model").card["method"]]
+    tested = tested[tested["method"] == neurodx.load(run / "model").card_["method"]]
     raw = Sca2Reader(subjects=25).simulate() if "sca2" in kind[0] else simulate_walks(40, 0)
     if kind[0] == "table_psmerge":  # Its reader does not clean, so it was given clean strides.
         raw = GaitReader().simulate()
@@ -45,7 +45,7 @@ def test_an_answer_does_not_depend_on_its_company(finished, kind, strides, monke
     assert "undecided" not in set(together["prediction"])
     last = strides["subject"] == together["subject"].iloc[-1]
     alone = neurodx.predict(run, strides[last])
-    monkeypatch.setattr(answers, "SEGMENTS_AT_ONCE", 500)
+    monkeypatch.setattr(diagnosis, "SEGMENTS_AT_ONCE", 500)
     shuffled = neurodx.predict(run, pd.concat([strides[last], strides[~last]]).iloc[:, ::-1])
     exact = {"check_exact": True} if kind[0] == "gait_psmerge" else {"atol": 1e-5}
     for found, expected in (shuffled, together), (alone, together.tail(1).reset_index(drop=True)):
@@ -67,17 +67,17 @@ def test_a_guarded_subject_has_a_reason_and_no_figures(finished, kind, strides):
 
 
 def test_the_psmerge_reason_counts_true_strides(finished, strides):
-    model = SavedModel.load(finished("table_psmerge") / "model")
-    estimator = model.diagnoser.steps[0].judge.estimator
+    model = neurodx.load(finished("table_psmerge") / "model")
+    estimator = model.tasks_[0].model.estimator
     for answer in diagnose(model, model.read(strides)):
         votes = estimator.predict(answer.recording)
-        agreeing = answer.recording[votes == model.diagnoser.classes.index(answer.prediction)]
-        columns = [model.features.index(each.name) for each in answer.grounds.findings]
-        limits = [each.thresholds[0] for each in answer.grounds.findings]
-        cited = [each.value for each in answer.grounds.findings]
+        agreeing = answer.recording[votes == model.classes_.index(answer.prediction)]
+        columns = [model.card_["features"].index(each.name) for each in answer.explanation.findings]
+        limits = [each.thresholds[0] for each in answer.explanation.findings]
+        cited = [each.value for each in answer.explanation.findings]
         patterns = pd.DataFrame(agreeing[:, columns] > limits).value_counts()
         counts = f"Of the {len(agreeing)} strides judged so, {patterns.max()} show"
-        assert counts in " ".join(answer.grounds.sentences)
+        assert counts in " ".join(answer.explanation.sentences)
         assert patterns[tuple(np.greater(cited, limits))] == patterns.max()
         assert cited in agreeing[:, columns].tolist()
 
@@ -92,21 +92,21 @@ def test_a_joined_answer_is_explained_against_the_runner_up(finished, strides):
 
 
 def test_a_rule_that_overrules_the_segments_says_so(finished, strides):
-    model = SavedModel.load(finished("gait_mcde") / "model")
+    model = neurodx.load(finished("gait_mcde") / "model")
     for answer in diagnose(model, model.read(strides)):
         votes = np.bincount(answer.votes, minlength=4)
-        outvoted = votes[model.diagnoser.classes.index(answer.prediction)] < votes.max()
-        assert ("overrules" in answer.grounds.sentences[0]) == outvoted
+        outvoted = votes[model.classes_.index(answer.prediction)] < votes.max()
+        assert ("overrules" in answer.explanation.sentences[0]) == outvoted
 
 
 def test_a_filled_gap_is_not_passed_off_as_a_measurement(finished, strides):
-    model = SavedModel.load(finished("table_psmerge") / "model")
-    name = model.features[model.diagnoser.steps[0].judge.estimator.cuts_.features[0]]
+    model = neurodx.load(finished("table_psmerge") / "model")
+    name = model.card_["features"][model.tasks_[0].model.estimator.cuts_.features[0]]
     cohort = model.read(strides.assign(**{name: np.nan}))
-    model.guard.may_be_missing[:] = True
+    model.input_check_.may_be_missing[:] = True
     for answer in diagnose(model, cohort):
-        assert answer.grounds.sentences[-1].endswith(f"median: {name}.")
-        assert name not in [each.name for each in answer.grounds.findings]
+        assert answer.explanation.sentences[-1].endswith(f"median: {name}.")
+        assert name not in [each.name for each in answer.explanation.findings]
 
 
 def test_influence_names_the_feature_that_matters():

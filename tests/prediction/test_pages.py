@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
+from neurodx.classifier.diagnosis import Diagnosis
+from neurodx.classifier.explanation import Explanation
 from neurodx.commands.cli import main
 from neurodx.data.sca2 import Sca2Reader
-from neurodx.prediction import Answer
-from neurodx.prediction.grounds import Grounds
-from neurodx.reporting.subject.confidence import Record, confidence
+from neurodx.reporting.subject.confidence import HeldOutRecord, confidence
 from neurodx.reporting.subject.write import file_name
 from neurodx.spreadsheet import read_csv
 
@@ -61,17 +61,22 @@ def test_file_names_are_safe_and_distinct():
 
 
 def test_repeats_add_no_certainty():
-    once, tenfold = Record("a", {"a": 9, "b": 3}, 1), Record("a", {"a": 90, "b": 30}, 10)
+    once, tenfold = (
+        HeldOutRecord("a", {"a": 9, "b": 3}, 1),
+        HeldOutRecord("a", {"a": 90, "b": 30}, 10),
+    )
     assert once.interval == tenfold.interval == pytest.approx(binomtest(9, 12).proportion_ci())
 
 
 def test_the_held_out_record_limits_the_confidence():
-    sure = Answer("x", "", np.zeros((1, 1)), Grounds(), "a", np.array([0.999, 0.001]), ("a",))
-    good = Record("a", {"a": 49, "b": 1}, 1)
+    sure = Diagnosis(
+        "x", "", np.zeros((1, 1)), Explanation(), "a", np.array([0.999, 0.001]), ("a",)
+    )
+    good = HeldOutRecord("a", {"a": 49, "b": 1}, 1)
     assert confidence(sure, good) == "High confidence"
-    assert confidence(sure, Record("a", {"a": 11, "b": 3}, 1)) == "Moderate confidence"
-    assert confidence(sure, Record("a", {"a": 20}, 10)) == "Low confidence"
-    assert confidence(sure, Record("a", {"a": 50, "b": 50}, 1)) == "Low confidence"
+    assert confidence(sure, HeldOutRecord("a", {"a": 11, "b": 3}, 1)) == "Moderate confidence"
+    assert confidence(sure, HeldOutRecord("a", {"a": 20}, 10)) == "Low confidence"
+    assert confidence(sure, HeldOutRecord("a", {"a": 50, "b": 50}, 1)) == "Low confidence"
     assert confidence(replace(sure, possible=("a", "b")), good) == "Low confidence"
     assert confidence(sure, None) == "Untested"
 

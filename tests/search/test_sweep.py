@@ -3,13 +3,14 @@ import pandas as pd
 import pytest
 
 from neurodx.commands import sweep
-from neurodx.commands.build import families_of
+from neurodx.commands.build import methods_of
 from neurodx.commands.config import load
 from neurodx.commands.places import choices
 from neurodx.commands.train import train
 from neurodx.commands.tuned import check_searchable, with_settings
 from neurodx.data.gait import GaitReader
 from neurodx.errors import UserError
+from neurodx.evaluation.plan import families
 from neurodx.search.space import space_of
 
 
@@ -37,10 +38,10 @@ def test_every_experiment_has_a_space_of_settings_that_it_takes(experiment):
     space = space_of(config["search"])
     check_searchable(config, list(space))
     settings = optuna.create_study().ask(space).params
-    tuned = families_of(with_settings(config, settings))
-    assert [len(f.methods) for f in tuned] == [len(f.methods) for f in families_of(config)]
+    tuned = families(methods_of(with_settings(config, settings)))
+    assert list(map(list, tuned)) == list(map(list, families(methods_of(config))))
     for key, value in settings.items():
-        assert tuned[0].estimator.get_params()[key.removeprefix("model.")] == value
+        assert next(iter(tuned[0].values())).get_params()[key.replace(".", "__")] == value
 
 
 def test_the_test_subjects_values_change_no_trials_score(swept, tmp_path):
@@ -140,6 +141,5 @@ def test_the_best_config_holds_a_model_of_ones_own(tmp_path):
         (tmp_path / group / "bayes.yaml").write_text(text)
     settings = ["data=gait", "model=bayes", "tracking.uri=null", "workers.processes=1", "trials=1"]
     sweep.main(load("sweep", [*settings, f"output_dir={tmp_path / 'a'}"], str(tmp_path)))
-    (family,) = families_of(load("train", ["+experiment=best"], str(tmp_path / "a/sweep")))
-    assert family.estimator.var_smoothing in (0.2, 0.3)
-    assert family.methods[0].name == "bayes_vote"
+    methods = methods_of(load("train", ["+experiment=best"], str(tmp_path / "a/sweep")))
+    assert methods["bayes_vote"].model.var_smoothing in (0.2, 0.3)

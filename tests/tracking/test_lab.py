@@ -14,12 +14,12 @@ import dask
 import psutil
 import pytest
 
-from neurodx.commands.build import data_of
+from neurodx.commands.build import cohort_of
 from neurodx.commands.cli import main
 from neurodx.commands.config import load
 from neurodx.errors import UserError
 from neurodx.evaluation.results import Results
-from neurodx.evaluation.workers import Workers
+from neurodx.execution.workers import Workers
 from neurodx.tracking import results_folder
 from tests.services import HOST, NEURODX, PASSWORD, free_port, running, serving_dask
 
@@ -30,7 +30,7 @@ def test_a_cluster_and_a_server_give_the_local_result(
     small, finished, mlflow_server, dask_cluster, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("neurodx.evaluation.job.Job.__call__", lambda _: pytest.fail("ran here"))
+    monkeypatch.setattr("neurodx.evaluation.fold.fit_together", lambda _: pytest.fail("ran here"))
     uri = mlflow_server.replace("//", f"//me:{PASSWORD}@")
     lab = [f"tracking.uri={uri}", f"workers.cluster={dask_cluster}", "output_dir=out"]
     main(["train", *small("sca2_mcde", "repeats=2"), *lab])
@@ -79,7 +79,7 @@ def test_a_refused_login_is_told_without_the_password(tmp_path, capsys):
 def test_the_cohort_travels_once(dask_cluster, monkeypatch):
     from distributed import Client
 
-    _, cohort = data_of(load("train", ["data.subjects=25"]))
+    cohort = cohort_of(load("train", ["data.subjects=25"]))
     sizes, submit = [], Client.submit
 
     def measured(client, function, packed, *others, **options):

@@ -5,12 +5,13 @@ from statistics import fmean, median
 import numpy as np
 import pytest
 
-from neurodx.commands.build import families_of
+import neurodx
+from neurodx.commands.build import methods_of
 from neurodx.commands.config import load
 from neurodx.data.cohort import Cohort
 from neurodx.data.gait.columns import FEATURES, from_phases
-from neurodx.diagnosis.saved import SavedModel
 from neurodx.errors import UserError
+from neurodx.evaluation.plan import families
 from neurodx.views.gait_windows import GaitWindows
 from neurodx.views.segments import Rows
 
@@ -91,10 +92,10 @@ def test_a_missing_column_is_named():
 
 
 def test_the_decision_rules_share_one_network():
-    (family,) = families_of(load("train", ["+experiment=gait_network"]))
-    names = [method.name for method in family.methods]
+    (family,) = families(methods_of(load("train", ["+experiment=gait_network"])))
+    names = list(family)
     assert names == ["network_mean", "network_forest", "network_psmerge", "network_tree"]
 
 
 def test_the_saved_model_keeps_its_view(finished):
-    assert SavedModel.load(finished("gait_network") / "model").diagnoser.view == GaitWindows(30, 6)
+    assert neurodx.load(finished("gait_network") / "model").view_ == GaitWindows(30, 6)

@@ -34,7 +34,7 @@ from neurodx.errors import UserError, require_count, require_flag, require_share
 from neurodx.models.predictions import SegmentPredictions
 from neurodx.models.segments import Fit, fit_all
 from neurodx.splitter import shuffled, validation_subjects
-from neurodx.views.segments import Rows, View
+from neurodx.views.segments import View
 
 People: TypeAlias = Cohort | pd.DataFrame | Path | str
 
@@ -133,11 +133,11 @@ class SubjectClassifier(BaseEstimator):
         card, trained = self.card_, self.card_["cohort"]
         features = tuple(card["features"])
         if isinstance(people, Cohort):
-            cohort = Rows(features)(people)
+            cohort = people.with_features(features)
         elif isinstance(people, pd.DataFrame):
             cohort = self.reader_.read_new(people, features)
         elif str(people).endswith(prepared.SUFFIX):
-            cohort = Rows(features)(self.reader_.load(str(people)))
+            cohort = self.reader_.load(str(people)).with_features(features)
         else:
             cohort = self.reader_.read_new(existing(people), features)
         if trained["segments"] == sum(trained["subjects"].values()) and cohort.counts.max() > 1:

@@ -16,6 +16,7 @@ from neurodx.commands.config import Config
 from neurodx.commands.record import tags_of
 from neurodx.commands.train import conduct
 from neurodx.commands.tuned import as_experiment, check_searchable, with_settings
+from neurodx.data.marks import marks
 from neurodx.evaluation.fold import Methods
 from neurodx.evaluation.plan import Plan, families
 from neurodx.evaluation.splits import TEST
@@ -110,9 +111,9 @@ def _test(
     """An ordinary run, in which each fold has the winner of its own search."""
     folder, winners = Path(config["output_dir"]), [winner(each).params for each in studies]
     best = with_settings(config, winners[0])
-    searched_on = plan.cohort.take(nested[0].folds[0].parts != TEST).marks()
+    searched_on = marks(plan.cohort.take(nested[0].folds[0].parts != TEST))
     experiment = as_experiment(best | {"searched_on": searched_on}, plan.primary)
-    if sweep_output.makes_room(folder, [winners, experiment]):
+    if sweep_output.makes_room(folder, winners, experiment):
         tuned = {
             (fold.repeat, fold.number): _family(config, settings)
             for search, settings in zip(nested, winners, strict=True)

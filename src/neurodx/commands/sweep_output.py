@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import optuna
+import yaml
 
 from neurodx.errors import UserError
 from neurodx.evaluation.results import SUMMARY
 from neurodx.execution.output import SWEEP, UNFINISHED, Output, locked
+from neurodx.identity import differences
+from neurodx.persistence.registry import with_type_ids
 from neurodx.search.tuning import trials_table
 from neurodx.spreadsheet import write_csv
 
@@ -26,10 +29,10 @@ def claimed(folder: Path) -> Iterator[Path]:
         yield own
 
 
-def makes_room(folder: Path, winners: Any) -> bool:
+def makes_room(folder: Path, winners: list[Any], experiment: str) -> bool:
     """Whether these winners are still to be tested. An earlier winner's outputs are set aside."""
-    own, output, now = folder / SWEEP, Output(folder), json.dumps(winners)
-    if (own / TESTED).exists() and (own / TESTED).read_text() != now:
+    own, output, now = folder / SWEEP, Output(folder), [winners, experiment]
+    if (own / TESTED).exists() and not _same(json.loads((own / TESTED).read_bytes()), now):
         aside = own / f"earlier{len(list(own.glob('earlier*'))) + 1}"
         aside.mkdir()
         # The summary goes first, so that what is left never looks finished.
@@ -41,8 +44,18 @@ def makes_room(folder: Path, winners: Any) -> bool:
             f"The winner has changed. The earlier one's outputs are now in {aside}. "
             "Do not choose between the two by their test scores."
         )
-    (own / TESTED).write_text(now)
+    (own / TESTED).write_text(json.dumps(now))
     return output.work.exists() or not (folder / SUMMARY).exists()
+
+
+def _same(tested: list[Any], now: list[Any]) -> bool:
+    """Whether the winners are, and the settings that they were tested with.
+
+    A later release may have more settings, and other marks for the same subjects.
+    """
+    before, after = (with_type_ids(yaml.safe_load(text)) for _, text in (tested, now))
+    changed = set(differences(before, after)) & set(before) - {"searched_on"}
+    return tested[0] == now[0] and not changed
 
 
 def write(folder: Path, studies: list[optuna.Study], experiment: str) -> dict[str, Path | str]:

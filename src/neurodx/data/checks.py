@@ -1,5 +1,7 @@
 """What is checked and shown before any cohort is trained on."""
 
+from weakref import WeakSet
+
 import numpy as np
 
 from neurodx.data.cohort import Cohort
@@ -8,15 +10,25 @@ from neurodx.data.people.subjects import refuse_amounts
 from neurodx.errors import UserError, listed
 from neurodx.explanation import UNDECIDED
 
+_checked: WeakSet[Cohort] = WeakSet()
+
 
 def check(cohort: Cohort) -> None:
     """Stop where training would fail, or would give a score that means nothing."""
     _require_two_classes(cohort)
+    check_subjects(cohort)
+
+
+def check_subjects(cohort: Cohort) -> None:
+    """What holds for any labelled cohort, even of one class. Each cohort is checked once."""
+    if cohort in _checked:
+        return
     refuse_amounts(list(cohort.labels))
     _refuse_reserved_labels(cohort)
     _refuse_case_twins(cohort)
     refuse_copies(cohort)
     _refuse_labels_in_disguise(cohort)
+    _checked.add(cohort)
 
 
 def summary(cohort: Cohort) -> list[str]:
@@ -34,6 +46,8 @@ def _require_two_classes(cohort: Cohort) -> None:
 
 def _refuse_reserved_labels(cohort: Cohort) -> None:
     for subject, label in zip(cohort.subjects, cohort.labels, strict=True):
+        if not label:
+            raise UserError(f"Subject '{subject}' has no label. Give each subject one.")
         start = f"Subject '{subject}' has the label '{label}'"
         if label.casefold() == UNDECIDED:
             raise UserError(f"{start}, which is the answer for unclear cases. Rename it.")

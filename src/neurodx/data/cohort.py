@@ -231,10 +231,6 @@ class Cohort:
         digest.update(np.ascontiguousarray(self.values).data)
         return digest.hexdigest()[:16]
 
-    def marks(self) -> list[str]:
-        """A short hash of each subject's recording, which knows it again under any name."""
-        return [hashlib.sha256(rows.tobytes()).hexdigest()[:12] for rows in self.by_subject()]
-
     def _people(self, chosen: np.ndarray | slice) -> dict[str, Any]:
         groups = None if self.groups is None else self.groups[chosen]
         return {"subjects": self.subjects[chosen], "labels": self.labels[chosen], "groups": groups}

@@ -9,6 +9,7 @@ import numpy as np
 
 from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.data.cohort import Cohort
+from neurodx.data.marks import recognised
 from neurodx.errors import UserError, require_count
 from neurodx.evaluation.fold import Methods
 from neurodx.evaluation.splits import TEST, Fold, Split
@@ -37,11 +38,9 @@ class Plan:
         if self.permutations and not self.classifier.method().scheme.multiclass:
             raise UserError("A permutation test needs a multiclass answer. Set scheme.multiclass.")
         tested = np.any([fold.parts == TEST for fold in self.folds], axis=0)
-        if self.searched_on and (
-            known := set(self.searched_on) & set(self.cohort.take(tested).marks())
-        ):
+        if self.searched_on and (known := recognised(self.searched_on, self.cohort)[tested].sum()):
             raise UserError(
-                f"These settings were chosen on {len(known)} of this run's test subjects, so "
+                f"These settings were chosen on {known} of this run's test subjects, so "
                 "its score would be too high. The sweep's own folder has the honest score and "
                 "the model. Use these settings on other people, or sweep with this split."
             )

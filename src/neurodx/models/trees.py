@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import ExtraTreesClassifier
 
 from neurodx.errors import require_count
-from neurodx.models.weights import balanced
+from neurodx.models.weights import balanced_by_subject
 
 
 class BalancedTrees(ClassifierMixin, BaseEstimator):
@@ -30,9 +30,7 @@ class BalancedTrees(ClassifierMixin, BaseEstimator):
         for name in ("passes", "trees_per_pass", "min_samples_leaf"):
             require_count(f"model.{name}", getattr(self, name))
         self.classes_, codes = np.unique(y, return_inverse=True)
-        owners = np.unique(np.arange(len(y)) if groups is None else groups, return_inverse=True)[1]
-        weights = 1 / np.bincount(owners)[owners]
-        weights *= balanced(codes, weights=weights)[codes] * len(self.classes_) / weights.sum()
+        weights = balanced_by_subject(codes, np.arange(len(y)) if groups is None else groups)
         forest = ExtraTreesClassifier(
             self.passes * self.trees_per_pass,
             min_samples_leaf=self.min_samples_leaf,

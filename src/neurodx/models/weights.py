@@ -17,6 +17,13 @@ def balanced(codes: np.ndarray, classes: int = 0, weights: np.ndarray | None = N
     return np.divide(share, totals, out=np.zeros(len(totals)), where=totals > 0)
 
 
+def balanced_by_subject(codes: np.ndarray, subjects: np.ndarray) -> np.ndarray:
+    """A weight for each row under which all classes count the same, and so do their subjects."""
+    owners = np.unique(subjects, return_inverse=True)[1]
+    weights = 1 / np.bincount(owners)[owners]
+    return weights / np.bincount(codes, weights)[codes]
+
+
 def class_weights(
     setting: ClassWeight, classes: np.ndarray, codes: np.ndarray, weights: np.ndarray | None = None
 ) -> np.ndarray:

@@ -21,7 +21,12 @@ def summary(results: Results) -> str:
     blocks = [f"Scores in %{over}: {task_name(run.summary['headline_task'])}\n{levels}"]
     if len(run.tasks) > 1:
         blocks.append(f"Scores in %{over}: each task\n{scores.by_task(run).text()}")
+    return "\n\n".join([*blocks, brief(results)])
+
+
+def brief(results: Results) -> str:
+    """The main answer, in a few sentences."""
+    run = Reading(results.summary, results.tables)
     sentences = [headline.answer(run), *headline.remarks(run), headline.warning(run)]
     sentences.append(SIMULATED * run.summary["simulated"])
-    blocks.append("\n".join(textwrap.fill(each, WIDTH) for each in sentences if each))
-    return "\n\n".join(blocks)
+    return "\n".join(textwrap.fill(each, WIDTH) for each in sentences if each)

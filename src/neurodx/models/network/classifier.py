@@ -30,7 +30,32 @@ ARRAYS: dict[str, Any] = {"allow_nd": True, "dtype": [np.float64, np.float32], "
 class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
     """A CNN-LSTM whose dropout stays on, so that each pass is one sampled network.
 
-    X is segment × time, or segment × channel × time. docs/network.md explains the settings.
+    X is segment × time, or segment × channel × time.
+
+    Parameters
+    ----------
+    max_epochs, batch_size, learning_rate
+        Of the training, with Adam.
+    passes : int
+        How many dropout masks a prediction is averaged over.
+    random_state : int
+        Fixes the weights, batches and masks, on any device.
+    accelerator : str
+        "auto" takes a GPU where there is one; or "cpu", or "gpu".
+    dropout, filters, units
+        The dropout rate, the width of both convolutions, and that of the LSTM.
+    patience : int, optional
+        Stop after this many epochs without gain on subjects set aside from training.
+    class_weight : "balanced" or dict, optional
+    progress : bool
+        Show a bar on a terminal.
+
+    Examples
+    --------
+    >>> X, y = np.random.default_rng(0).normal(size=(8, 32)), [0, 1] * 4
+    >>> network = MCDropoutClassifier(max_epochs=1, passes=5, filters=4, units=4).fit(X, y)
+    >>> network.predict_passes(X).shape
+    (5, 8, 2)
     """
 
     weights_: dict[str, np.ndarray]

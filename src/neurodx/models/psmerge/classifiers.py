@@ -17,9 +17,19 @@ from neurodx.models.weights import ClassWeight, class_weights
 class PSMergeClassifier(MergingClassifier):
     """Merge the training records as belief bases, "these bits → this class". X holds 0 and 1.
 
-    ties: what settles a tie or a pattern never seen. "nearest" asks the nearest seen patterns;
+    Parameters
+    ----------
+    ties : str
+        What settles a tie or a pattern never seen. "nearest" asks the nearest seen patterns;
         "last" is the paper's rule, the last tied class; "abstain" answers -1 or "undecided".
-    class_weight: None, "balanced" or a dict: the weight of each class's bases.
+    class_weight : None, "balanced" or dict
+        The weight of each class's bases.
+
+    Examples
+    --------
+    >>> model = PSMergeClassifier().fit([[0, 0], [0, 1], [1, 1]], ["control", "pd", "pd"])
+    >>> model.predict([[0, 1]]).tolist()
+    ['pd']
     """
 
     def __init__(self, ties: str = "nearest", class_weight: ClassWeight = None) -> None:

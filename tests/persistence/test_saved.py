@@ -1,4 +1,3 @@
-import hashlib
 import json
 import shutil
 from collections import namedtuple
@@ -16,9 +15,9 @@ from neurodx.commands.config import load
 from neurodx.commands.train import train
 from neurodx.data.gait import GaitReader
 from neurodx.decisions.forest import Forest
-from neurodx.diagnosis.codec import decode, encode
-from neurodx.diagnosis.saved import SavedModel, add_to_card
 from neurodx.errors import UserError
+from neurodx.persistence import folder as model_folder
+from neurodx.persistence.codec import decode, encode
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 X = np.random.default_rng(0).normal(size=(40, 3))
@@ -57,35 +56,36 @@ def test_damage_is_reported(model, name, damage):
         changed = content.replace(b"0", b"1") if damage == "changed" else content[:-40]
         (model / name).write_bytes(changed)
     with pytest.raises(UserError, match=r"damaged|no model\.json"):
-        SavedModel.load(model)
+        neurodx.load(model)
 
 
 def test_a_newer_format_asks_for_an_upgrade(model):
-    (model / "model.json").write_text('{"format": 2}')
-    with pytest.raises(UserError, match=r"format 2.*Upgrade"):
-        SavedModel.load(model)
+    (model / "model.json").write_text('{"format": 3}')
+    with pytest.raises(UserError, match=r"format 3.*Upgrade"):
+        neurodx.load(model)
 
 
 def test_a_library_that_reads_the_state_otherwise_is_noticed(monkeypatch):
     original = Forest.predict_proba
     monkeypatch.setattr(Forest, "predict_proba", lambda *a: original(*a) * 2)
     with pytest.raises(UserError, match=r"answers differently.*scikit-learn \d"):
-        SavedModel.load(FIXTURES / "format1/strides-forest")
+        neurodx.load(FIXTURES / "format1/strides-forest")
 
 
 def test_a_model_cannot_name_code_to_run(model):
-    chain = json.dumps({"type": "subprocess.Popen", "state": {"dict": []}}).encode()
-    (model / "chain.json").write_bytes(chain)
-    sums = json.loads((model / "model.json").read_bytes())["sha256"]
-    add_to_card(model, {"sha256": sums | {"chain.json": hashlib.sha256(chain).hexdigest()}})
+    files = model_folder.files(Mine(), neurodx.load(model).card_)
+    for name, content in files.items():
+        (model / name).write_bytes(content)
     with pytest.raises(UserError, match="not a trusted type"):
-        SavedModel.load(model)
+        neurodx.load(model)
 
 
-@pytest.mark.parametrize("kind", ["sklearn.base.clone", "neurodx.data.reader.Path"])
+@pytest.mark.parametrize(
+    "kind", ["sklearn.base.clone", "sklearn.base.defaultdict", "subprocess.Popen"]
+)
 def test_a_trusted_package_lends_no_trust_to_what_it_imports(kind):
     with pytest.raises(UserError, match="not a trusted type"):
-        decode({"type": kind, "state": {"dict": []}}, {})
+        decode({"type": kind, "fields": {}}, {})
 
 
 def test_own_types_need_trust():
@@ -109,7 +109,7 @@ def test_estimators_outlast_moved_modules_and_new_settings():
     fitted = SVC().fit(X, y)
     chain, arrays = stored(fitted)
     assert chain["type"] == "sklearn.svm.SVC"
-    chain["state"]["dict"] = [pair for pair in chain["state"]["dict"] if pair[0] != "break_ties"]
+    del chain["fields"]["break_ties"]
     assert np.array_equal(decode(chain, arrays).predict(X), fitted.predict(X))
 
 

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, load_wine
 
+from neurodx.classifier.input_check import InputCheck
+from neurodx.classifier.profile import Profile
 from neurodx.data.cohort import Cohort
 from neurodx.data.gait import GaitReader
 from neurodx.data.sca2 import Sca2Reader
 from neurodx.data.table import TableReader
-from neurodx.diagnosis.guard import Guard
 
 
 def cohort_of(values, labels):
@@ -17,16 +18,24 @@ def cohort_of(values, labels):
     return Cohort.from_rows(values, owners, named, [f"f{n}" for n in range(values.shape[1])])
 
 
+def around(cohort):
+    return InputCheck.around(Profile.of(cohort))
+
+
+def objections(guard, cohort):
+    return guard.objections(Profile.of(cohort))
+
+
 def splits(cohort, count):
     for seed in range(count):
         tested = np.random.default_rng(seed).permutation(len(cohort)) < len(cohort) // 5
-        yield Guard.around(cohort.take(~tested)), cohort.take(tested)
+        yield around(cohort.take(~tested)), cohort.take(tested)
 
 
 def refused(guard, cohort, factor=1, column=slice(None)):
     values = cohort.values.copy()
     values[:, column] *= factor
-    return np.mean([bool(why) for why in guard.objections(replace(cohort, values=values))])
+    return np.mean([bool(why) for why in objections(guard, replace(cohort, values=values))])
 
 
 @pytest.fixture(scope="module")
@@ -49,13 +58,13 @@ def test_objections_name_their_cause(walks):
     values[:, 0] *= 1000
     values[:, 1] = values[0, 1] + 1e-7 * values[:, 1]
     values[10:, 2] = np.nan
-    assert guard.objections(replace(one, values=values)) == [
+    assert objections(guard, replace(one, values=values)) == [
         "Most values of left swing are missing. "
         "The values of right stride are flat: check the sensor. "
         "The values of left stride are far larger than in the training data: check the units."
     ]
     short = replace(one, values=one.values[:4], counts=np.array([4]))
-    assert guard.objections(short)[0].startswith("Too few strides: 4, where the model needs")
+    assert objections(guard, short)[0].startswith("Too few strides: 4, where the model needs")
 
 
 def test_waveforms_are_guarded():
@@ -64,7 +73,7 @@ def test_waveforms_are_guarded():
     assert refused(guard, tested, 30) == refused(guard, tested, 0.01) == 1
     assert refused(guard, tested, 1000, 7) == 1
     flat = replace(tested, values=np.repeat(tested.values[:, :1], 192, axis=1))
-    assert all("the recording are flat" in why for why in guard.objections(flat))
+    assert all("the recording are flat" in why for why in objections(guard, flat))
 
 
 @pytest.mark.parametrize("load", [load_wine, load_breast_cancer])
@@ -81,7 +90,7 @@ def test_one_broken_training_subject_does_not_switch_it_off():
     sound = cohort_of(values, [0, 1] * 10)
     values[:50, 0] *= 1000
     values[50:100, 1] = 10
-    guard = Guard.around(cohort_of(values, [0, 1] * 10))
+    guard = around(cohort_of(values, [0, 1] * 10))
     assert refused(guard, sound) == 0
     assert refused(guard, sound, 1000, 0) == refused(guard, sound, 0, 1) == 1
 
