@@ -91,6 +91,7 @@ def test_visit_numbers_and_days_since_the_first_are_not_features(shuffled):
     table = table.assign(besuch=1 + rising(1, 3), tage=rising(90, 400), jahre=rising(9, 40) / 30)
     if not shuffled:
         table["akte"] = 500 + random.integers(1, 4, len(table)).cumsum()
+        table["stamp"] = 45000 + random.random(len(table)).cumsum()
     cohort = TableReader().read(table.sample(frac=1, random_state=0) if shuffled else table)
     assert cohort.features == MEASURED
 
@@ -128,6 +129,7 @@ def test_measurements_of_all_kinds_are_kept(rows, seed):
         "change": random.normal(0, 4, size).round(),
         "decline": (random.normal(40, 3, size) + visit * (1 + ill)).round(),
         "percent": (100 - random.exponential(4, size)).round().clip(0, 100),
+        "oxygen": random.choice([88, 95, 96, 97, 98, 99], size),
         "fell": random.random(size) < 0.3,
     }
     assert TableReader().read(table.assign(**kinds)).features == (*MEASURED, *kinds)
@@ -194,7 +196,7 @@ def test_a_code_stops_the_run_until_it_is_declared(column, code, cells, tmp_path
 
 def test_marks_may_be_words_and_never_touch_names_or_labels(tmp_path):
     (tmp_path / "a.csv").write_text(
-        "subject,label,f,age\n9,9,N.D.,9\n9,9,1.5,9\n2,1,9.0,60\n2,1,2,60"
+        "subject,label,f,age\n9,9,N.D.,9\n9,9,1.5,9\n2,1,9e0,60\n2,1,2,60"
     )
     cohort = TableReader(missing=[9, "n.d."]).read(tmp_path / "a.csv")
     assert (list(cohort.subjects), list(cohort.labels)) == (["2", "9"], ["1", "9"])

@@ -1,6 +1,5 @@
 """Marks for a missing value: those that `data.missing` names, and codes that nobody declared."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -11,7 +10,7 @@ from neurodx.data.files.numbers import place_of
 from neurodx.errors import UserError, listed
 from neurodx.explanation import counted
 
-_PLAIN = re.compile(r"-?[0-9]+([.,][0-9]+)?")
+_PLAIN = r"[-+]?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?"
 _NINES = [9, 99, 999, 9999, 99999, 999999, 99.9, 99.99, 999.9, 999.99, 9999.9]
 _OTHERS = [77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998]
 USUAL_CODES = np.array([sign * code for code in (*_NINES, *_OTHERS) for sign in (1, -1)])
@@ -30,17 +29,18 @@ def without_marks(table: pd.DataFrame, marks: Sequence[str]) -> pd.DataFrame:
 
 
 def _emptied(cells: pd.Series, marks: list[str]) -> pd.Series:
-    """-999 also stands for -999.0 and -999,00."""
-    numbers = [float(mark.replace(",", ".")) for mark in marks if _PLAIN.fullmatch(mark)]
+    """A number is a mark by its value, so that -999 also stands for -999,00."""
+    numbers = _values(pd.Series(marks, dtype="str")).dropna()
     if cells.dtype.kind in "iuf":
         return cells.mask(cells.isin(numbers))
-    spellings = "|".join([*(re.escape(mark.strip()) for mark in marks), *map(_spellings, numbers)])
-    return cells.mask(cells.astype("str").str.fullmatch(rf"\s*(?:{spellings})\s*", case=False), "")
+    text = cells.astype("str").str.strip().str.lower()
+    words = [mark.strip().lower() for mark in marks]
+    return cells.mask(text.isin(words) | _values(text).isin(numbers), "")
 
 
-def _spellings(number: float) -> str:
-    whole, _, decimals = np.format_float_positional(number).partition(".")
-    return f"{whole.replace('-', '[-−]')}(?:[.,]{decimals}0*){'' if decimals else '?'}"
+def _values(text: pd.Series) -> pd.Series:
+    plain = text.str.replace(",", ".").str.replace("−", "-")
+    return plain.where(plain.str.fullmatch(_PLAIN)).astype("float64[pyarrow]").astype(float)
 
 
 def refuse_codes(columns: Mapping[str, np.ndarray], table: pd.DataFrame, otherwise: str) -> None:
@@ -98,6 +98,8 @@ def _is_code(value: float, count: int, rest: np.ndarray) -> bool:
     """The less it looks like a code, the further off it must lie, and the more often."""
     low, high = rest[0], rest[-1]
     ranges_away = max(low - value, value - high) / (high - low)
+    if 0 < value < 1.5 * high or 1.5 * low < value < 0:
+        return False  # 99 is no code among percentages near it
     if value not in USUAL_CODES:
         alone_below_zero = value < 0 < low and ranges_away > 1
         return count >= 3 and (alone_below_zero or (_is_round(value) and ranges_away > 10))

@@ -66,19 +66,21 @@ def refuse_takes(
 
 
 def _takes(pattern: str, labels: Mapping[str, str]) -> _Takes | None:
+    cuts = dict(zip(labels, map(re.compile(pattern).search, labels), strict=True))
+    stem_of = {name: cut["subject"] if cut else name for name, cut in cuts.items()}
+    if not 4 <= len(set(stem_of.values())) < len(labels):
+        return None
     stems: dict[str, list[str]] = defaultdict(list)
-    endings = {}
-    for name in labels:
-        cut = re.search(pattern, name)
-        stems[cut["subject"] if cut else name].append(name)
-        endings[name] = _DATE.sub("date", cut["recording"]) if cut else ""
+    for name, stem in stem_of.items():
+        stems[stem].append(name)
     joined = {stem: names for stem, names in stems.items() if len(names) > 1}
     names = [name for each in joined.values() for name in each]
-    kinds = len({endings[name] for name in names})
-    many_stems = len(stems) >= 12 or len(stems) >= max(kinds, 4, len(set(labels.values())) + 1)
-    endings_repeat = 0 < 2 * kinds <= len(names)
+    endings = {cut["recording"] if (cut := cuts[name]) else "" for name in names}
+    kinds = len({_DATE.sub("date", ending) for ending in endings})
+    many_stems = len(stems) >= 12 or len(stems) >= max(kinds, len(set(labels.values())) + 1)
+    endings_repeat = 2 * kinds <= len(names)
     if many_stems and endings_repeat and _name_people(list(joined), len(names) / len(labels)):
-        misfits = sum(not re.search(pattern, name) for name in labels)
+        misfits = sum(cut is None for cut in cuts.values())
         return _Takes(pattern, stems, misfits) if _one_label_each(joined, labels) else None
     return None
 

@@ -60,6 +60,8 @@ def _ticks(name: str, values: np.ndarray, owners: np.ndarray) -> bool:
         return True
     if rises >= 20 and falls <= 0.02 * rises and _are_whole(values) and rises >= 0.5 * people:
         return True
+    if rises >= 20 and not falls and np.mean(np.diff(values) >= 0) >= 0.97 and people >= 8:
+        return True  # from person to person too, as a time stamp does
     if rises < people:
         return False
     tick = np.median(steps)
