@@ -1,8 +1,7 @@
 """Registers of saccades from a folder, an archive or one table."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,38 +10,23 @@ import pandas as pd
 from neurodx.data.cohort import Cohort
 from neurodx.data.files.archives import unpacked
 from neurodx.data.files.cells import IN_MEMORY, frame_cells
-from neurodx.data.files.formats import SUFFIXES
 from neurodx.data.people.naming import (
     Whose,
     recordings_and_groups,
     told_apart,
-    whose_files,
-    whose_name,
 )
 from neurodx.data.reader import existing
-from neurodx.data.registers.layout import REMEDY, Saccades, cells_of, saccades_in
+from neurodx.data.registers.layout import REMEDY, saccades_in
 from neurodx.data.registers.naming import (
     CLASSES,
     class_folder,
-    class_named,
     classes_in,
-    person_of,
     refuse_strangers,
-    register_of,
 )
+from neurodx.data.registers.owners import Register, registers_in, saccades_of
 from neurodx.data.registers.paper import beside_the_paper
-from neurodx.data.windows import FEATURES, SAMPLES
+from neurodx.data.windows import FEATURES
 from neurodx.errors import UserError, listed
-
-
-@dataclass(frozen=True)
-class Register:
-    name: str
-    values: np.ndarray
-    stated: set[str]  # what its label column and its folder say
-    place: str
-    recording: str = ""
-    group: str = ""
 
 
 def read_registers(
@@ -52,11 +36,11 @@ def read_registers(
     if isinstance(source, pd.DataFrame):
         root = Path(IN_MEMORY)
         tables = {root: saccades_in(frame_cells(source, IN_MEMORY), IN_MEMORY)}
-        cohort = _cohort(_registers(tables, root, pattern, training), training)
+        cohort = _cohort(registers_in(tables, root, pattern, training), training)
         skipped = []
     else:
         with unpacked(existing(source)) as files:
-            read = {path: _from_file(path, len(files) == 1, training) for path in files}
+            read = {path: saccades_of(path, len(files) == 1, training) for path in files}
             tables = {path: saccades for path, saccades in read.items() if saccades}
             skipped = [path.name for path in files if path not in tables]
             if not tables:
@@ -64,7 +48,7 @@ def read_registers(
                 raise UserError(f"{source}: no table of saccades. It holds {held}. {REMEDY}")
             if not pattern:
                 refuse_strangers(tables, training)
-            cohort = _cohort(_registers(tables, source, pattern, training), training)
+            cohort = _cohort(registers_in(tables, source, pattern, training), training)
     notes = beside_the_paper(cohort) if training else []
     if unread := dict.fromkeys(name for each in tables.values() for name in each.unread):
         notes.append(f"Columns left out, as no part of a saccade: {listed(unread, 20)}.")
@@ -73,54 +57,6 @@ def read_registers(
     if gaps := np.isnan(cohort.values).sum():
         notes.append(f"Missing values: {gaps:,}.")
     return replace(cohort, notes=tuple(notes))
-
-
-def _from_file(path: Path, alone: bool, training: bool) -> Saccades | None:
-    """A file that cannot be read may be passed over, unless it may be someone's register."""
-    if not alone and path.suffix.lower() not in (*SUFFIXES, ".npy", ""):
-        return None
-    cells = pd.DataFrame()
-    try:
-        cells = cells_of(path)
-        return saccades_in(cells, str(path))
-    except UserError:
-        whose = _by_path(path, training)
-        if alone or whose.label or classes_in(whose.subject) or max(cells.shape) >= SAMPLES:
-            raise
-        return None
-
-
-def _by_path(path: Path, training: bool) -> Whose:
-    name = "subject" if path == Path(IN_MEMORY) else person_of(path, training)
-    return Whose(name, class_named(register_of(path)[1].name))
-
-
-def _registers(
-    tables: dict[Path, Saccades], source: Path, pattern: str | None, training: bool
-) -> list[Register]:
-    """A file is one register, or one for each name in its column of registers."""
-    nameless = [path for path, saccades in tables.items() if saccades.registers is None]
-    files = whose_files(nameless, source, partial(_by_path, training=training), pattern, training)
-    found = []
-    for path, saccades in tables.items():
-        if saccades.registers is None:
-            found.append(_register(saccades, slice(None), files[path], str(path)))
-            continue
-        for name, rows in pd.Series(saccades.rows).groupby(saccades.registers).indices.items():
-            place = f"{path}, row {saccades.rows[rows[0]]}"
-            if not name:
-                raise UserError(f"{place}: the register is empty. Give every row its register.")
-            whose = whose_name(name, path, source, pattern, training) if pattern else Whose(name)
-            whose = whose._replace(label=whose.label or _by_path(path, training).label)
-            found.append(_register(saccades, rows, whose, place))
-    return found
-
-
-def _register(saccades: Saccades, rows: np.ndarray | slice, whose: Whose, place: str) -> Register:
-    given = () if saccades.labels is None else set(saccades.labels[rows])
-    stated = {class_named(each) or each for each in (whose.label, *given)} - {""}
-    values = saccades.values[rows]
-    return Register(whose.subject, values, stated, place, whose.recording, whose.group)
 
 
 def _cohort(found: list[Register], training: bool) -> Cohort:
