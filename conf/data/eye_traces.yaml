@@ -1,8 +1,32 @@
-# Raw eye recordings, a file each, cut into saccades of 192 samples.
+# Raw eye recordings, cut into saccades of 192 samples. See docs/eyes.md.
 _target_: neurodx.data.traces.TraceReader
-source: simulated # the simulated SCA2 saccades; or a folder of recordings
+source: simulated # the simulated SCA2 saccades; or a recording, or a folder of them
+
+# The samples
 rate: null # Hz, for files without a time column
-time: null # the time column, if it is not named time, t or timestamp
-angle: [] # the one or two columns in degrees, if they are not named angle, or x and y
-labels: null # a table with the columns subject and label; else labels.csv, or names and folders
+time: null # the time column, if its name is not a usual one
+angle: [] # the one or two columns of the gaze, if their names are not usual ones
+min_confidence: 0.6 # a sample with less is lost, where the file has a confidence column
+finder: 2 # 1 is the saccade finder of neurodx 0.1, which its models go on using
+
+# For gaze in pixels: either the first, or the other three
+pixels_per_degree: null
+screen_px: [] # width and height, as in [1920,1080]
+screen_cm: [] # width and height of the picture
+distance_cm: null # from the eye to the middle of the screen
+
+# The people
+subject: subject # the column that names them; without one, a file is one person's
+label: label # the column of the diagnosis; without one, names and folders tell
+labels: null # a table with those two columns, if it is not the folder's labels.csv
+recording: null # the column that parts one person's trials or visits
+group: null # the column whose subjects stay on one side of every split
+pattern: null # a regular expression that finds subject, label, recording or group in names
+distinct: false # true if names such as a_1 and a_2 are different people
+covariates: [] # columns such as age, which are checked and never learned from
+
+# The files
+columns: [] # names for files without a header
+skip: [] # files and folders to pass over; wildcards are allowed
+missing: [] # further marks for a lost sample or a missing covariate, such as [-1]
 decimal: null # point or comma, where a number such as 1,234 leaves it open

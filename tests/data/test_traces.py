@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -119,12 +121,71 @@ def test_a_label_is_never_guessed(tmp_path, name):
         TraceReader().read(save(tmp_path, [name]))
 
 
-def test_a_recording_without_saccades_is_named(tmp_path):
-    save(tmp_path, ["S1.csv"], trace().assign(angle=0))
+@pytest.mark.parametrize("angle", [0, np.nan])
+def test_a_person_without_saccades_stays_with_one_empty_row(tmp_path, angle):
+    save(tmp_path, ["S1.csv", "C1_left.csv"], trace().assign(angle=angle))
     with pytest.raises(UserError, match=r"S1\.csv: no saccade"):
         TraceReader().read(tmp_path)
-    cohort = TraceReader().read(save(tmp_path, ["C1.csv"]))
-    assert list(cohort.subjects) == ["C1"] and "S1.csv" in cohort.notes[1]
+    assert np.isnan(TraceReader().read_new(tmp_path, FEATURES).values).all()
+    cohort = TraceReader().read(save(tmp_path, ["C1_right.csv"]))
+    assert list(cohort.labels) == ["control", "sick"] and list(cohort.counts) == [4, 1]
+    assert np.isnan(cohort.values).all(axis=1).tolist() == [False] * 4 + [True]
+    assert "found: S1." in cohort.notes[2] and "C1_left.csv" in cohort.notes[3]
+
+
+def test_people_numbered_within_their_class_are_not_one_register(tmp_path):
+    names = ["control_p0.csv", "control_p1_left.csv", "control_p1_right.csv", "sick_p0.csv"]
+    cohort = TraceReader().read(save(tmp_path, names))
+    assert list(zip(cohort.subjects, cohort.labels, cohort.counts, strict=True)) == [
+        ("control_P0", "control", 4),
+        ("control_P1", "control", 8),
+        ("sick_P0", "sick", 4),
+    ]
+
+
+def test_a_pattern_finds_all_four_parts(tmp_path):
+    names = ["oslo/ataxia-anna-s1.csv", "oslo/ataxia-anna-s2.csv", "rome/normal-bob-s1.csv"]
+    pattern = r"(?P<group>\w+)/(?P<label>\w+)-(?P<subject>\w+)-(?P<recording>\w+)"
+    cohort = TraceReader(pattern=pattern).read(save(tmp_path, names))
+    assert list(cohort.subjects) == ["anna", "bob"] and list(cohort.labels) == ["ataxia", "normal"]
+    assert list(cohort.groups) == ["oslo", "rome"]
+    assert list(cohort.recordings.names) == ["s1", "s2", "s1"]
+
+
+def test_takes_of_one_person_are_refused_until_a_pattern_joins_them():
+    table = pd.concat(
+        trace(50).assign(subject=f"N{person}_{take}", label="ab"[person % 2])
+        for person in range(12)
+        for take in (1, 2)
+    )
+    with pytest.raises(UserError, match="takes of 12 people"):
+        TraceReader().read(table)
+    cohort = TraceReader(pattern=r"(?P<subject>N\d+)").read(table)
+    assert len(cohort) == 12 and len(cohort.recordings.names) == 24
+
+
+def test_the_first_finder_keeps_its_own_threshold():
+    time = np.arange(1000) / 200
+    table = pd.DataFrame({"time": time, "angle": 1.23 * step(time - 2, 0.06)})
+    assert not np.isnan(TraceReader(finder=1).read_new(table, FEATURES).values).any()
+    assert np.isnan(TraceReader().read_new(table, FEATURES).values).all()
+
+
+def test_columns_give_recordings_groups_and_covariates(tmp_path):
+    trials = pd.concat(trace().assign(trial=trial, Age=61) for trial in (1, 2))
+    save(tmp_path, ["anna.csv", "bob.csv"], trials)
+    (tmp_path / "labels.csv").write_text("subject,label,family,sex\nanna,a,x,F\nbob,b,y,M\n")
+    reader = TraceReader(recording="trial", group="family", covariates=["age", "sex"])
+    cohort = reader.read(tmp_path)
+    assert list(cohort.recordings.counts) == [4] * 4 and list(cohort.groups) == ["x", "y"]
+    assert cohort.covariates.to_dict("list") == {"age": [61, 61], "sex": ["F", "M"]}
+    assert_steps(reader.read_new(trace(), FEATURES))
+    for setting in ("recording", "group", "covariates"):
+        with pytest.raises(UserError, match=f"no column 'site'.*data.{setting}"):
+            replace(reader, **{setting: "site"}).read(tmp_path)
+    (tmp_path / "labels.csv").write_text("subject,label,family,sex\nanna,a,x,F\nbob,b,,M\n")
+    with pytest.raises(UserError, match="'bob' has no group"):
+        reader.read(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -133,10 +194,9 @@ def test_a_recording_without_saccades_is_named(tmp_path):
         (lambda t: t[["angle"]], "no time column"),
         (lambda t: t.assign(time=t.index), "samples or milliseconds"),
         (lambda t: pd.concat([t, t]), "row 1501: 'time' does not rise"),
-        (lambda t: t.assign(angle=t.angle * 30), "Convert pixels"),
+        (lambda t: t.assign(angle=t.angle * 30), "For pixels, set"),
         (lambda t: t.set_axis(["time", "a"], axis=1).assign(b=1), "data.angle"),
         (lambda t: t.assign(angle=t.angle.astype(str).mask(t.index == 9, "x")), "row 10: 'x'"),
-        (lambda t: t.assign(angle=np.nan), "no saccade"),
         (lambda t: t[:1], "fewer than two"),
     ],
 )

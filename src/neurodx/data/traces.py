@@ -4,40 +4,30 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from neurodx.data import windows
 from neurodx.data.cohort import Cohort
-from neurodx.data.files.cells import IN_MEMORY, frame_cells, read_cells
-from neurodx.data.files.folders import located
-from neurodx.data.files.grid import INDEX, has_header
+from neurodx.data.eyes import eyelink
+from neurodx.data.eyes.angles import Screen, pair_in
+from neurodx.data.eyes.cutting import saccade_windows
+from neurodx.data.eyes.exports import TrackerFiles, by_name
+from neurodx.data.eyes.finder import FINDERS
+from neurodx.data.eyes.gathering import Trace, cohort_of, require_saccades
+from neurodx.data.eyes.gaze import Tracker
+from neurodx.data.eyes.people import People
+from neurodx.data.eyes.recordings import File, Parting
+from neurodx.data.files.cells import IN_MEMORY, frame_cells
 from neurodx.data.files.names import find, names_in
 from neurodx.data.files.numbers import require_decimal
-from neurodx.data.gaze import gaze_in, saccade_windows
-from neurodx.data.people import strangers, subjects
+from neurodx.data.files.source import Headers, headers_in
 from neurodx.data.people.labels import LabelsTable, data_and_labels
-from neurodx.data.people.naming import refuse_namesakes, whose_files
+from neurodx.data.people.naming import Whose, refuse_namesakes, require_pattern, whose_files
+from neurodx.data.people.takes import refuse_takes
 from neurodx.data.reader import Reader, existing
-from neurodx.data.registers.naming import (
-    class_named,
-    label_of,
-    refuse_strangers,
-    whose_register,
-)
-from neurodx.data.saccades import HIGHEST_RATE, LOWEST_RATE
-from neurodx.errors import UserError, listed
-
-
-class Trace(NamedTuple):
-    subject: str
-    stated: str  # the label in its column
-    implied: str  # the label in its name or folder
-    place: str
-    saccades: np.ndarray
-    cut_short: int
+from neurodx.data.registers.naming import refuse_strangers, whose_register
+from neurodx.errors import UserError, listed, require_flag
 
 
 @dataclass(frozen=True)
@@ -49,19 +39,41 @@ class TraceReader(Reader):
     angle: Sequence[str] = ()
     labels: str | None = None
     decimal: str | None = None
+    pixels_per_degree: float | None = None
+    screen_px: Sequence[float] = ()
+    screen_cm: Sequence[float] = ()
+    distance_cm: float | None = None
+    min_confidence: float = 0.6
+    finder: int = 2
+    subject: str = "subject"
+    label: str = "label"
+    recording: str | None = None
+    group: str | None = None
+    pattern: str | None = None
+    covariates: Sequence[str] = ()
+    distinct: bool = False
+    missing: Sequence[str] = ()
+    columns: Headers = ()
+    skip: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "angle", names_in(self.angle))
-        if len(self.angle) > 2:
-            raise UserError("data.angle names more than two columns. Give one, or x and y.")
-        rate = LOWEST_RATE if self.rate is None else self.rate
-        if not (isinstance(rate, int | float) and LOWEST_RATE <= rate <= HIGHEST_RATE):
-            raise UserError(f"data.rate is '{rate}'. Give {LOWEST_RATE} to {HIGHEST_RATE} Hz.")
+        lists = ("angle", "covariates", "missing", "skip")
+        tidied: dict[str, object] = {name: names_in(getattr(self, name)) for name in lists}
+        tidied |= {name: pair_in(getattr(self, name)) for name in ("screen_px", "screen_cm")}
+        for name, value in (tidied | {"columns": headers_in(self.columns)}).items():
+            object.__setattr__(self, name, value)
+        if self.finder not in list(FINDERS):
+            raise UserError(f"data.finder is '{self.finder}'. Give {listed(map(str, FINDERS))}.")
         require_decimal(self.decimal)
+        require_pattern(self.pattern)
+        require_flag("data.distinct", self.distinct)
+        self._tracker()  # which checks the other settings
 
     def input_columns(self, training: Cohort) -> dict[str, bool]:
         clocks = [self.time] if self.time else ["time", "t", "timestamp"]
-        return dict.fromkeys([*clocks, *(self.angle or ["angle", "x", "y"])], False)
+        gaze = self.angle or ["angle", "x", "y", "left_x", "left_y", "right_x", "right_y"]
+        others = filter(None, ["confidence", "validity", self.recording])
+        return dict.fromkeys([*clocks, *gaze, *others], False)
 
     def simulate(self) -> Cohort:
         from neurodx.data.sca2 import Sca2Reader
@@ -70,107 +82,67 @@ class TraceReader(Reader):
 
     def read(self, source: Path | pd.DataFrame) -> Cohort:
         named = existing(self.labels) if self.labels else None
-        traces, own = self._found(source, training=True)
-        return replace(_cohort(traces, _labels(traces, named or own)), reader=self)
+        traces, own, notes = self._found(source, training=True)
+        recordings, table = [each.recording for each in traces], None
+        if path := named or own:
+            told = all(each.whose.label or find(self.label, each.facts) for each in recordings)
+            table = LabelsTable(path, self.subject, self.label, labelled=not told)
+        people = People(recordings, table)
+        labels, groups = people.labels(self.label), people.groups(self.group)
+        if not self.distinct:
+            people.refuse_shared_participants()
+            refuse_takes(labels, groups or {}, source if isinstance(source, Path) else IN_MEMORY)
+        covariates = people.covariates(self.covariates, self.missing, self.decimal)
+        require_saccades(traces)
+        cohort = cohort_of(traces, labels, notes, groups=groups, reader=self)
+        return replace(cohort, covariates=covariates.reindex(cohort.subjects))
 
     def read_new(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
         windows.require_windows(features)
-        traces, _ = self._found(source, training=False)
-        return _cohort(traces, {})
+        traces, _, notes = self._found(source, training=False)
+        return cohort_of(traces, {}, notes)
 
     def _found(
         self, source: Path | pd.DataFrame, training: bool
-    ) -> tuple[list[Trace], Path | None]:
-        """The traces, and a folder's own table of labels."""
+    ) -> tuple[list[Trace], Path | None, list[str]]:
+        """The traces, a folder's own table of labels, and notes on the files."""
         if isinstance(source, pd.DataFrame):
-            cells = frame_cells(source, IN_MEMORY)
-            return list(self._traces(cells, "subject", "", IN_MEMORY)), None
-        files, own = data_and_labels(source, self.labels) if source.is_dir() else ([source], None)
-        refuse_strangers(files, training)
-        people = whose_files(files, source, partial(whose_register, training=training))
+            file = File(IN_MEMORY, Path(IN_MEMORY), Path(IN_MEMORY), Whose("subject"))
+            return list(self._traces(frame_cells(source, IN_MEMORY), file, training)), None, []
+        files = TrackerFiles(headers_in(self.columns), self.skip, also=[eyelink.SUFFIX])
+        paths, own, notes = [source], None, []
+        if source.is_dir():
+            paths, own = data_and_labels(source, self.labels, files)
+            notes = files.unread(source, [*paths, *filter(None, [own])])
+        named = by_name(paths)
+        convention = partial(whose_register, training=training)
+        people = whose_files(named, source, convention, self.pattern, training=False)
+        if "?P<subject>" not in (self.pattern or ""):
+            refuse_strangers(named, training)
         refuse_namesakes(people)
         traces: list[Trace] = []
-        for path, whose in people.items():
-            cells = read_cells(path).dropna(axis=1, how="all")
-            traces += self._traces(cells, whose.subject, whose.label, str(path))
-        return traces, own
+        for name, whose in people.items():
+            file = File(str(named[name]), name, source, whose)
+            traces += self._traces(files.samples(named[name]), file, training)
+        return traces, own, notes
 
-    def _traces(self, cells: pd.DataFrame, name: str, label: str, place: str) -> Iterator[Trace]:
-        """A table is one recording, or one for each name in its subject column."""
-        table = located({place: cells}) if has_header(cells) else _headed(cells, place)
-        if not (subject := find("subject", table)):
-            blocks = [name for name in table if not table[name].is_unique]  # nobody is one sample
-            strangers.refuse_several_people(table[blocks], place, "subject")
-        table = table.drop(columns=[name for name in table if name.startswith(INDEX)])
-        names = table.pop(subject) if subject else pd.Series(name, table.index)
-        owners = subjects.owners_of(names)
-        stated = find("label", table)
-        labels = subjects.labels_of(table.pop(stated), owners) if stated else {}
-        for owner in owners.categories:
-            own = table[owners == owner]
-            gaze = gaze_in(own, self.time, self.angle, self.rate, self.decimal)
-            named = label if len(owners.categories) == 1 else ""
-            yield Trace(
-                owner,
-                labels.get(owner, ""),
-                named or (label_of(owner) if owner != name else ""),
-                f"{place} ({owner})" if subject else place,
-                *saccade_windows(*gaze),
-            )
+    def _traces(self, cells: pd.DataFrame, file: File, training: bool) -> Iterator[Trace]:
+        facts = [*filter(None, [self.label, self.group]), *self.covariates]
+        parting = Parting(self.subject, self.recording, self.pattern, facts, training)
+        tracker, finder = self._tracker().knowing(cells.attrs), FINDERS[self.finder]
+        for recording, samples in parting.recordings(cells, file):
+            gaze, clock, sampling = tracker.gaze_in(samples, recording.place)
+            gaze, rate = clock.evenly(gaze, finder.lost_share)
+            yield Trace(recording, sampling, *saccade_windows(gaze, rate, finder))
 
-
-def _headed(cells: pd.DataFrame, place: str) -> pd.DataFrame:
-    """Without a header, only a lone column says what it is."""
-    if cells.shape[1] > 1:
-        raise UserError(f"{place}: no header was found. Add a first row, such as time,angle.")
-    return located({place: cells.set_axis(["angle"], axis=1)})
-
-
-def _labels(traces: list[Trace], path: Path | None) -> dict[str, str]:
-    """A table of labels, where there is one, overrules names and folders."""
-    remedy = (
-        "Name it like C020, P003 or S008, or put it in a folder control, presymptomatic or sick, "
-        "with no conflict between the two; or set data.labels to a table of subject and label."
-    )
-    found = [each.stated or each.implied for each in traces]
-    if path:
-        table = LabelsTable(path)
-        own = {each.subject: each.stated for each in traces if each.stated}
-        given = table.labels([each.subject for each in traces], own)
-        found, remedy = [given.get(each.subject, "") for each in traces], table.remedy
-    labels: dict[str, str] = {}
-    for each, written in zip(traces, found, strict=True):
-        if not (label := class_named(written) or written.casefold()):
-            raise UserError(f"{each.place}: subject '{each.subject}' has no label. {remedy}")
-        if labels.setdefault(each.subject, label) != label:
-            raise UserError(
-                f"{each.place}: subject '{each.subject}' has two labels, "
-                f"'{labels[each.subject]}' and '{label}'. Correct one."
-            )
-    return labels
-
-
-def _cohort(traces: list[Trace], labels: dict[str, str]) -> Cohort:
-    found = [each for each in traces if len(each.saccades)]
-    empty = [each.place for each in traces if not len(each.saccades)]
-    if not found:
-        raise UserError(
-            f"{listed(empty)}: no saccade with half a second of gaze on either side. "
-            "Check that the angle is in degrees, and that the rate is right."
+    def _tracker(self) -> Tracker:
+        screen = Screen(self.pixels_per_degree, self.screen_px, self.screen_cm, self.distance_cm)
+        return Tracker(
+            self.rate,
+            self.time,
+            self.angle,
+            screen,
+            self.min_confidence,
+            self.missing,
+            self.decimal,
         )
-    counts = [len(each.saccades) for each in found]
-    notes = [f"Found {sum(counts)} saccades in {len(found)} of {len(traces)} recordings."]
-    if empty:
-        notes.append(f"Left out, as they hold no whole saccade: {', '.join(empty)}.")
-    if cut := sum(each.cut_short for each in traces):
-        notes.append(f"Saccades left out, as a blink or an end falls within their window: {cut}.")
-    return Cohort.from_rows(
-        np.concatenate([each.saccades for each in found]),
-        np.repeat([each.subject for each in found], counts),
-        {each.subject: labels.get(each.subject, "") for each in found},
-        windows.FEATURES,
-        waveform=True,
-        segment="saccade",
-        name="eye_traces",
-        notes=tuple(notes),
-    )

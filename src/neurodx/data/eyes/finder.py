@@ -38,6 +38,7 @@ class Finder:
     threshold: Callable[[np.ndarray, float, np.ndarray], thresholds.Speeds]
     flicker: float  # gaps this close, in seconds, are one
     outrun: float  # a slow movement that holds a burst this many times faster is pursuit
+    lost_share: float  # a resampled point is lost if more of it comes from lost samples
 
     def saccades(self, gaze: np.ndarray, lost: np.ndarray, rate: float) -> np.ndarray:
         """Start and stop of each whole saccade in `gaze`, which is degrees, axis × sample."""
@@ -80,8 +81,8 @@ class Finder:
 
 # A saved model names its finder, so one that was released never changes.
 FINDERS = {
-    1: Finder(thresholds.by_clusters, flicker=0, outrun=np.inf),
-    2: Finder(thresholds.by_noise, flicker=DROPOUT, outrun=2),
+    1: Finder(thresholds.by_clusters, flicker=0, outrun=np.inf, lost_share=0),
+    2: Finder(thresholds.by_noise, flicker=DROPOUT, outrun=2, lost_share=0.5),
 }
 
 

@@ -30,12 +30,28 @@ def class_named(name: str) -> str:
 
 
 def register_in(name: str) -> str:
-    """C020 for `C020`, `c020_left` and `register C020`."""
-    return found[0].upper() if (found := _REGISTER.search(name)) else ""
+    """C020 for `C020`, `c020_left` and `register C020`; control_P0 for `control_p0`."""
+    if not (found := _REGISTER.search(name)):
+        return ""
+    return "_".join(filter(None, [_numbering_class(name), found[0].upper()]))
+
+
+def _numbering_class(name: str) -> str:
+    """Beside another class spelled out, p0 or s0 is a participant's or a subject's number."""
+    spelled = [
+        label
+        for label, words in _WORDS.items()
+        if re.search(rf"(?<![^\W_])({words})(?![^\W_])", name, re.IGNORECASE)
+    ]
+    found = _REGISTER.search(name)
+    numbered = found and found[1] in "psPS" and class_named(found[1]) not in spelled
+    return spelled[0] if numbered and len(spelled) == 1 else ""
 
 
 def classes_in(name: str) -> set[str]:
     """The classes that a name such as `C020` or `sick_3` points to."""
+    if spelled := _numbering_class(name):
+        return {spelled}
     letters = {class_named(found[1]) for found in _REGISTER.finditer(name)}
     return letters | {
         label

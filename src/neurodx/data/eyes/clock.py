@@ -1,0 +1,89 @@
+"""From a tracker's time stamps, which may be coarse or out of order, to even samples."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from neurodx.data.eyes.columns import time_unit
+from neurodx.data.files.numbers import place_of
+from neurodx.data.saccades import HIGHEST_RATE, LOWEST_RATE
+from neurodx.errors import UserError
+
+_SECONDS = {"s": 1.0, "m": 1e-3, "μ": 1e-6, "u": 1e-6, "n": 1e-9}  # by the unit's first letter
+LATEST = 0.5  # seconds; a stamp further behind belongs to another recording
+LONGEST_PAUSE = 2  # seconds; longer ones are shortened, since they hold nothing
+
+
+class Clock(NamedTuple):
+    order: np.ndarray  # the rows, in order of time
+    steps: np.ndarray  # seconds from each of those to the next
+
+    @property
+    def rate(self) -> float:
+        """Samples a second, outside gaps. Rounded stamps mislead the median, and not the mean."""
+        return float(1 / self.steps[self.steps <= 1.5 * np.quantile(self.steps, 0.75)].mean())
+
+    def evenly(self, gaze: np.ndarray, lost_share: float) -> tuple[np.ndarray, float]:
+        """The ordered gaze at even steps, with NaN where samples are lost or absent; its rate."""
+        step = max(np.median(self.steps), 0.5 / self.rate)
+        times = np.concatenate([[0], self.steps.clip(max=LONGEST_PAUSE).cumsum()])
+        grid = np.arange(round(times[-1] / step) + 1) * step
+        lost = np.isnan(gaze).any(axis=0)
+        even = np.full((len(gaze), len(grid)), np.nan)
+        if not lost.all():
+            even[:] = [np.interp(grid, times[~lost], axis[~lost]) for axis in gaze]
+        absent = self.steps[np.searchsorted(times[1:-1], grid)] > 2.5 * max(step, 1 / self.rate)
+        even[:, absent | (np.interp(grid, times, lost) > lost_share)] = np.nan
+        return even, round(float(1 / step), 6)
+
+
+def stamped(stamps: pd.Series, rate: float | None, place: str) -> Clock:
+    order = np.argsort(stamps.to_numpy(), kind="stable")
+    distinct, firsts, counts = np.unique(stamps.iloc[order], return_index=True, return_counts=True)
+    if len(distinct) < 2:
+        raise UserError(f"{place}: '{stamps.name}' does not rise. Set data.time to the clock.")
+    # Rows that share a stamp were taken one after another, within one tick of the clock.
+    ticks = np.diff(distinct, append=np.inf)
+    shares = np.minimum(ticks, np.median(ticks[:-1])) / counts
+    nth = np.arange(len(order)) - np.repeat(firsts, counts)
+    steps = np.diff(np.repeat(distinct - distinct[0], counts) + nth * np.repeat(shares, counts))
+    seconds = _unit(str(stamps.name), Clock(order, steps), rate, place)
+    behind = (stamps.cummax() - stamps).to_numpy() * seconds > LATEST
+    if behind.any():
+        raise UserError(
+            f"{place_of(stamps, np.argmax(behind))}: '{stamps.name}' does not rise. Put the rows "
+            "in time order; or, if a new trial starts here, set data.recording to its column."
+        )
+    return Clock(order, steps * seconds)
+
+
+def unstamped(table: pd.DataFrame, rate: float | None, place: str) -> Clock:
+    if not rate:
+        raise UserError(
+            f"{place}: no time column. Add one named time, or set data.time to its name, "
+            "or data.rate to the rate in Hz."
+        )
+    rows = np.ones(len(table) - 1)
+    if table.shape[1] == 1:  # an empty line is then a lost sample
+        rows = np.diff(table.index.get_level_values(1))
+    return Clock(np.arange(len(table)), rows / np.median(rows) / rate)
+
+
+def _unit(name: str, ticks: Clock, rate: float | None, place: str) -> float:
+    """Seconds a tick. Where the header names no unit, only one gives a possible rate."""
+    unit = time_unit(name)
+    if not unit and np.median(ticks.steps) == 1:
+        if rate:
+            return 1 / rate
+        raise UserError(
+            f"{place}: '{name}' may count samples or milliseconds. "
+            "Head it 'time (ms)', or set data.rate to the rate in Hz."
+        )
+    for seconds in [_SECONDS[unit]] if unit else _SECONDS.values():
+        if LOWEST_RATE <= round(ticks.rate / seconds) <= HIGHEST_RATE:
+            return seconds
+    raise UserError(
+        f"{place}: '{name}' rises by {1 / ticks.rate:g} a row, which is no rate from {LOWEST_RATE} "
+        f"to {HIGHEST_RATE} Hz. Check the column and its unit."
+    )

@@ -1,0 +1,133 @@
+"""Which columns of a tracker's table hold the time and the gaze, by their names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from neurodx.data.files.names import key, require
+from neurodx.errors import UserError, listed
+
+Kind = Literal["degrees", "vector", "unstated", "pixels"]
+
+_TIME_UNIT = r"[(\[]?(?P<unit>[mμun]?s|m?sec|seconds)?[)\]]?"
+_CLOCKS = [  # the best first
+    re.compile(f"(?:{names}){_TIME_UNIT}")
+    for names in (
+        "t|time|timestamp|(?=m?s$|sec)",
+        "(?:recording|gaze)timestamp",
+        "(?:eyetracker|device|computer|system)timestamp",
+    )
+]
+EYE = r"(?P<eye>left|right|l|r)"
+# Trackers write the same words in any order: GazePointXLeft, left_gaze_x, Gaze point left X.
+_GAZE = re.compile(
+    r"(?:(?P<vector>direction|point3d)|(?P<angle>angle)|gaze|eye|eog|position|pos|point"
+    rf"|{EYE}|(?P<axis>[xyz]|horizontal|vertical|azimuth|elevation))+"
+    r"[(\[]?(?P<frame>adcs|dacs|hucs|mcs)?(?P<unit>°|degrees|deg|pixels?|pix|px|norm|mm)?[)\]]?"
+)
+_AXES = {"horizontal": "x", "azimuth": "x", "vertical": "y", "elevation": "y"}
+
+
+class GazeColumns(NamedTuple):
+    kind: Kind
+    eyes: dict[str, list[str]]  # the axes of the eye "l" or "r", or of "", which is both or either
+
+    @property
+    def names(self) -> list[str]:
+        return [name for axes in self.eyes.values() for name in axes]
+
+
+class _Meaning(NamedTuple):
+    kind: Kind
+    frame: str
+    eye: str
+    axis: str
+
+
+def clock_in(columns: Iterable[str], setting: str | None, place: str) -> str | None:
+    if setting:
+        return require(str(setting), columns, "time", place)
+    clocks = (name for clock in _CLOCKS for name in columns if clock.fullmatch(key(name)))
+    return next(clocks, None)
+
+
+def time_unit(name: str) -> str:
+    """The first letter of the unit that a clock's name states; "" if it states none."""
+    stated = (clock.fullmatch(key(name)) for clock in _CLOCKS)
+    return next((found["unit"][0] for found in stated if found and found["unit"]), "")
+
+
+def gaze_columns(
+    columns: Sequence[str], setting: Sequence[str], pixels_first: bool, place: str
+) -> GazeColumns:
+    """Go by name where there is a choice: a second column may be the target, and not the eye."""
+    chosen = [require(name, columns, "angle", place) for name in setting]
+    if not chosen and len(columns) == 1:
+        chosen = list(columns)
+    order: list[Kind] = ["degrees", "vector", "unstated", "pixels"]
+    if pixels_first:
+        order = ["pixels", "degrees", "unstated", "vector"]
+    found = [each for each in _candidates(chosen or columns) if set(chosen) <= set(each.names)]
+    if found:
+        return min(found, key=lambda each: order.index(each.kind))
+    if 0 < len(chosen) <= 2:
+        return GazeColumns("unstated", {"": chosen})
+    raise UserError(
+        f"{place}: cannot tell which of {listed(chosen or columns)} holds the gaze. "
+        "Name it angle (or x and y), or set data.angle to the one or two columns."
+    )
+
+
+def _candidates(columns: Sequence[str]) -> list[GazeColumns]:
+    """Each set of columns that makes a whole gaze."""
+    families: dict[tuple[Kind, str], dict[str, list[tuple[str, str]]]] = defaultdict(dict)
+    meanings = {name: meaning for name in columns if (meaning := _meaning(name))}
+    stated = {each.kind for each in meanings.values()} - {"unstated"}
+    # In x [px], y the unit is written once.
+    shared = stated.pop() if len(stated) == 1 and len(meanings) == 2 else None
+    for name, (kind, frame, eye, axis) in meanings.items():
+        families[shared or kind, frame].setdefault(eye, []).append((axis, name))
+    found = []
+    for (kind, _), family in sorted(families.items()):  # Tobii's screen comes before its media
+        eyes = {eye: axes for eye, named in family.items() if (axes := _whole(kind, named))}
+        # A tracker's own mean of both eyes jumps when it loses one; a user's x and y are meant.
+        if len(eyes) == 3 and kind != "unstated":
+            del eyes[""]
+        if "" in eyes or len(set(map(len, eyes.values()))) == 1:
+            found.append(GazeColumns(kind, {"": eyes[""]} if "" in eyes else eyes))
+    return found
+
+
+def _whole(kind: Kind, named: list[tuple[str, str]]) -> list[str]:
+    """One eye's columns in the order of their axes; none if one lacks, or two claim an axis."""
+    wanted = ["x", "y", "z"] if kind == "vector" else ["x", "y"]
+    on_axes = sorted(pair for pair in named if pair[0] in wanted)
+    if [axis for axis, _ in on_axes] == wanted:
+        return [name for _, name in on_axes]
+    return [named[0][1]] if kind != "vector" and len(named) == 1 and named[0][0] != "z" else []
+
+
+def _meaning(name: str) -> _Meaning | None:
+    if not (found := _GAZE.fullmatch(key(name))):
+        return None
+    unit, axis = found["unit"] or "", found["axis"] or ""
+    kind: Kind
+    if found["vector"]:
+        kind = "vector"
+    elif unit in ("norm", "mm"):
+        return None
+    elif unit.startswith("p"):
+        kind = "pixels"
+    elif unit or found["angle"] or axis in ("azimuth", "elevation"):
+        kind = "degrees"
+    else:
+        kind = "unstated"
+    frame = (found["frame"] or "") + (found["vector"] or "")
+    return _Meaning(kind, frame, (found["eye"] or "")[:1], _AXES.get(axis, axis))
+
+
+def directions(names: list[str]) -> list[int]:
+    """0 for a horizontal column and 1 for a vertical one. Where names do not tell, x is first."""
+    meanings = map(_meaning, names)
+    return [int(each.axis == "y") if each and each.axis else at for at, each in enumerate(meanings)]

@@ -1,0 +1,130 @@
+"""One recording: from a tracker's table to one gaze, in degrees."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from neurodx.data.eyes import columns, validity
+from neurodx.data.eyes.angles import GEOMETRY, Screen, direction_of, one_gaze
+from neurodx.data.eyes.clock import Clock, stamped, unstamped
+from neurodx.data.eyes.lost import lost_samples
+from neurodx.data.files.codes import without_marks
+from neurodx.data.files.names import as_labels, find, key
+from neurodx.data.files.numbers import number_columns
+from neurodx.data.saccades import HIGHEST_RATE, LOWEST_RATE
+from neurodx.errors import UserError, listed
+
+WIDEST = 180  # degrees
+
+
+class Sampling(NamedTuple):
+    """How the gaze was recorded."""
+
+    columns: list[str]  # those that were read
+    unread: list[str]
+    rate: float
+    samples: int
+    lost: int
+
+
+@dataclass(frozen=True)
+class Tracker:
+    """How to understand a table. The settings are those of conf/data/eye_traces.yaml."""
+
+    rate: float | None
+    time: str | None
+    angle: Sequence[str]
+    screen: Screen
+    min_confidence: float
+    missing: Sequence[str]
+    decimal: str | None
+
+    def __post_init__(self) -> None:
+        rate = LOWEST_RATE if self.rate is None else self.rate
+        if not (isinstance(rate, int | float) and LOWEST_RATE <= rate <= HIGHEST_RATE):
+            raise UserError(f"data.rate is '{rate}'. Give {LOWEST_RATE} to {HIGHEST_RATE} Hz.")
+        if not (isinstance(self.min_confidence, int | float) and 0 <= self.min_confidence <= 1):
+            raise UserError(f"data.min_confidence is '{self.min_confidence}'. Give 0 to 1.")
+
+    def knowing(self, stated: Mapping[Hashable, Any]) -> Self:
+        """With what a file states of itself. A screen that the user measured counts for more."""
+        screen = self.screen or Screen(stated.get("pixels_per_degree"))
+        return replace(self, rate=stated.get("rate", self.rate), screen=screen)
+
+    def gaze_in(self, cells: pd.DataFrame, place: str) -> tuple[np.ndarray, Clock, Sampling]:
+        """Degrees (axis × sample) with NaN where the eye was lost, in the clock's order."""
+        cells = self._one_eye_a_row(validity.tracker_rows(cells))
+        time = columns.clock_in(cells.columns, self.time, place)
+        flags = validity.flag_columns(cells)
+        others = [name for name in cells if name != time and name not in flags]
+        chosen = columns.gaze_columns(others, self.angle, bool(self.screen), place)
+        used = cells[[name for name in cells if name in (time, *chosen.names)]]
+        used = used.assign(**without_marks(used[chosen.names], self.missing))
+        numbers = pd.DataFrame(number_columns(used, self.decimal, strict=True), cells.index)
+        if time:
+            samples = _samples(numbers[time], numbers[chosen.names].notna().any(axis=1))
+            cells, numbers = cells[samples], numbers[samples]
+        if len(numbers) < 2:
+            raise UserError(f"{place}: fewer than two samples. Check that it is the right file.")
+        clock = (
+            stamped(numbers[time], self.rate, place) if time else unstamped(cells, self.rate, place)
+        )
+
+        eyes = []
+        for eye, axes in chosen.eyes.items():
+            gaze = self._degrees(numbers[axes], chosen.kind, place)
+            gaze[:, validity.doubted(cells, eye, self.min_confidence, self.decimal)] = np.nan
+            gaze = gaze[:, clock.order]
+            gaze[:, lost_samples(gaze, clock.rate)] = np.nan
+            eyes.append(gaze)
+        gaze = one_gaze(eyes)
+        lost = np.isnan(gaze).any(axis=0)
+        _require_degrees(gaze[:, ~lost], chosen.names, place)
+        read = [*used, *flags]
+        unread = [name for name in cells if name not in read]
+        return gaze, clock, Sampling(read, unread, clock.rate, len(lost), int(lost.sum()))
+
+    def _degrees(self, axes: pd.DataFrame, kind: columns.Kind, place: str) -> np.ndarray:
+        values = axes.to_numpy(copy=True).T
+        if kind == "vector":
+            return direction_of(values)
+        if kind != "degrees" and self.screen:
+            return self.screen.degrees(values, columns.directions(list(axes)))
+        if kind == "pixels":
+            raise UserError(f"{place}: the gaze is in pixels ({listed(axes)}). Set {GEOMETRY}.")
+        return values
+
+    def _one_eye_a_row(self, cells: pd.DataFrame) -> pd.DataFrame:
+        """Where the eyes take turns in the rows, the one that has more cells filled."""
+        if not (column := find("eye", cells) or find("eye id", cells)):
+            return cells
+        eyes = as_labels(cells[column])
+        if not set(map(key, eyes.categories)) <= {"", "l", "r", "left", "right", "0", "1"}:
+            return cells
+        filled = (cells.notna() & (cells != "")).sum(axis=1)
+        return cells[eyes == filled.groupby(np.asarray(eyes)).sum().idxmax()].drop(columns=column)
+
+
+def _samples(stamps: pd.Series, filled: pd.Series) -> np.ndarray:
+    """The rows that are samples. One without gaze, off the tracker's beat, is another sensor's."""
+    times, known = stamps.to_numpy(), np.unique(stamps[filled].dropna())
+    if len(known) < 2:
+        return ~np.isnan(times)
+    around = np.diff(known, prepend=-np.inf, append=np.inf)[np.searchsorted(known, times)]
+    in_a_gap = (around > 1.5 * np.median(np.diff(known))) & ~np.isin(times, known)
+    return ~np.isnan(times) & (filled.to_numpy() | in_a_gap)
+
+
+def _require_degrees(gaze: np.ndarray, names: list[str], place: str) -> None:
+    if not gaze.size:
+        return
+    low, high = np.quantile(gaze, [0.01, 0.99], axis=1)
+    on_a_screen = len(gaze) == 2 and high.min() > 2 * WIDEST  # an electrode's offset has one axis
+    if (high - low).max() > WIDEST or on_a_screen:
+        raise UserError(
+            f"{place}: {listed(names)} goes from {low.min():.0f} to {high.max():.0f}, which no eye "
+            f"does in degrees. For pixels, set {GEOMETRY}. Convert volts to degrees."
+        )
