@@ -17,9 +17,9 @@ from sklearn.utils.estimator_checks import check_estimator
 from neurodx.errors import UserError
 from neurodx.models.network import MCDropoutClassifier
 from neurodx.models.network.devices import SAMPLES_AT_ONCE
-from neurodx.models.network.learner import Learner
-from neurodx.models.network.lesson import hold_out, loss_weights
 from neurodx.models.network.passes import LOGITS_AT_ONCE
+from neurodx.models.network.training_data import hold_out, loss_weights
+from neurodx.models.network.training_state import TrainingState
 from neurodx.persistence.codec import decode, encode
 
 NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -87,7 +87,7 @@ def test_companions_change_nothing(accelerator):
         small(accelerator, random_state=seed, max_epochs=2 + seed, patience=seed % 2 or None)
         for seed in range(4)
     ]
-    MCDropoutClassifier.fit_together(models, [(*each, None) for each in datasets])
+    MCDropoutClassifier.fit_together(models, datasets)
     for model, dataset in zip(models, datasets, strict=True):
         alone = clone(model).fit(*dataset)
         assert same_weights(model, alone)
@@ -126,18 +126,26 @@ def test_early_stopping_returns_the_best_epoch(accelerator):
 
 
 def test_held_out_segments_are_never_trained_on(monkeypatch):
-    seen, gradients = set(), Learner.gradients
+    seen, gradients = set(), TrainingState.gradients
 
     def spy(self, rows, batch_size):
         seen.update(rows.tolist())
         return gradients(self, rows, batch_size)
 
-    monkeypatch.setattr(Learner, "gradients", spy)
+    monkeypatch.setattr(TrainingState, "gradients", spy)
     X, y, groups = waves()
     small(patience=5).fit(X, y, groups)
     trained = np.isin(np.arange(len(y)), list(seen))
     assert not set(groups[trained]) & set(groups[~trained])
     assert len(set(groups[~trained])) == len(set(y[~trained])) == 3
+
+
+def test_early_stopping_keeps_clusters_whole():
+    X, y, groups = waves()
+    clusters = groups // 3  # five sites, each with a subject of every class
+    held_out = small(patience=5)._training_data(X, y, groups, clusters).held_out
+    assert len(set(clusters[held_out])) == 1
+    assert not set(clusters[held_out]) & set(clusters[~held_out])
 
 
 def test_early_stopping_needs_a_subject_to_spare():
@@ -211,14 +219,14 @@ def test_ctrl_c_stays_a_keyboard_interrupt(accelerator, monkeypatch):
     def interrupt(self):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Learner, "end_epoch", interrupt)
+    monkeypatch.setattr(TrainingState, "end_epoch", interrupt)
     with pytest.raises(KeyboardInterrupt):
         small(accelerator).fit(*waves())
     assert signal.getsignal(signal.SIGINT) is handler
 
 
 def test_termination_is_no_success(monkeypatch):
-    monkeypatch.setattr(Learner, "end_epoch", lambda _: signal.raise_signal(signal.SIGTERM))
+    monkeypatch.setattr(TrainingState, "end_epoch", lambda _: signal.raise_signal(signal.SIGTERM))
     with pytest.raises(SystemExit, match="143"):
         small().fit(*waves())
 

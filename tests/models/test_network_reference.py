@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from neurodx.models.network import MCDropoutClassifier
 from neurodx.models.network.architecture import CnnLstm, initial_weights
-from neurodx.models.network.lesson import dropout_masks
+from neurodx.models.network.training_data import dropout_masks
 
 NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 ACCELERATORS = ["cpu", pytest.param("gpu", marks=NEEDS_GPU)]

@@ -11,14 +11,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from neurodx.errors import UserError
-from neurodx.models.network.lesson import (
-    Lesson,
+from neurodx.models.network.settings import check_settings
+from neurodx.models.network.training_data import (
+    TrainingData,
     channel_scales,
     dropout_masks,
     hold_out,
     loss_weights,
 )
-from neurodx.models.network.settings import check_settings
 
 if TYPE_CHECKING:
     from neurodx.models.network.passes import Passes
@@ -108,10 +108,11 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
         estimators: Sequence["MCDropoutClassifier"], datasets: Sequence[Dataset]
     ) -> Sequence["MCDropoutClassifier"]:
         """Fit each estimator on its (X, y, groups, clusters), as `fit` would."""
-        lessons = [each._lesson(*data) for each, data in zip(estimators, datasets, strict=True)]
+        pairs = zip(estimators, datasets, strict=True)
+        prepared = [each._training_data(*dataset) for each, dataset in pairs]
         from neurodx.models.network.training import train
 
-        outcomes = train(lessons, progress=any(each.progress for each in estimators))
+        outcomes = train(prepared, progress=any(each.progress for each in estimators))
         for each, (weights, history) in zip(estimators, outcomes, strict=True):
             each.weights_, each.history_ = weights, history
         return estimators
@@ -156,9 +157,13 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
 
         return torch.cuda.is_available()
 
-    def _lesson(
-        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None, clusters: ArrayLike | None
-    ) -> Lesson:
+    def _training_data(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None,
+        clusters: ArrayLike | None = None,
+    ) -> TrainingData:
         """Fit all that needs no training, and say what is left to learn."""
         on_gpu = self.uses_gpu()
         if self.__sklearn_is_fitted__():
@@ -177,7 +182,7 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
         held_out = np.zeros_like(targets, bool)
         if self.patience:
             held_out = hold_out(targets, groups if clusters is None else clusters, random)
-        return Lesson(
+        return TrainingData(
             segments=((segments - self.mean_) / self.scale_).astype(np.float32),
             targets=targets,
             held_out=held_out,

@@ -9,39 +9,39 @@ import torch
 from torch import Tensor
 
 from neurodx.models.network.devices import cores, single_threaded
-from neurodx.models.network.learner import Learner
+from neurodx.models.network.training_state import TrainingState
 
 RunEpoch = Callable[[], None]
 SHARD_SEGMENTS, SHARD_SAMPLES = 16, 3072  # A smaller shard would waste a core's time.
 
 
 @contextmanager
-def sharded_epochs(learners: Sequence[Learner]) -> Iterator[RunEpoch]:
+def sharded_epochs(states: Sequence[TrainingState]) -> Iterator[RunEpoch]:
     """On a CPU: each batch as fixed shards, a core each, whose gradients are added in order."""
 
     def run_epoch() -> None:
-        for learner in (each for each in learners if not each.finished):
-            size = max(SHARD_SEGMENTS, SHARD_SAMPLES // learner.segments.shape[2])
-            for rows in learner.start_epoch():
-                work = partial(learner.gradients, batch_size=len(rows))
+        for state in (each for each in states if not each.finished):
+            size = max(SHARD_SEGMENTS, SHARD_SAMPLES // state.segments.shape[2])
+            for rows in state.start_epoch():
+                work = partial(state.gradients, batch_size=len(rows))
                 shares = on_cores(work, rows.split(size))
                 total = next(shares)
                 for share in shares:
                     total = [a + b for a, b in zip(total, share, strict=True)]
-                learner.update(total)
+                state.update(total)
 
     with cores() as on_cores:
         yield run_epoch
 
 
 @contextmanager
-def replayed_epochs(learners: Sequence[Learner]) -> Iterator[RunEpoch]:
-    """On a GPU: each learner replays its step on its own stream, and so all run side by side."""
-    steps = [ReplayedStep(learner) for learner in learners]
+def replayed_epochs(states: Sequence[TrainingState]) -> Iterator[RunEpoch]:
+    """On a GPU: each network replays its step on its own stream, and so all run side by side."""
+    steps = [ReplayedStep(state) for state in states]
 
     def run_epoch() -> None:
-        active = [step for step in steps if not step.learner.finished]
-        batches = [step.learner.start_epoch() for step in active]
+        active = [step for step in steps if not step.state.finished]
+        batches = [step.state.start_epoch() for step in active]
         torch.cuda.synchronize()
         for turn in zip_longest(*batches):
             for step, rows in zip(active, turn, strict=True):
@@ -60,8 +60,8 @@ def replayed_epochs(learners: Sequence[Learner]) -> Iterator[RunEpoch]:
 class ReplayedStep:
     """Forward, backward and Adam as one CUDA graph for each batch size."""
 
-    def __init__(self, learner: Learner) -> None:
-        self.learner = learner
+    def __init__(self, state: TrainingState) -> None:
+        self.state = state
         self.stream = torch.cuda.Stream()
         self.graphs: dict[int, tuple[torch.cuda.CUDAGraph, Tensor]] = {}
 
@@ -76,7 +76,7 @@ class ReplayedStep:
                 self.graphs[len(rows)] = self._capture(rows.clone())
 
     def _step(self, rows: Tensor) -> None:
-        self.learner.update(self.learner.gradients(rows, len(rows)))
+        self.state.update(self.state.gradients(rows, len(rows)))
 
     def _capture(self, slot: Tensor) -> tuple[torch.cuda.CUDAGraph, Tensor]:
         graph = torch.cuda.CUDAGraph()

@@ -17,70 +17,70 @@ from tqdm import tqdm
 from neurodx.models.network.architecture import Weights
 from neurodx.models.network.devices import full_precision
 from neurodx.models.network.epochs import RunEpoch, replayed_epochs, sharded_epochs
-from neurodx.models.network.learner import History, Learner
-from neurodx.models.network.lesson import Lesson
+from neurodx.models.network.training_data import TrainingData
+from neurodx.models.network.training_state import History, TrainingState
 
 SIDE_BY_SIDE = 16  # networks on a GPU at once
 
 
-class Course(pl.LightningModule):
+class TrainingModule(pl.LightningModule):
     """Networks that train side by side. One `training_step` is an epoch of each."""
 
-    def __init__(self, learners: Sequence[Learner], run_epoch: RunEpoch, bar: tqdm) -> None:
+    def __init__(self, states: Sequence[TrainingState], run_epoch: RunEpoch, bar: tqdm) -> None:
         super().__init__()
         self.automatic_optimization = False
-        self.networks = torch.nn.ModuleList(learner.network for learner in learners)
-        self.learners, self.run_epoch, self.bar = learners, run_epoch, bar
+        self.networks = torch.nn.ModuleList(state.network for state in states)
+        self.states, self.run_epoch, self.bar = states, run_epoch, bar
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
-        return [learner.optimizer for learner in self.learners]
+        return [state.optimizer for state in self.states]
 
     def training_step(self, _: int) -> None:
         self.run_epoch()
 
     def on_train_epoch_end(self) -> None:
-        for learner in (each for each in self.learners if not each.finished):
-            learner.end_epoch()
+        for state in (each for each in self.states if not each.finished):
+            state.end_epoch()
             self.bar.update()
-        self.trainer.should_stop = all(learner.finished for learner in self.learners)
+        self.trainer.should_stop = all(state.finished for state in self.states)
 
 
-def train(lessons: Sequence[Lesson], progress: bool) -> list[tuple[Weights, History]]:
-    """The weights and history of each lesson, in order."""
-    on_gpu = [place for place, lesson in enumerate(lessons) if lesson.on_gpu]
-    courses = [on_gpu[at : at + SIDE_BY_SIDE] for at in range(0, len(on_gpu), SIDE_BY_SIDE)]
-    courses += [[place] for place, lesson in enumerate(lessons) if not lesson.on_gpu]
-    epochs = sum(lesson.settings["max_epochs"] for lesson in lessons)
+def train(datasets: Sequence[TrainingData], progress: bool) -> list[tuple[Weights, History]]:
+    """The weights and history of a network for each, in order."""
+    on_gpu = [place for place, data in enumerate(datasets) if data.on_gpu]
+    rounds = [on_gpu[at : at + SIDE_BY_SIDE] for at in range(0, len(on_gpu), SIDE_BY_SIDE)]
+    rounds += [[place] for place, data in enumerate(datasets) if not data.on_gpu]
+    epochs = sum(data.settings["max_epochs"] for data in datasets)
     outcomes: dict[int, tuple[Weights, History]] = {}
     hidden = None if progress else True  # None shows the bar on a terminal only.
     with tqdm(total=epochs, desc="Training", unit="epoch", leave=False, disable=hidden) as bar:
-        for places in courses:
-            learners = [Learner(lessons[place]) for place in places]
-            _fit(learners, bar)
-            outcomes.update(zip(places, map(Learner.outcome, learners), strict=True))
+        for places in rounds:
+            states = [TrainingState(datasets[place]) for place in places]
+            _fit(states, bar)
+            outcomes.update(zip(places, map(TrainingState.outcome, states), strict=True))
     if on_gpu:
         torch.cuda.empty_cache()  # The graphs' memory would serve nobody else.
-    return [outcomes[place] for place in range(len(lessons))]
+    return [outcomes[place] for place in range(len(datasets))]
 
 
-def _fit(learners: Sequence[Learner], bar: tqdm) -> None:
-    device = learners[0].device
+def _fit(states: Sequence[TrainingState], bar: tqdm) -> None:
+    device = states[0].device
     on_gpu = device.type == "cuda"
     with (
         _as_a_library(on_gpu),
         full_precision(),
-        (replayed_epochs if on_gpu else sharded_epochs)(learners) as run_epoch,
+        (replayed_epochs if on_gpu else sharded_epochs)(states) as run_epoch,
     ):
         trainer = pl.Trainer(
             accelerator=device.type,
             devices=[device.index] if on_gpu else 1,
-            max_epochs=int(max(learner.settings["max_epochs"] for learner in learners)),
+            max_epochs=int(max(state.settings["max_epochs"] for state in states)),
             barebones=True,
             plugins=[LightningEnvironment()],  # One process, even inside a SLURM or MPI job.
         )
-        course = Course(learners, run_epoch, bar)
-        trainer.fit(course, train_dataloaders=[0])
-        del course.learners, course.run_epoch  # Lightning's cycles would keep the data alive.
+        module = TrainingModule(states, run_epoch, bar)
+        trainer.fit(module, train_dataloaders=[0])
+        del module.states, module.run_epoch  # Lightning's cycles would keep the data alive.
 
 
 @contextmanager

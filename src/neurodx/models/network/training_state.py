@@ -13,30 +13,28 @@ from torchmetrics.functional.classification import multiclass_accuracy
 from neurodx.errors import UserError
 from neurodx.models.network.architecture import CnnLstm, Weights, initial_weights
 from neurodx.models.network.devices import chunk_size, device_for
-from neurodx.models.network.lesson import Lesson, dropout_masks
+from neurodx.models.network.training_data import TrainingData, dropout_masks
 
 History = dict[str, list[float]]
 
 
-class Learner:
+class TrainingState:
     """Its tensors never move, so that a CUDA graph can replay a step on new rows and masks."""
 
-    def __init__(self, lesson: Lesson) -> None:
-        self.lesson, self.settings = lesson, lesson.settings
-        self.device = device = device_for(lesson.on_gpu)
-        count, channels, _ = lesson.segments.shape
+    def __init__(self, data: TrainingData) -> None:
+        self.data, self.settings = data, data.settings
+        self.device = device = device_for(data.on_gpu)
+        count, channels, _ = data.segments.shape
         filters, units = self.settings["filters"], self.settings["units"]
-        classes = len(lesson.class_weights)
-        self.best = initial_weights(lesson.random, channels, filters, units, classes)
+        classes = len(data.class_weights)
+        self.best = initial_weights(data.random, channels, filters, units, classes)
         self.network = CnnLstm(self.best, device)
         self.parameters = list(self.network.parameters())
         rate = float(self.settings["learning_rate"])
-        self.optimizer = torch.optim.Adam(
-            self.parameters, rate, fused=True, capturable=lesson.on_gpu
-        )
-        self.segments = torch.as_tensor(lesson.segments, device=device)
-        self.targets = torch.as_tensor(lesson.targets, device=device)
-        self.class_weights = torch.as_tensor(lesson.class_weights, device=device)
+        self.optimizer = torch.optim.Adam(self.parameters, rate, fused=True, capturable=data.on_gpu)
+        self.segments = torch.as_tensor(data.segments, device=device)
+        self.targets = torch.as_tensor(data.targets, device=device)
+        self.class_weights = torch.as_tensor(data.class_weights, device=device)
         self.masks = self.segments.new_empty(count, units)
         self.logits = self.segments.new_zeros(count, classes)
         self.history: History = {}
@@ -44,8 +42,8 @@ class Learner:
 
     def start_epoch(self) -> Sequence[Tensor]:
         """Draw a mask for each segment, and return the rows of each batch."""
-        random = self.lesson.random
-        order = random.permutation(np.flatnonzero(~self.lesson.held_out))
+        random = self.data.random
+        order = random.permutation(np.flatnonzero(~self.data.held_out))
         masks = dropout_masks(
             random, len(self.masks), self.settings["units"], self.settings["dropout"]
         )
@@ -68,7 +66,7 @@ class Learner:
 
     @torch.no_grad()
     def end_epoch(self) -> None:
-        held_out, patience = self.lesson.held_out, self.settings["patience"]
+        held_out, patience = self.data.held_out, self.settings["patience"]
         losses = self._record("train", ~held_out)
         if patience:
             unseen = torch.as_tensor(np.flatnonzero(held_out), device=self.device)
@@ -90,8 +88,8 @@ class Learner:
     def _record(self, part: str, chosen: np.ndarray) -> list[float]:
         """Add this epoch's loss and accuracy to the history, and return all losses so far."""
         logits = torch.from_numpy(self.logits.numpy(force=True)[chosen])
-        targets = torch.from_numpy(self.lesson.targets[chosen])
-        weights = torch.from_numpy(self.lesson.class_weights)
+        targets = torch.from_numpy(self.data.targets[chosen])
+        weights = torch.from_numpy(self.data.class_weights)
         each = functional.cross_entropy(logits, targets, weights, reduction="none")
         loss = MeanMetric(nan_strategy="disable")
         loss.update(each)

@@ -14,7 +14,7 @@ HELD_OUT_SHARE = 0.2
 
 
 @dataclass
-class Lesson:
+class TrainingData:
     segments: np.ndarray  # segment × channel × time, standardised
     targets: np.ndarray  # each segment's class, by number
     held_out: np.ndarray  # true for the segments that only decide when to stop
