@@ -289,6 +289,7 @@ def asc(path, rate=250, eyes=("LEFT",), resolution="40.00"):
 def test_eyelink_asc_at_the_resolution_that_it_states(tmp_path, capfd, rate, eyes):
     pytest.importorskip("pymovements")
     asc(tmp_path / "C1.asc", rate, eyes)
+    (tmp_path / "C1.EDF").write_bytes(b"SR_RESEARCH_1000FILE")
     cohort = TraceReader().read(tmp_path)
     assert_steps(cohort)
     assert f"at {rate} Hz" in notes(cohort) and f"gaps: {rate // 5} of" in notes(cohort)
@@ -304,6 +305,17 @@ def test_eyelink_asc_without_a_resolution_or_without_samples(tmp_path):
     path.write_text("MSG\t1180 TRIALID 1\n")
     with pytest.raises(UserError, match="EyeLink"):
         TraceReader().read(path)
+
+
+def test_an_edf_recording_gives_its_rate_and_must_be_in_degrees(tmp_path):
+    edfio = pytest.importorskip("edfio")
+    for name, unit in {"C1.edf": "deg", "C2.edf": "uV"}.items():
+        angle = gaze(250).x[:1750].to_numpy()
+        signal = edfio.EdfSignal(angle, 250, label="EOG", physical_dimension=unit)
+        edfio.Edf([signal]).write(tmp_path / name)
+    assert_steps(TraceReader().read(tmp_path / "C1.edf"))
+    with pytest.raises(UserError, match="'EOG' is in uV"):
+        TraceReader().read(tmp_path)
 
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):

@@ -71,3 +71,7 @@ def test_a_best_config_trains_and_still_knows_whom_it_was_chosen_on(tmp_path):
     assert Results.read(run).summary["methods"] == ["trees", "psmerge"]
     with pytest.raises(UserError, match="chosen on"):
         train(load("train", [*settings, "seed=1"], str(old / "sweep")))
+
+
+def test_an_eye_model_keeps_the_saccade_finder_that_it_was_trained_with():
+    assert neurodx.load(FIXTURES / "format1/gaze-psmerge").reader_.finder == 1

@@ -19,6 +19,7 @@ from neurodx.data.eyes.gaze import Tracker
 from neurodx.data.eyes.people import People
 from neurodx.data.eyes.recordings import File, Parting
 from neurodx.data.files.cells import IN_MEMORY, frame_cells
+from neurodx.data.files.grid import notes_of
 from neurodx.data.files.names import find, names_in
 from neurodx.data.files.numbers import require_decimal
 from neurodx.data.files.source import Headers, headers_in
@@ -123,8 +124,10 @@ class TraceReader(Reader):
         traces: list[Trace] = []
         for name, whose in people.items():
             file = File(str(named[name]), name, source, whose)
-            traces += self._traces(files.samples(named[name]), file, training)
-        return traces, own, notes
+            cells = files.samples(named[name])
+            traces += self._traces(cells, file, training)
+            notes += notes_of([cells])
+        return traces, own, list(dict.fromkeys(notes))
 
     def _traces(self, cells: pd.DataFrame, file: File, training: bool) -> Iterator[Trace]:
         facts = [*filter(None, [self.label, self.group]), *self.covariates]

@@ -53,6 +53,8 @@ RENAMED = {
         "sharpnesses": "inverse_temperatures",
     },
 }
+# Settings that format 1 did not have, and whose default has moved on.
+THEN = {"reader/eye_traces": {"finder": 1}}
 
 
 def migrated(chain: Any, card: dict[str, Any]) -> Any:
@@ -94,7 +96,7 @@ def _renamed(stored: Any) -> Any:
         case {"type": path, "state": {"dict": pairs}}:
             name = IDS.get(path, path)
             fields = {RENAMED.get(name, {}).get(key, key): _renamed(each) for key, each in pairs}
-            return {"type": name, "fields": fields}
+            return {"type": name, "fields": THEN.get(name, {}) | fields}
         case dict():
             return {key: _renamed(each) for key, each in stored.items()}
         case list():

@@ -24,7 +24,7 @@ class Clock(NamedTuple):
         """Samples a second, outside gaps. Rounded stamps mislead the median, and not the mean."""
         return float(1 / self.steps[self.steps <= 1.5 * np.quantile(self.steps, 0.75)].mean())
 
-    def evenly(self, gaze: np.ndarray, lost_share: float) -> tuple[np.ndarray, float]:
+    def evenly(self, gaze: np.ndarray, lost_share: float = 0.5) -> tuple[np.ndarray, float]:
         """The ordered gaze at even steps, with NaN where samples are lost or absent; its rate."""
         step = max(np.median(self.steps), 0.5 / self.rate)
         times = np.concatenate([[0], self.steps.clip(max=LONGEST_PAUSE).cumsum()])

@@ -1,6 +1,7 @@
 """Trackers' files. Pupil Labs exports a folder a recording, with the gaze in one file."""
 
 from collections.abc import Sequence
+from glob import escape
 from pathlib import Path
 
 import pandas as pd
@@ -22,8 +23,9 @@ _INDEXES = ("sections.csv", "enrichment_info.txt")  # what Pupil Cloud lays besi
 
 class TrackerFiles(Files):
     def in_folder(self, folder: Path) -> list[Path]:
-        """Without the fixations, events and other tables that come with an export's gaze."""
-        files = super().in_folder(folder)
+        """Without the other tables of an export, and the EyeLink file that an ASC was made of."""
+        converted = [f"{escape(path.stem)}.[eE][dD][fF]" for path in folder.rglob("*.[aA][sS][cC]")]
+        files = Files(self.columns, [*self.skip, *converted], self.also).in_folder(folder)
         exports = {path: own.resolve() for path in files if (own := _recording_folder(path))}
         folders = set(exports.values())
 

@@ -1,7 +1,7 @@
 """One recording: from a tracker's table to one gaze, in degrees."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -41,6 +41,7 @@ class Tracker:
     min_confidence: float
     missing: Sequence[str]
     decimal: str | None
+    units: Mapping[str, str] = field(default_factory=dict)  # as a file states them
 
     def __post_init__(self) -> None:
         rate = LOWEST_RATE if self.rate is None else self.rate
@@ -52,7 +53,8 @@ class Tracker:
     def knowing(self, stated: Mapping[Hashable, Any]) -> Self:
         """With what a file states of itself. A screen that the user measured counts for more."""
         screen = self.screen or Screen(stated.get("pixels_per_degree"))
-        return replace(self, rate=stated.get("rate", self.rate), screen=screen)
+        rate = stated.get("rate", self.rate)
+        return replace(self, rate=rate, screen=screen, units=stated.get("units", {}))
 
     def gaze_in(self, cells: pd.DataFrame, place: str) -> tuple[np.ndarray, Clock, Sampling]:
         """Degrees (axis × sample) with NaN where the eye was lost, in the clock's order."""
@@ -61,6 +63,7 @@ class Tracker:
         flags = validity.flag_columns(cells)
         others = [name for name in cells if name != time and name not in flags]
         chosen = columns.gaze_columns(others, self.angle, bool(self.screen), place)
+        _refuse_volts(chosen.names, self.units, place)
         used = cells[[name for name in cells if name in (time, *chosen.names)]]
         used = used.assign(**without_marks(used[chosen.names], self.missing))
         numbers = pd.DataFrame(number_columns(used, self.decimal, strict=True), cells.index)
@@ -116,6 +119,12 @@ def _samples(stamps: pd.Series, filled: pd.Series) -> np.ndarray:
     around = np.diff(known, prepend=-np.inf, append=np.inf)[np.searchsorted(known, times)]
     in_a_gap = (around > 1.5 * np.median(np.diff(known))) & ~np.isin(times, known)
     return ~np.isnan(times) & (filled.to_numpy() | in_a_gap)
+
+
+def _refuse_volts(names: list[str], units: Mapping[str, str], place: str) -> None:
+    for name in names:
+        if (unit := units.get(name, "")).endswith("V"):
+            raise UserError(f"{place}: '{name}' is in {unit}. Calibrate it to degrees first.")
 
 
 def _require_degrees(gaze: np.ndarray, names: list[str], place: str) -> None:
