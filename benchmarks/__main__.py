@@ -12,7 +12,7 @@ from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks import accuracy
+from benchmarks import accuracy, intervals
 from benchmarks.timing import measured, table
 
 SPEEDS = (
@@ -41,12 +41,14 @@ def hardware():
 
 
 def main(names):
-    machine, comparisons, scores = hardware(), [], []
+    machine, comparisons, scores, misses = hardware(), [], [], []
     for name in names:
         print(f"Measuring {name} …", file=sys.stderr)
         if name == "accuracy":
             with tempfile.TemporaryDirectory() as folder:
                 figures = scores = accuracy.measure(folder)
+        elif name == "intervals":
+            figures = misses = intervals.measure()
         else:  # In a process of its own, so that none finds what another has loaded or left.
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
                 found = process.submit(measured, name).result()
@@ -55,10 +57,10 @@ def main(names):
         text = json.dumps({"hardware": machine, "figures": figures}, indent=1, ensure_ascii=False)
         (RESULTS / f"{name}.json").write_text(text + "\n", encoding="utf-8")
     print(machine)
-    for rows, tabled in (comparisons, table), (scores, accuracy.table):
+    for rows, tabled in (comparisons, table), (scores, accuracy.table), (misses, intervals.table):
         if rows:
             print("\n" + tabled(rows))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [*SPEEDS, "accuracy"])
+    main(sys.argv[1:] or [*SPEEDS, "accuracy", "intervals"])

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 TEXT = ["task", "method", "subject", "label", "prediction", "set", "answer", "feature", "shortcut"]
+TEXT += ["group", "level", "covariate", "characteristic", "column"]
 # A cell that would start a formula gets a quote in front. So does one that already has such quotes.
 FORMULA = r"^('*[=+\-@\t\r])"
 

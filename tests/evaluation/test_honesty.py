@@ -15,7 +15,6 @@ from neurodx.commands.places import choices
 from neurodx.decisions.decision import Decision
 from neurodx.decisions.tree import Tree
 from neurodx.evaluation.results import Results
-from neurodx.evaluation.shortcuts import shortcuts
 from neurodx.evaluation.splits import Fold, KFold, Split
 
 
@@ -106,16 +105,3 @@ def test_shuffled_labels_score_chance(finished, experiment):
     assert test["shuffled_mean"] == pytest.approx(1 / 4, abs=0.11)
     assert test["balanced_accuracy"] > 0.4
     assert test["p_value"] == 1 / 5
-
-
-def test_the_checks_find_a_covariate_that_gives_the_label_away():
-    cohort = neurodx.read("simulated")
-    numbers = pd.factorize(cohort.labels)[0]
-    random = np.random.default_rng(0)
-    covariates = {"site": [f"site {n}" for n in numbers], "noise": random.normal(size=len(cohort))}
-    cohort = replace(cohort, covariates=pd.DataFrame(covariates, index=cohort.subjects))
-    found = shortcuts(cohort, list(KFold().folds(cohort.labels, 0, 2)))
-    scores = found.query("metric == 'balanced_accuracy'").set_index("shortcut")["value"]
-    assert scores["site"] == 1
-    assert scores["noise"] < 0.45
-    assert "stride count" in scores

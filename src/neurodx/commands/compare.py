@@ -49,10 +49,12 @@ def _named(addresses: list[str], tracking_uri: str | None) -> dict[str, Results]
     if twice := [address for address, times in Counter(addresses).items() if times > 1]:
         raise UserError(f"{twice[0]} is given twice. Name each run once.")
     names, runs = zip(*(_read(address, tracking_uri) for address in addresses), strict=True)
-    return {
-        name if names.count(name) == 1 else address: run
-        for name, address, run in zip(names, addresses, runs, strict=True)
-    }
+    chosen = [
+        name if names.count(name) == 1 else address
+        for name, address in zip(names, addresses, strict=True)
+    ]
+    # One run's address may be another's short name.
+    return dict(zip(chosen if len(set(chosen)) == len(runs) else addresses, runs, strict=True))
 
 
 def _read(address: str, tracking_uri: str | None) -> tuple[str, Results]:

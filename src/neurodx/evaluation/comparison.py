@@ -7,10 +7,12 @@ import pandas as pd
 
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.errors import UserError
-from neurodx.evaluation.metrics import BINARY_MEAN, chance
+from neurodx.evaluation import same_people
+from neurodx.evaluation.answers import answers_of, sample_of
+from neurodx.evaluation.intervals import Estimate, Sample
+from neurodx.evaluation.metrics import BINARY_MEAN, with_binary_mean
 from neurodx.evaluation.results import Results
 from neurodx.evaluation.splits import TEST
-from neurodx.evaluation.statistics import Resampler, difference, interval
 
 METRICS = ("balanced_accuracy", "accuracy")
 UNPAIRED = "give paired=false to list them without differences"
@@ -22,52 +24,56 @@ def compare(runs: Mapping[str, Results], paired: bool = True) -> pd.DataFrame:
 
     Paired, a row also has its difference from the primary method of the first run with its task.
     """
-    answers = _paired(runs) if paired else {n: run.tables["subjects"] for n, run in runs.items()}
+    tables = _paired(runs) if paired else {name: run.subjects for name, run in runs.items()}
+    samples = {name: sample_of(table) for name, table in tables.items()}
+    if paired:  # Groups that one run knows of hold for the same people in all.
+        samples = dict.fromkeys(runs, min(samples.values(), key=lambda each: each.groups is None))
     rows, references = [], {}
     for name, run in runs.items():
         binary = frozenset(run.summary["scores"]) - {MULTICLASS}
-        for row, draws in _scored(run, answers[name]):
+        for row, scores in _scored(run, tables[name], samples[name]):
             row = {"run": name} | row
             # A mean is comparable only with a mean over the same tasks.
             key = binary if row["task"] == BINARY_MEAN else row["task"]
             if key not in references:
-                references[key] = row, draws
+                references[key] = row, scores
             elif paired:
                 first, against = references[key]
                 row |= {"reference_run": first["run"], "reference_method": first["method"]}
                 for metric in METRICS:
-                    found = difference(draws[metric], against[metric])
-                    row |= _columns(f"{metric}_difference", found)
+                    found = samples[name].of_difference(scores[metric], against[metric])
+                    row |= found.named(f"{metric}_difference")
             rows.append(row)
     return pd.DataFrame(rows)
 
 
-def _scored(run: Results, answers: pd.DataFrame) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
-    """Each task and method's row and draws, the primary method's first."""
-    summary, resampler = run.summary, Resampler(answers)
-    subjects = answers.groupby("task")["subject"].nunique()
-    for method in sorted(summary["methods"], key=lambda each: each != summary["primary_method"]):
-        draws = resampler.draws(answers[answers["method"] == method])
-        for task in summary["scores"]:
-            own = {metric: draws[task, metric] for metric in METRICS}
-            row = {
-                "method": method,
-                "task": task,
-                "data": summary["data"]["name"],
-                "simulated": summary["simulated"],
-                "split": summary["split"]["name"],
-                "subjects": subjects.get(task, len(resampler.subjects)),
-                "repeats": answers["repeat"].nunique(),
-                "chance": chance(task, len(summary["data"]["classes"])),
-                "majority": summary["scores"][task][method]["majority"],
-            }
-            for metric in METRICS:
-                row |= _columns(metric, interval(own[metric]))
-            yield row, own
-
-
-def _columns(name: str, values: tuple[float, float, float]) -> dict[str, float]:
-    return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
+def _scored(
+    run: Results, subjects: pd.DataFrame, sample: Sample
+) -> Iterator[tuple[dict[str, Any], dict[str, Estimate]]]:
+    """Each task and method's row and scores, the primary method's first."""
+    summary, answers = run.summary, answers_of(subjects, sample)
+    scores = with_binary_mean(
+        {
+            key: {"balanced_accuracy": each.balanced_accuracy(), "accuracy": each.accuracy()}
+            for key, each in answers.items()
+        }
+    )
+    for task, method in sorted(scores, key=lambda key: key[1] != summary["primary_method"]):
+        own, alone = scores[task, method], answers.get((task, method))
+        row = {
+            "method": method,
+            "task": task,
+            "data": summary["data"]["name"],
+            "simulated": summary["simulated"],
+            "split": summary["split"]["name"],
+            "subjects": (own["accuracy"].weights > 0).sum(),
+            "repeats": len(own["accuracy"].repeats),
+            "chance": alone.chance if alone else 0.5,
+            "majority": summary["scores"][task][method]["majority"],
+        }
+        for metric in METRICS:
+            row |= sample.of_share(own[metric]).named(metric)
+        yield row, own
 
 
 def _paired(runs: Mapping[str, Results]) -> dict[str, pd.DataFrame]:
@@ -76,10 +82,10 @@ def _paired(runs: Mapping[str, Results]) -> dict[str, pd.DataFrame]:
     first, common = next(iter(runs)), min(map(len, folds.values()))
     shared = folds[first][:common]
     for name, run in runs.items():
-        if run.summary["data"]["fingerprint"] != runs[first].summary["data"]["fingerprint"]:
+        if cause := same_people.difference(runs[first], run):
             raise UserError(
-                f"{first} and {name} ran on different data, so their scores cannot be paired. "
-                f"Train both on the same data, or {UNPAIRED}."
+                f"{first} and {name} ran on different data: {cause}. They cannot be paired. "
+                f"Run both on the same people, or {UNPAIRED}."
             )
         if folds[name][:common] != shared:
             raise UserError(
@@ -87,8 +93,9 @@ def _paired(runs: Mapping[str, Results]) -> dict[str, pd.DataFrame]:
                 f"Train both with the same split and seed, or {UNPAIRED}."
             )
     kept = {name: [n for n, each in enumerate(folds[name]) if each in shared] for name in runs}
-    tables = {name: run.tables["subjects"] for name, run in runs.items()}
-    return {name: rows[rows["repeat"].isin(kept[name])] for name, rows in tables.items()}
+    return {
+        name: run.subjects[run.subjects["repeat"].isin(kept[name])] for name, run in runs.items()
+    }
 
 
 def _folds(run: Results) -> list[Folds]:

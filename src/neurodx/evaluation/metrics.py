@@ -1,47 +1,21 @@
-"""Scores, from the result tables alone. All are fractions, but for set size."""
+"""Scores, from the result tables alone. All are fractions, but for set size and ratios."""
 
-from collections.abc import Iterator
-from functools import cache
-from statistics import fmean
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import brier_score_loss, precision_recall_fscore_support, roc_auc_score
 
 from neurodx.classifier.scheme import MULTICLASS
-from neurodx.evaluation.splits import TEST
+from neurodx.evaluation import clinical
+from neurodx.evaluation.answers import Answers
+from neurodx.evaluation.clinical import Focus
+from neurodx.evaluation.intervals import Estimate, Interval
 
 BINARY_MEAN = "binary_mean"  # stands as a task: the mean over all two-class tasks
 ROW = ["task", "method", "part", "level"]
-BINS = 10
-
-
-def by_repeat(counts: pd.DataFrame, subjects: pd.DataFrame) -> pd.DataFrame:
-    """`task, method, part, level, repeat, metric, value`, with the folds of a repeat pooled.
-
-    At the level `tree`, a repeat's value is the mean over its trees.
-    """
-    keys = [*ROW, "repeat"]
-    pooled = counts.groupby([*keys, "draw", "label", "prediction"], sort=False)["count"].sum()
-    matrices: dict[tuple[object, ...], list[tuple[str, str, int]]] = {}
-    for (*row, label, prediction), count in pooled.items():
-        matrices.setdefault(tuple(row), []).append((label, prediction, count))
-    rows = [
-        (*row[:-1], metric, value)
-        for row, cells in matrices.items()
-        for metric, value in of_confusion(tuple(cells)).items()
-    ]
-    for (task, method, repeat), answers in subjects.groupby(
-        ["task", "method", "repeat"], sort=False
-    ):
-        rows += [(task, method, TEST, "subject", repeat, *m) for m in _of_probabilities(answers)]
-    scores = pd.DataFrame(rows, columns=[*keys, "metric", "value"])
-    binary = scores[(scores["task"] != MULTICLASS) & ~scores["metric"].str.startswith("recall_")]
-    scores = scores.groupby([*keys, "metric"], sort=False, as_index=False)["value"].mean()
-    if binary["task"].nunique() > 1:
-        mean = binary.groupby([*keys[1:], "metric"], sort=False, as_index=False)["value"].mean()
-        scores = pd.concat([scores, mean.assign(task=BINARY_MEAN)], ignore_index=True)
-    return scores
+AVERAGED = ["accuracy", "balanced_accuracy", "majority", "precision", "recall", "f1"]
+AVERAGED += ["undecided", "auc", "brier", "ece", "coverage", "set_size"]
+Key = tuple[str, str]  # task, method
 
 
 def chance(task: str, classes: int) -> float:
@@ -49,36 +23,10 @@ def chance(task: str, classes: int) -> float:
     return 1 / classes if task == MULTICLASS else 0.5
 
 
-def over_repeats(scores: pd.DataFrame) -> pd.DataFrame:
-    grouped = scores.groupby([*ROW, "metric"], sort=False)["value"]
-    return grouped.agg(mean="mean", sd="std", min="min", max="max").reset_index()
-
-
-@cache
-def of_confusion(cells: tuple[tuple[str, str, int], ...]) -> dict[str, float]:
-    """From (label, prediction, count). Precision, recall and F1 are weighted by class size."""
-    labels, predictions, counts = zip(*cells, strict=True)
-    classes = list(dict.fromkeys(labels))
-    precision, recall, f1, support = precision_recall_fscore_support(
-        labels, predictions, labels=classes, average=None, sample_weight=counts, zero_division=0
-    )
-    shares = support / support.sum()
-    return {
-        "accuracy": recall @ shares,
-        "balanced_accuracy": recall.mean(),
-        "majority": shares.max(),
-        "precision": precision @ shares,
-        "recall": recall @ shares,
-        "f1": f1 @ shares,
-        **{f"recall_{name}": value for name, value in zip(classes, recall, strict=True)},
-    }
-
-
 def balanced_accuracy(answers: pd.DataFrame) -> float:
     """Of rows with a `label` and a `prediction`."""
-    counts = answers.value_counts(["label", "prediction"], sort=False)
-    cells = tuple((label, said, count) for (label, said), count in counts.items())
-    return float(of_confusion(cells)["balanced_accuracy"])
+    right = answers["label"] == answers["prediction"]
+    return float(right.groupby(answers["label"]).mean().mean())
 
 
 def probabilities_of(answers: pd.DataFrame) -> tuple[list[str], np.ndarray]:
@@ -91,23 +39,91 @@ def reliability(answers: pd.DataFrame) -> pd.DataFrame:
     """For each tenth of confidence in the answer given: `confidence, accuracy, subjects`."""
     confidence = probabilities_of(answers)[1].max(axis=1)
     right = (answers["label"] == answers["prediction"]).to_numpy()
-    bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
-    sizes, sure, correct = (np.bincount(bins, each, BINS) for each in (None, confidence, right))
-    used = sizes > 0
-    means = {"confidence": sure[used] / sizes[used], "accuracy": correct[used] / sizes[used]}
-    return pd.DataFrame(means | {"subjects": sizes[used]})
+    rows = pd.DataFrame({"confidence": confidence, "accuracy": right})
+    bins = rows.groupby(np.minimum(confidence * clinical.BINS, clinical.BINS - 1) // 1)
+    return bins.mean().assign(subjects=bins.size()).reset_index(drop=True)
 
 
-def _of_probabilities(answers: pd.DataFrame) -> Iterator[tuple[str, float]]:
-    classes, probabilities = probabilities_of(answers)
-    targets = pd.Index(classes).get_indexer(answers["label"])
-    truth = np.eye(len(classes))[targets]
-    bins = reliability(answers)
-    exact = probabilities / probabilities.sum(axis=1, keepdims=True)
-    yield "auc", roc_auc_score(truth, probabilities)
-    yield "brier", brier_score_loss(targets, exact, scale_by_half=False)
-    yield "ece", np.average(abs(bins["confidence"] - bins["accuracy"]), weights=bins["subjects"])
-    if answers["set"].notna().all():
-        pairs = zip(answers["label"], answers["set"], strict=True)
-        yield "coverage", fmean(f"|{label}|" in f"|{named}|" for label, named in pairs)
-        yield "set_size", fmean(named.count("|") + 1 for named in answers["set"])
+def of_counts(counts: pd.DataFrame) -> pd.DataFrame:
+    """Each repeat's scores from its confusion counts. At the level `tree`, the mean over trees.
+
+    Precision, recall and F1 are weighted by class size.
+    """
+    keys = [*ROW, "repeat"]
+    matrices = counts.groupby([*keys, "draw"], sort=False).ngroup().to_numpy()
+    labels, classes = pd.factorize(counts["label"])
+    cells = np.zeros((matrices.max() + 1, len(classes), len(classes) + 1))  # the last: any other
+    np.add.at(cells, (matrices, labels, classes.get_indexer(counts["prediction"])), counts["count"])
+    right, sizes, said = np.einsum("mcc->mc", cells[..., :-1]), cells.sum(2), cells.sum(1)[:, :-1]
+    used = sizes.any(axis=1)
+    right, sizes, said = right[used], sizes[used], said[used]
+    shares, recall = sizes / sizes.sum(axis=1, keepdims=True), right / np.maximum(sizes, 1)
+    scores = {
+        "accuracy": (recall * shares).sum(axis=1),
+        "balanced_accuracy": recall.sum(axis=1) / (sizes > 0).sum(axis=1),
+        "majority": shares.max(axis=1),
+        "precision": (right / np.maximum(said, 1) * shares).sum(axis=1),
+        "recall": (recall * shares).sum(axis=1),
+        "f1": (2 * right / np.maximum(sizes + said, 1) * shares).sum(axis=1),
+    }
+    recall[sizes == 0] = np.nan
+    scores |= {f"recall_{name}": each for name, each in zip(classes, recall.T, strict=True)}
+    firsts = counts[keys].iloc[np.unique(matrices, return_index=True)[1][used]]
+    wide = pd.DataFrame(scores, pd.MultiIndex.from_frame(firsts)).groupby(keys, sort=False).mean()
+    return wide.rename_axis(columns="metric").stack().dropna().reset_index(name="value")
+
+
+def shares_of(answers: Answers, focus: Focus) -> dict[str, Estimate]:
+    """The scores from 0 to 1 that have an interval, as far as the people allow them."""
+    found = {"accuracy": answers.accuracy(), "balanced_accuracy": answers.balanced_accuracy()}
+    members = {answers.classes[number]: who for number, who in answers.members.items()}
+    found |= {f"recall_{name}": answers.within(who, answers.right) for name, who in members.items()}
+    if focus.positive in answers.classes:
+        found |= clinical.rates(answers, answers.classes.index(focus.positive))
+    areas = {answers.classes[n]: area for n in answers.members if (area := answers.auc(n))}
+    if len(areas) == len(members):
+        found["auc"] = Estimate.mean(list(areas.values()))
+    if focus.positive in areas and len(answers.classes) > 2:
+        found["auc_positive"] = areas[focus.positive]
+    if answers.sets is not None:
+        held = answers.sets[:, np.arange(len(answers.targets)), answers.targets]
+        found["coverage"] = Estimate.share(held, answers.inside)
+        found |= {f"coverage_{name}": Estimate.share(held, who) for name, who in members.items()}
+    return found
+
+
+def with_binary_mean(found: Mapping[Key, dict[str, Estimate]]) -> dict[Key, dict[str, Estimate]]:
+    """The same, and each method's mean over its two-class tasks where it has several."""
+    means = {}
+    for method in dict.fromkeys(method for _, method in found):
+        tasks = [each for key, each in found.items() if key[0] != MULTICLASS and key[1] == method]
+        if len(tasks) > 1:
+            shared = [name for name in AVERAGED if all(name in each for each in tasks)]
+            means[BINARY_MEAN, method] = {n: Estimate.mean([t[n] for t in tasks]) for n in shared}
+    return {**found, **means}
+
+
+def plain_scores(answers: Answers, focus: Focus) -> Iterator[tuple[str, np.ndarray]]:
+    """Each repeat's value of the scores that have no interval."""
+    yield "undecided", (answers.choices[:, answers.inside] < 0).mean(axis=1)
+    rated = answers.rated.sum(axis=1)
+    if rated.all():
+        truth = np.eye(len(answers.classes))[answers.targets]
+        squares = ((answers.probabilities - truth) ** 2).sum(axis=-1)
+        yield "brier", squares.sum(axis=1, where=answers.rated) / rated
+        if len(answers.members) > 1:
+            yield "ece", clinical.calibration_errors(answers, clinical.risks_of(answers, focus))
+        if answers.sets is not None:
+            yield "set_size", answers.sets.sum(axis=-1).sum(axis=1, where=answers.rated) / rated
+
+
+def clinical_scores(answers: Answers, focus: Focus) -> dict[str, Interval]:
+    """The positive class's scores that are no shares. Each takes all repeats at once."""
+    present = {answers.classes[number]: number for number in answers.members}
+    if focus.positive not in present or len(present) < 2:
+        return {}
+    positive, risks = present[focus.positive], clinical.risks_of(answers, focus)
+    found = dict(clinical.consequences(answers, positive, focus.prevalence))
+    for name, score in clinical.calibration(answers, risks, positive).items():
+        found[name] = answers.sample.of_number(score)
+    return {name: each for name, each in found.items() if not np.isnan(each.value)}

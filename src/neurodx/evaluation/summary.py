@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -11,21 +11,50 @@ import pandas as pd
 
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.data.cohort import Cohort
-from neurodx.evaluation import metrics, statistics
+from neurodx.evaluation.answers import answers_of, sample_of
+from neurodx.evaluation.evidence import Evidence
+from neurodx.evaluation.intervals import Interval
+from neurodx.evaluation.metrics import BINARY_MEAN
+from neurodx.evaluation.permutation import permutation_test
 from neurodx.evaluation.plan import Plan
 from neurodx.evaluation.results import FORMAT
-from neurodx.evaluation.shortcuts import shortcuts
-from neurodx.evaluation.splits import FINAL, TEST
+from neurodx.evaluation.rows import table_of
+from neurodx.evaluation.same_people import ranks
+from neurodx.evaluation.splits import FINAL, TEST, Fold
 
 EXAMPLES = 4  # of each class
 
+Tables = dict[str, pd.DataFrame]
+
 
 def summarised(
-    plan: Plan, found: dict[str, pd.DataFrame], facts: Mapping[str, Any]
-) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
-    """`facts` are those that only the caller knows."""
+    plan: Plan, found: Tables, facts: Mapping[str, Any]
+) -> tuple[dict[str, Any], Tables]:
+    """Of a cross-validation. `facts` are those that only the caller knows."""
+    about = {
+        "experiment": plan.primary,
+        **facts,
+        "primary_method": plan.primary,
+        "methods": [name for family in plan.families for name in family],
+        "data": {"judged_segment": plan.seen(plan.view(plan.families[0], plan.saved)).segment},
+        "split": {"name": type(plan.split).__name__, **vars(plan.split)},
+        "seed": plan.seed,
+        "repeats": plan.repeats,
+        "coverage": plan.classifier.coverage,
+    }
+    return assembled(plan.cohort, plan.folds, found, about)
+
+
+def assembled(
+    cohort: Cohort, folds: Sequence[Fold], found: Tables, about: Mapping[str, Any]
+) -> tuple[dict[str, Any], Tables]:
+    """The summary and the tables. A frozen model has one fold, in which everyone is tested.
+
+    `about` is the start of the summary. Its `primary_method`, `positive`, `prevalence` and the
+    `assumed_shares` in `methods_described` say how the answers are to be read.
+    """
     tables = {name: table for name, table in found.items() if name != "shuffled"}
-    tables["subjects"] = subjects = _tidy(tables["subjects"], plan.cohort)
+    tables["subjects"] = subjects = _tidy(tables["subjects"], cohort)
     tables["counts"] = counts = _pooled(tables["counts"], ["count"])
     shown = counts[(counts["part"] == TEST) & counts["level"].isin(["segment", "subject"])]
     tables["confusion"] = shown[
@@ -34,17 +63,26 @@ def summarised(
     if "passes" in tables:
         passes = _pooled(tables["passes"], ["correct", "segments"])
         tables["passes"] = passes.assign(accuracy=passes["correct"] / passes["segments"])
-    tables["repeats"] = metrics.by_repeat(counts, subjects)
-    bounds = statistics.intervals(subjects).drop(columns="value").assign(part=TEST, level="subject")
-    tables["scores"] = metrics.over_repeats(tables["repeats"]).merge(bounds, how="left")
-    tables["shortcuts"] = shortcuts(plan.cohort, plan.folds)
-    tables["split"] = _split(plan)
-    tables["examples"] = _examples(plan.cohort)
-    about = {"experiment": plan.primary, "neurodx": version("neurodx")}
-    summary = {"format": FORMAT, **about, **facts, **_summary(plan, tables)}
+    evidence = Evidence(cohort, folds, answers_of(subjects, sample_of(subjects)), about)
+    tables |= evidence.tables(counts)
+    tables |= {
+        "split": _split(cohort, folds),
+        "examples": _examples(cohort),
+        "ranks": ranks(cohort),
+    }
+
+    summary = {"format": FORMAT, "neurodx": version("neurodx"), **about}
+    summary["simulated"] = cohort.simulated
+    summary["data"] = _data(cohort) | about["data"]
+    summary["split"] = about["split"] | {"fingerprint": _fingerprint(cohort, folds)}
+    scores, said = _scores(tables["scores"]), evidence.sentences()
+    task = next(name for name in (MULTICLASS, BINARY_MEAN, *scores) if name in scores)
+    summary |= {"headline_task": task, "headline": scores[task][about["primary_method"]]}
+    summary |= {"verdict": said["verdicts"][task]["sentence"], **said}
+    summary |= {"scores": scores, "tables": sorted(tables)}
     if "shuffled" in found:
-        real = subjects[subjects["method"] == plan.primary]
-        summary["permutation_test"] = statistics.permutation_test(real, found["shuffled"])
+        real = subjects[subjects["method"] == about["primary_method"]]
+        summary["permutation_test"] = permutation_test(real, found["shuffled"])
     return summary, tables
 
 
@@ -63,13 +101,11 @@ def _pooled(table: pd.DataFrame, sums: list[str]) -> pd.DataFrame:
     return table.groupby(keys, sort=False, as_index=False)[sums].sum()
 
 
-def _split(plan: Plan) -> pd.DataFrame:
-    cohort = plan.cohort
-    who = pd.DataFrame(
-        {"subject": cohort.subjects, "label": cohort.labels, "segments": cohort.counts}
-    )
-    folds = [who.assign(part=f.parts, repeat=f.repeat, fold=f.number) for f in plan.folds]
-    return pd.concat(folds, ignore_index=True)[["repeat", "fold", "part", *who]]
+def _split(cohort: Cohort, folds: Sequence[Fold]) -> pd.DataFrame:
+    who = {"subject": cohort.subjects, "label": cohort.labels, "segments": cohort.counts}
+    return table_of(
+        [{"repeat": each.repeat, "fold": each.number, "part": each.parts} | who for each in folds]
+    )[["repeat", "fold", "part", *who]]
 
 
 def _examples(cohort: Cohort) -> pd.DataFrame:
@@ -80,52 +116,39 @@ def _examples(cohort: Cohort) -> pd.DataFrame:
             rows = recordings[number]
             values = rows[len(rows) // 2] if cohort.waveform else rows[:128, 0]
             who = {"label": name, "subject": cohort.subjects[number]}
-            parts.append(pd.DataFrame(who | {"step": range(len(values)), "value": values}))
-    return pd.concat(parts, ignore_index=True)
+            parts.append(who | {"step": np.arange(len(values)), "value": values})
+    return table_of(parts)
 
 
-def _summary(plan: Plan, tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
-    cohort, primary = plan.cohort, plan.primary
-    tested = tables["scores"].query("part == 'test' and level == 'subject'")
+def _scores(table: pd.DataFrame) -> dict[str, dict[str, dict[str, float]]]:
+    """By task and method. JSON has no place for an infinite likelihood ratio."""
     scores: dict[str, dict[str, dict[str, float]]] = {}
-    for row in tested.itertuples():
+    for row in table[(table["part"] == TEST) & (table["level"] == "subject")].itertuples():
+        values = Interval(row.mean, row.low, row.high).named(row.metric)
         found = scores.setdefault(row.task, {}).setdefault(row.method, {})
-        found[row.metric] = row.mean
-        if pd.notna(row.low):
-            found |= {f"{row.metric}_low": row.low, f"{row.metric}_high": row.high}
-    task = next(name for name in (MULTICLASS, metrics.BINARY_MEAN, *scores) if name in scores)
+        found |= {name: value for name, value in values.items() if np.isfinite(value)}
+    return scores
+
+
+def _fingerprint(cohort: Cohort, folds: Sequence[Fold]) -> str:
     tests = [
         (fold.repeat, list(cohort.subjects[fold.parts == TEST]))
-        for fold in plan.folds
+        for fold in folds
         if fold.repeat != FINAL
     ]
+    return hashlib.sha256(json.dumps(tests).encode()).hexdigest()[:16]
+
+
+def _data(cohort: Cohort) -> dict[str, Any]:
     return {
-        "primary_method": primary,
-        "methods": [name for family in plan.families for name in family],
-        "simulated": cohort.simulated,
-        "data": {
-            "name": cohort.name,
-            "fingerprint": cohort.fingerprint,
-            "classes": list(cohort.classes),
-            "subjects": len(cohort),
-            "segments": int(cohort.counts.sum()),
-            "segment": cohort.segment,
-            "judged_segment": plan.seen(plan.view(plan.families[0], plan.saved)).segment,
-            "waveform": cohort.waveform,
-            "features": list(cohort.features),
-            "units": list(cohort.units),
-            "notes": list(cohort.notes),
-        },
-        "split": {
-            "name": type(plan.split).__name__,
-            **vars(plan.split),
-            "fingerprint": hashlib.sha256(json.dumps(tests).encode()).hexdigest()[:16],
-        },
-        "seed": plan.seed,
-        "repeats": plan.repeats,
-        "coverage": plan.classifier.coverage,
-        "headline_task": task,
-        "headline": scores[task][primary],
-        "scores": scores,
-        "tables": sorted(tables),
+        "name": cohort.name,
+        "fingerprint": cohort.fingerprint,
+        "classes": list(cohort.classes),
+        "subjects": len(cohort),
+        "segments": int(cohort.counts.sum()),
+        "segment": cohort.segment,
+        "waveform": cohort.waveform,
+        "features": list(cohort.features),
+        "units": list(cohort.units),
+        "notes": list(cohort.notes),
     }

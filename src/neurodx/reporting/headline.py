@@ -39,7 +39,8 @@ def method_bars(run: Reading) -> list[Bar]:
 
 def check_bars(run: Reading) -> list[Bar]:
     """The segment count, then each covariate. They tell all classes apart at once."""
-    rows = run.rows("shortcuts", metric="balanced_accuracy").itertuples()
+    rows = run.rows("shortcuts", metric="balanced_accuracy")
+    rows = rows[rows["task"] == run.tasks[0]].itertuples() if "task" in rows else rows.itertuples()
     guess = chance(MULTICLASS, len(run.classes))
     return [Bar(f"{row.shortcut} alone", row.value, row.low, row.high, guess) for row in rows]
 

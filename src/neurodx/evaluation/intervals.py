@@ -1,0 +1,155 @@
+"""Intervals, from each subject's part in a score's error. Repeats and segments add no people."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.special import betaincinv, ndtri, stdtrit
+
+LEVEL = 0.95
+TAIL = (1 - LEVEL) / 2
+Z = float(ndtri(1 - TAIL))
+LEAST_FREEDOM = 12
+FEWEST_GROUPS = 3  # two sites do not show how sites vary
+
+
+class Interval(NamedTuple):
+    """Numbers, or arrays along a curve."""
+
+    value: Any
+    low: Any = np.nan
+    high: Any = np.nan
+
+    def complement(self) -> "Interval":
+        return Interval(1 - self.value, 1 - self.high, 1 - self.low)
+
+    def named(self, name: str) -> dict[str, float]:
+        return dict(zip((name, f"{name}_low", f"{name}_high"), map(float, self), strict=True))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A score with its influence function. Any leading axes run along a curve."""
+
+    repeats: np.ndarray  # … × repeat
+    errors: np.ndarray  # … × subject: the score's error is close to their sum
+    weights: np.ndarray  # each subject's share in the score
+    training: float = 0.0  # the variance that training adds, as a share of that of testing
+
+    @property
+    def value(self) -> Any:
+        return self.repeats.mean(axis=-1)
+
+    @classmethod
+    def share(cls, hits: np.ndarray, weights: np.ndarray, training: float = 0.0) -> Self:
+        """The weighted mean of … × repeat × subject."""
+        repeats = np.minimum(hits @ weights.astype(float) / weights.sum(), 1)
+        weights = weights / weights.sum()
+        deviations = hits.mean(axis=-2) - repeats.mean(axis=-1, keepdims=True)
+        return cls(repeats, deviations * weights, weights, training)
+
+    @classmethod
+    def mean(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            np.mean([part.repeats for part in parts], axis=0),
+            np.mean([part.errors for part in parts], axis=0),
+            np.mean([part.weights for part in parts], axis=0),
+            sum(part.training for part in parts) / len(parts),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The scored subjects, and how they came to be scored."""
+
+    subjects: np.ndarray
+    groups: np.ndarray | None = None  # a number for each subject's family or site
+    trained: bool = True  # they trained each other's models; not so in a hold-out or outside
+    redealt: bool = False  # each repeat has other folds
+
+    def independent(self) -> "Sample":
+        """The same people without groups, before a frozen model."""
+        return Sample(self.subjects, trained=False)
+
+    def people(self, score: Estimate) -> Any:
+        """How many independent people would give a share as surely."""
+        binomial, found = score.value * (1 - score.value), []
+        # A share all but tells its own variance, so Student's factor has little to add.
+        freedom = LEAST_FREEDOM if self.trained else np.inf
+        for variance, units, widening in self._variances(score.errors, score.weights, freedom):
+            # One imagined unit keeps a perfect score, which has no variance, from being certain.
+            found.append((units * binomial + 1) / (units * variance + 1 / units) / widening)
+        return np.min(found, axis=0) / (1 + score.training)
+
+    def of_share(self, score: Estimate) -> Interval:
+        """For a frozen model Clopper and Pearson's interval; else Wilson's, as that is widened."""
+        value, people = score.value, self.people(score)
+        bounds = wilson(value, people) if self.trained else _clopper_pearson(value, people)
+        return Interval(value, np.clip(bounds[0], 0, value)[()], np.clip(bounds[1], value, 1)[()])
+
+    def of_number(self, score: Estimate) -> Interval:
+        found = self._variances(score.errors, score.weights)
+        variance = max(variance * widening for variance, _, widening in found)
+        margin = Z * np.sqrt(variance * (1 + score.training))
+        return Interval(score.value, score.value - margin, score.value + margin)
+
+    def of_difference(self, first: Estimate, second: Estimate) -> Interval:
+        """By how much the first share is the higher, on the same subjects."""
+        errors, apart = first.errors - second.errors, (first.errors**2 + second.errors**2).sum()
+        # The more two methods agree, the more of what training adds is common to both, and cancels.
+        unlike = min(np.sqrt((errors**2).sum() / apart), 1) if apart else 0
+        training = unlike * max(first.training, second.training)
+        # Two imagined people who disagree keep equal answers from being a certain tie.
+        imagined = 2 * (first.weights**2).sum() ** 2
+        variance = max(
+            widening * (variance + max(variance * training, imagined))
+            for variance, _, widening in self._variances(errors, first.weights)
+        )
+        value, margin = first.value - second.value, Z * np.sqrt(variance)
+        return Interval(value, max(value - margin, -1), min(value + margin, 1))
+
+    def _variances(
+        self, errors: np.ndarray, weights: np.ndarray, freedom: float = 2
+    ) -> list[tuple[Any, float, float]]:
+        """Over subjects, then over groups: the variance, the units, and a factor for few units."""
+        people = 1 / (weights**2).sum()
+        found = [((errors**2).sum(axis=-1), people, _few(weights, freedom))]
+        if self.groups is not None:
+            shares = np.bincount(self.groups, weights)
+            if np.count_nonzero(shares) >= FEWEST_GROUPS:
+                sums = np.zeros((len(shares), *errors.shape[:-1]))
+                np.add.at(sums, self.groups, errors.T)
+                found.append(((sums**2).sum(axis=0), people, _few(shares, FEWEST_GROUPS - 1)))
+        return found
+
+
+def _few(weights: np.ndarray, least: float) -> float:
+    """Bessel's factor and Student's, on the variance, with Satterthwaite's degrees of freedom."""
+    freedom = max((weights**2).sum() ** 2 / (weights**4).sum() - 1, least)
+    return (1 + 1 / freedom) * (stdtrit(freedom, 1 - TAIL) / Z) ** 2
+
+
+def wilson(share: Any, people: Any, z: Any = Z) -> tuple[Any, Any]:
+    pull = z**2 / people
+    margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return (share + pull / 2 - margin) / (1 + pull), (share + pull / 2 + margin) / (1 + pull)
+
+
+def _clopper_pearson(share: Any, people: Any) -> tuple[Any, Any]:
+    hits, misses = share * people, (1 - share) * people
+    low, high = betaincinv(hits, misses + 1, TAIL), betaincinv(hits + 1, misses, 1 - TAIL)
+    return np.where(hits > 1e-9, low, 0), np.where(misses > 1e-9, high, 1)
+
+
+def ratio(top: Interval, bottom: Interval) -> Interval:
+    """Of two independent shares, by Donner and Zou's recovery of variances. It may be infinite."""
+
+    def low(top: Interval, bottom: Interval) -> np.float64:
+        product = top.value * bottom.value
+        above = top.low * (2 * top.value - top.low)
+        below = bottom.high * (2 * bottom.value - bottom.high)
+        return above / (product + np.sqrt(product**2 - above * below)) if above else np.float64(0)
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return Interval(np.divide(top.value, bottom.value), low(top, bottom), 1 / low(bottom, top))
