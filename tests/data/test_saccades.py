@@ -106,6 +106,13 @@ def test_a_rounded_or_noiseless_fixation_is_not_lost(moves, noise, rate):
     assert not lost_samples(angle[None], rate).any()
 
 
+@pytest.mark.parametrize("every", [2, 3, 10])
+def test_scattered_lost_samples_are_no_blink(every):
+    angle, events = steps(HEALTHY + SCA2, 500)
+    angle[::every] = np.nan
+    assert_found(noisy(angle, 0.05), events, 500)
+
+
 def test_a_bout_of_pursuit_does_not_join_the_saccades_within_it():
     angle, events = steps([(3, 200)] * 2, rest=0.3)
     angle, events = np.pad(np.abs(np.diff(angle, prepend=0)).cumsum(), 200, "edge"), events + 200

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from neurodx.data.eyes import thresholds
 from neurodx.data.eyes.lost import DROPOUT
@@ -36,15 +37,18 @@ FASTEST_PURSUIT = 45
 @dataclass(frozen=True)
 class Finder:
     threshold: Callable[[np.ndarray, float, np.ndarray], thresholds.Speeds]
-    flicker: float  # gaps this close, in seconds, are one
+    flicker: float  # where a larger share of the samples is lost, the rest are false too
     outrun: float  # a slow movement that holds a burst this many times faster is pursuit
     lost_share: float  # a resampled point is lost if more of it comes from lost samples
 
     def saccades(self, gaze: np.ndarray, lost: np.ndarray, rate: float) -> np.ndarray:
         """Start and stop of each whole saccade in `gaze`, which is degrees, axis × sample."""
         samples = len(lost)
-        gaps = joined(runs_of(lost), round(self.flicker * rate))
-        blinks = gaps[np.diff(gaps)[:, 0] > DROPOUT * rate]
+        gaps = runs_of(lost)
+        share = uniform_filter1d(lost.astype(float), round(3 * DROPOUT * rate) | 1)
+        blinks = np.vstack(
+            [gaps[np.diff(gaps)[:, 0] > DROPOUT * rate], runs_of(share > self.flicker)]
+        )
         seen = ~mask_of(blinks + round(EYELID * rate) * np.array([-1, 1]), samples)
         seen[:1] = seen[-1:] = False
         if (~lost).sum() < 5 or not seen.any():
@@ -81,8 +85,8 @@ class Finder:
 
 # A saved model names its finder, so one that was released never changes.
 FINDERS = {
-    1: Finder(thresholds.by_clusters, flicker=0, outrun=np.inf, lost_share=0),
-    2: Finder(thresholds.by_noise, flicker=DROPOUT, outrun=2, lost_share=0.5),
+    1: Finder(thresholds.by_clusters, flicker=np.inf, outrun=np.inf, lost_share=0),
+    2: Finder(thresholds.by_noise, flicker=0.7, outrun=2, lost_share=0.5),
 }
 
 
