@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from neurodx.data.files import bids
-from neurodx.data.files.cells import read_cells
+from neurodx.data.files.cells import IN_MEMORY, frame_cells, read_cells
 from neurodx.data.files.folders import unhidden_files, visible_files
 from neurodx.data.files.formats import (
     NOT_READ,
@@ -47,10 +47,12 @@ class Files:
     columns: Sequence[Sequence[str]] = ()
     skip: Sequence[str] = ()
     also: Sequence[str] = ()  # further suffixes that this kind of data has
+    about: Sequence[str] = ()  # files that describe the others, which its reader opens itself
 
     def in_folder(self, folder: Path) -> list[Path]:
         """The tables and recordings in a folder and its subfolders."""
-        seen = [path for path in visible_files(folder) if not self._skips(path, folder)]
+        seen = [path for path in visible_files(folder) if path.name not in self.about]
+        seen = [path for path in seen if not self._skips(path, folder)]
         if bids.is_dataset(folder):
             labels = folder / bids.PARTICIPANTS
             seen = [path for path in seen if path == labels or bids.is_data(path, folder)]
@@ -75,7 +77,7 @@ class Files:
         skipped: list[str] = []
         kinds: dict[str, list[str]] = {}
         for path in unhidden_files(folder):
-            if path.absolute() not in used:
+            if path.absolute() not in used and path.name not in self.about:
                 chosen = self._skips(path, folder)
                 (skipped if chosen else kinds.setdefault(suffix_of(path), [])).append(path.name)
         notes = [f"Not read, as data.skip says: {listed(skipped)}."] if skipped else []
@@ -93,6 +95,10 @@ class Files:
         """The cells of each file. A kind of data that condenses its files does so here."""
         refuse_oversize(sum(path.stat().st_size for path in paths), source)
         return {path: self.cells(path, expected, worded) for path in paths}
+
+    def frame(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The cells of a table in memory."""
+        return frame_cells(table, IN_MEMORY)
 
     def cells(
         self, path: Path, expected: tuple[str, ...] = (), worded: Sequence[str] = ()

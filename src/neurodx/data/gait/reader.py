@@ -118,7 +118,11 @@ class GaitReader(Reader):
         return replace(
             cohort.with_features(features),
             units=tuple(map(unit_of, features)),
-            classes=tuple(name for name in CLASSES if name in cohort.labels),
+            classes=tuple(
+                name
+                for name in dict.fromkeys([*CLASSES, *sorted(cohort.labels)])
+                if name and name in cohort.labels
+            ),
             segment="stride",
             name="gait",
             covariates=covariates if covariates.empty else covariates.reindex(cohort.subjects),

@@ -1,5 +1,7 @@
 """The twelve measures of each stride, from the force under each foot."""
 
+from numbers import Real
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -53,19 +55,22 @@ def find_strides(left: ArrayLike, right: ArrayLike, rate: float) -> pd.DataFrame
     return pd.DataFrame(np.column_stack([elapsed, measures]), columns=list(COLUMNS))
 
 
+def require_rate(rate: object) -> None:
+    if not (isinstance(rate, Real) and LOWEST_RATE <= float(rate) <= HIGHEST_RATE):
+        raise UserError(f"The rate is {rate} Hz. Give {LOWEST_RATE} to {HIGHEST_RATE} Hz.")
+
+
 def _checked(left: ArrayLike, right: ArrayLike, rate: float) -> list[np.ndarray]:
     try:
         feet = [np.asarray(force, dtype=np.float64) for force in (left, right)]
-        usable = LOWEST_RATE <= rate <= HIGHEST_RATE
     except (TypeError, ValueError) as error:
-        raise UserError(f"The forces and the rate must be numbers: {error}.") from None
+        raise UserError(f"The forces must be numbers: {error}.") from None
     if feet[0].ndim != 1 or feet[0].shape != feet[1].shape:
         raise UserError(
             f"The forces have shapes {feet[0].shape} and {feet[1].shape}. "
             "Give one series for each foot, of the same length."
         )
-    if not usable:
-        raise UserError(f"The rate is {rate:g} Hz. Give {LOWEST_RATE} to {HIGHEST_RATE} Hz.")
+    require_rate(rate)
     return feet
 
 

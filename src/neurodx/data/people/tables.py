@@ -9,7 +9,7 @@ from typing import Self, TypeAlias
 import pandas as pd
 
 from neurodx.data.files import bids
-from neurodx.data.files.cells import IN_MEMORY, frame_cells
+from neurodx.data.files.cells import IN_MEMORY
 from neurodx.data.files.codes import without_marks
 from neurodx.data.files.columns import matching
 from neurodx.data.files.folders import located
@@ -118,7 +118,7 @@ class Layout:
     def _files(self, source: Source, expected: Sequence[str]) -> tuple[Tables, Path | None]:
         """The cells of each file, and a folder's own table of labels."""
         if isinstance(source, pd.DataFrame):
-            return {Path(IN_MEMORY): frame_cells(source, IN_MEMORY)}, None
+            return {Path(IN_MEMORY): self.files.frame(source)}, None
         alone = existing(source).is_file()
         paths, labels_file = [source], None
         if not alone:

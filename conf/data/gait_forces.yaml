@@ -1,0 +1,34 @@
+# The force, or a foot switch, under each foot: a folder with a file per walk, or one table.
+_target_: neurodx.data.gait.forces.ForceReader
+source: simulated # or a path; published is the raw records of the database at `address`
+
+# The signals
+left: [] # its column, or a list of sensors to add up; empty takes the column named for that foot
+right: []
+time: null # the column of time stamps, if it is not called time, t or timestamp
+rate: null # Hz, for files that have no time column and state no rate
+columns: [] # names for files without a header; 2, 3 or 19 columns need none
+skip: [] # files or subfolders to leave out; wildcards are allowed
+missing: [] # further marks for a lost sample
+decimal: null
+
+# Whose each walk is, as for data=table
+subject: subject
+label: label
+labels: null
+recording: null
+group: null
+pattern: null
+distinct: false
+label_changes: refuse
+classes: null # new names for labels, such as {Co: control, Pt: pd}
+covariates: [] # empty takes age, sex, height and weight, where they are given
+
+# The strides, as for data=gait
+clean: true # let one foot stand in for a dead sensor, and drop turns
+elapsed_time: false
+ignore: []
+seed: 0
+subjects: 40
+address: https://physionet.org/files/gaitndd/1.0.0
+cache: null
