@@ -48,7 +48,8 @@ def read(source: pd.DataFrame | Path | str, kind: str = "table", **settings: Any
     plain = {key: str(each) if isinstance(each, Path) else each for key, each in settings.items()}
     reader = build(known | plain, "data", without=("source",))
     if isinstance(source, pd.DataFrame):
-        cohort = replace(reader.read(source), reader=reader)
+        cohort = reader.read(source)
+        cohort = replace(cohort, reader=reader.settled(cohort))
     else:
         cohort = reader.load(str(source))
     check_subjects(cohort)

@@ -20,6 +20,8 @@ def preset(group: str, name: str) -> dict[str, Any]:
     if name not in files:
         raise UserError(f"There is no {group} '{name}'. {suggest(name, files)}")
     settings = yaml.safe_load(files[name].read_bytes())
+    for base in settings.pop("defaults", ()):
+        settings = settings if base == "_self_" else preset(group, base) | settings
     return {key: value for key, value in settings.items() if not str(value).startswith("${")}
 
 

@@ -66,6 +66,7 @@ def test_names_units_and_sensors_change_nothing(walk, change, settings):
     ("change", "told"),
     [
         (lambda w: w.drop(columns="time"), r"data\.rate"),
+        (lambda w: w.assign(patient=np.where(w["time"] < 9, "A", "B")), "several people"),
         (lambda w: w.set_axis(["time", "a", "b"], axis=1), r"Set data\.left"),
         (lambda w: w.rename(columns={"left": "left toe"}).assign(left_heel=1), r"Set data\.left"),
     ],
@@ -127,7 +128,7 @@ def test_a_saved_model_diagnoses_from_forces(finished, tmp_path):
         "scheme=multiclass",
         "baselines.psmerge=null",
     )
-    forces, _ = simulate_forces(4, seed=1)
+    forces, _ = simulate_forces(8, seed=1)
     walk = forces[forces["subject"] == forces["subject"][0]][["time", "left", "right"]]
     walk.to_csv(tmp_path / "new.txt", sep="\t", header=False, index=False)
     walk.assign(left=0, right=0).to_csv(tmp_path / "still.csv", index=False)

@@ -96,6 +96,8 @@ def test_a_new_file_is_brought_to_the_models_rate_and_unit(tmp_path):
     new = cohort.reader.read_new(path, cohort.features)
     assert (new.rate, new.units, new.waveform) == (100, cohort.units, False)
     np.testing.assert_allclose(new.values[20:-20], cohort.values[20:380], atol=0.5)
+    read_apart = TableReader(rate=200, rows="step").read_new(path, cohort.features)
+    np.testing.assert_allclose(cohort.reader.conformed(read_apart).values, new.values)
     write_edf(path, faster, 200, "degC")
     with pytest.raises(UserError, match="'ch1' is in degC in one recording, and in µV"):
         cohort.reader.read_new(path, cohort.features)

@@ -13,6 +13,7 @@ from neurodx.classifier.profile import Profile
 from neurodx.classifier.reasons import explanations
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.data.cohort import Cohort
+from neurodx.data.long import seen_by
 from neurodx.explanation import UNDECIDED
 from neurodx.models.predictions import ABSTAINED
 
@@ -53,7 +54,7 @@ def diagnose(classifier: "SubjectClassifier", cohort: Cohort) -> list[Diagnosis]
     batches = cohort.counts[admitted].cumsum() // SEGMENTS_AT_ONCE
     for batch in np.unique(batches):
         places = admitted[batches == batch]
-        seen = classifier.view_(cohort.take(places))
+        seen = seen_by(classifier.view_, cohort.take(places))
         tasks = classifier.predict_tasks(seen)
         answers, reasons = _answers(tasks[MULTICLASS]), explanations(classifier, seen, tasks)
         for place, answer, explanation in zip(places, answers, reasons, strict=True):

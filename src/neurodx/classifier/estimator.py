@@ -28,6 +28,7 @@ from neurodx.classifier.segment_models import SegmentModels
 from neurodx.data import prepared
 from neurodx.data.checks import check
 from neurodx.data.cohort import Cohort
+from neurodx.data.long import seen_by
 from neurodx.data.reader import existing
 from neurodx.data.table import TableReader
 from neurodx.errors import UserError, require_count, require_flag, require_share
@@ -108,7 +109,7 @@ class SubjectClassifier(BaseEstimator):
         """Learn from all subjects of a cohort, as `neurodx.read` gives it."""
         self.check(cohort)
         view = self.method().view_for(cohort)
-        seen = view(cohort)
+        seen = seen_by(view, cohort)
         order = shuffled(len(cohort), self.random_state)
         aside = validation_subjects(cohort.labels, cohort.groups, self.validation, order)
         with fitting():
@@ -133,7 +134,7 @@ class SubjectClassifier(BaseEstimator):
         card, trained = self.card_, self.card_["cohort"]
         features = tuple(card["features"])
         if isinstance(people, Cohort):
-            cohort = people.with_features(features)
+            cohort = self.reader_.conformed(people.with_features(features))
         elif isinstance(people, pd.DataFrame):
             cohort = self.reader_.read_new(people, features)
         elif str(people).endswith(prepared.SUFFIX):

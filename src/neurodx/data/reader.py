@@ -66,6 +66,10 @@ class Reader(ABC):
         """The reader for new people, with any setting that was left for the files to decide."""
         return self
 
+    def conformed(self, cohort: Cohort) -> Cohort:
+        """A cohort that was read apart from the model, as this reader would have given it."""
+        return cohort
+
     def _named(self, source: str) -> Cohort:
         if source == "simulated":
             return self.simulate()

@@ -9,6 +9,7 @@ import numpy as np
 
 from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.data.cohort import Cohort
+from neurodx.data.long import seen_by
 from neurodx.data.marks import recognised
 from neurodx.errors import UserError, require_count
 from neurodx.evaluation.fold import Methods
@@ -80,7 +81,7 @@ class Plan:
             if earlier == view:
                 return seen
         # Workers need no reader, and might not be able to import a user's own.
-        self._seen.append((view, seen := replace(view(self.cohort), reader=None)))
+        self._seen.append((view, seen := replace(seen_by(view, self.cohort), reader=None)))
         return seen
 
 

@@ -21,6 +21,7 @@ TYPES = {
     #
     "reader/eye_traces": "neurodx.data.traces.TraceReader",
     "reader/gait": "neurodx.data.gait.reader.GaitReader",
+    "reader/gait_forces": "neurodx.data.gait.forces.ForceReader",
     "reader/sca2": "neurodx.data.sca2.Sca2Reader",
     "reader/table": "neurodx.data.table.reader.TableReader",
     #

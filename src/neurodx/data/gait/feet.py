@@ -21,6 +21,7 @@ from neurodx.data.files.source import Files
 from neurodx.data.files.words import words_in
 from neurodx.data.gait.files import label_of
 from neurodx.data.gait.strides import LOWEST_RATE, find_strides
+from neurodx.data.people.strangers import refuse_several_people
 from neurodx.errors import UserError, listed
 
 _SENSORS = [f"{foot}{sensor}" for foot in "LR" for sensor in range(1, 9)]
@@ -38,7 +39,7 @@ class ForceFiles(Files):
     rate: float | None = None
     missing: Sequence[str] = ()
     decimal: str | None = None
-    walk: Sequence[str] = ()  # the columns that part one walk from the next
+    walk: Sequence[str] = ("subject",)  # the subject's column, and any other that parts walks
     carried: Sequence[str] = ()  # these and the other columns that say whose a walk is
     label: str | None = None  # the column to fill from names such as control1 and park1
 
@@ -60,6 +61,8 @@ class ForceFiles(Files):
     def condensed(self, cells: pd.DataFrame, path: Path) -> pd.DataFrame:
         """A walk in which no stride is found has one row, of gaps."""
         place, table = str(path), located({str(path): cells})
+        if not find(self.walk[0], table):
+            refuse_several_people(table, place, self.walk[0])
         carried = [name for name in table if find(name, self.carried)]
         clock = clock_in(table, self.time, place)
         others = [name for name in table if name not in carried and name != clock]
@@ -97,7 +100,7 @@ class ForceFiles(Files):
         else:
             steps = unstamped(walk, stated_rate or self.rate, place)
         forces = [walk[names].to_numpy().sum(axis=1)[None, steps.order] for names in feet]
-        (left, rate), (right, _) = map(steps.evenly, forces)
+        (left, rate), (right, _) = (steps.evenly(force, lost_share=0.5) for force in forces)
         if rate < LOWEST_RATE:
             raise UserError(
                 f"{place}: {rate:g} Hz. Finding strides takes {LOWEST_RATE} Hz or more."

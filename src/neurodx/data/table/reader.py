@@ -19,7 +19,7 @@ from neurodx.data.reader import Reader
 from neurodx.data.table.excerpts import ExcerptedFiles
 from neurodx.data.table.features import Features, training_features
 from neurodx.data.table.known import columns_behind, known_features
-from neurodx.data.table.signals import has_rate, require_sampling, sampled
+from neurodx.data.table.signals import at_rate_of, has_rate, require_sampling, sampled
 from neurodx.errors import UserError
 
 
@@ -97,6 +97,9 @@ class TableReader(Reader):
             name: unit for name, unit in zip(cohort.features, cohort.units, strict=True) if unit
         }
         return replace(self._for_signals(), rate=cohort.rate, units={**(self.units or {}), **found})
+
+    def conformed(self, cohort: Cohort) -> Cohort:
+        return at_rate_of(self, cohort)
 
     def input_columns(self, training: Cohort) -> dict[str, bool]:
         """Only a column of numbers is asked for by its type."""

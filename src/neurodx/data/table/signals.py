@@ -75,6 +75,22 @@ def sampled(cohort: Cohort, table: OwnedTable, settings: "TableReader", training
     return replace(cohort, long=long, notes=(*cohort.notes, note))
 
 
+def at_rate_of(settings: "TableReader", cohort: Cohort) -> Cohort:
+    """A cohort that was read on its own, at a model's rate and in its units."""
+    own = Sampling(cohort.rate, dict(zip(cohort.features, cohort.units, strict=True)))
+    if settings.rate is None or cohort.rate is None:
+        return replace(cohort, rate=settings.rate)
+    wanted = common([own], Sampling(settings.rate, settings.units or {}))
+    if cohort.long and (
+        cohort.rate != wanted.rate or any(wanted.units[n] != u for n, u in own.units.items() if u)
+    ):
+        raise UserError(
+            "These long recordings were read at another rate or in other units "
+            "than the model's. Give it their folder."
+        )
+    return brought_to(wanted, cohort, [own] * len(cohort.apart()))
+
+
 def _clock(table: OwnedTable, settings: "TableReader", training: bool) -> dict[str, np.ndarray]:
     if settings.time and training:
         require(settings.time, table.cells, "time", table.place)
