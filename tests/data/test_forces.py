@@ -1,5 +1,7 @@
 """Folders of simulated force recordings as a gait cohort, and the two public databases."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,6 +112,7 @@ def test_a_folder_in_the_form_of_gaitpdb(tmp_path, forces):
         suffix = ".txt" if sensors else ".txt.gz"
         rows = np.column_stack([walk["time"], *sensors, feet])
         np.savetxt(tmp_path / f"{name}{suffix}", rows, "%.2f", "\t")
+    shutil.copy(tmp_path / "GaPt01_01.txt", tmp_path / "GaPt01_02.txt")
     facts = {"ID": people, "Study": ["Ga", "Ga", "Ju", "Ju"], "Gender": 1, "Age": [60, 61, 62, 63]}
     pd.DataFrame(facts).to_csv(tmp_path / "demographics.txt", sep="\t", index=False)
     (tmp_path / "format.txt").write_text("Each line has 19 columns.")
@@ -118,6 +121,7 @@ def test_a_folder_in_the_form_of_gaitpdb(tmp_path, forces):
     assert list(cohort.labels) == ["control", "pd"] * 2
     assert list(cohort.recordings.names) == ["01", *["01", "10"] * 3]
     assert list(cohort.covariates["Age"]) == facts["Age"]
+    assert "same person: GaPt01_02.txt." in str(cohort.notes)
 
 
 def test_a_saved_model_diagnoses_from_forces(finished, tmp_path):
@@ -132,7 +136,7 @@ def test_a_saved_model_diagnoses_from_forces(finished, tmp_path):
     walk = forces[forces["subject"] == forces["subject"][0]][["time", "left", "right"]]
     walk.to_csv(tmp_path / "new.txt", sep="\t", header=False, index=False)
     walk.assign(left=0, right=0).to_csv(tmp_path / "still.csv", index=False)
-    answers = neurodx.predict(folder / "model", tmp_path).set_index("subject")["predicted"]
+    answers = neurodx.predict(folder / "model", tmp_path).set_index("subject")["prediction"]
     assert answers["new"] in ("control", "als", "hd", "pd")
     assert answers["still"] == "undecided"
 

@@ -10,14 +10,14 @@ import pandas as pd
 from neurodx.data.cohort import Cohort
 from neurodx.data.files.names import find, names_in, require
 from neurodx.data.files.source import Headers, headers_in
-from neurodx.data.gait.columns import COLUMNS
+from neurodx.data.gait.columns import CLOCK, COLUMNS
 from neurodx.data.gait.feet import USUAL_HEADERS, ForceFiles
 from neurodx.data.gait.files import COVARIATES, SUBJECT_TABLE, class_named, subject_table
 from neurodx.data.gait.reader import GaitReader
 from neurodx.data.gait.strides import require_rate
-from neurodx.data.people.owned import OwnedTable
+from neurodx.data.gait.walks import usable_walks
 from neurodx.data.people.tables import Layout
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class ForceReader(GaitReader):
         layout = replace(Layout.of(self), covariates=self.covariates or COVARIATES, outside=outside)
         layout = replace(layout, files=self._files(layout, source))
         table = layout.labelled(source, COLUMNS) if training else layout.unlabelled(source, COLUMNS)
-        table, notes = _without_idle_walks(table, training and not outside)
+        table, notes = usable_walks(table, training and not outside)
         table = replace(
             table, labels={who: self._class(name) for who, name in table.labels.items()}
         )
@@ -120,30 +120,7 @@ class ForceReader(GaitReader):
         return renamed.get(label.casefold()) or class_named(label) or label
 
 
-def _without_idle_walks(table: OwnedTable, training: bool) -> tuple[OwnedTable, list[str]]:
-    """A person with no stride at all keeps a row of gaps, and so stays among those scored."""
-    idle = table.cells[COLUMNS[0]].isna().to_numpy()
-    if not idle.any():
-        return table, []
-    if training and idle.all():
-        raise UserError(
-            f"{table.place}: no stride was found. Check that data.left and data.right are the "
-            "forces under the feet, and that the time column or data.rate is right."
-        )
-    files = dict.fromkeys(Path(file).name for file, _ in table.cells.index[idle])
-    where = files if len(table.files) > 1 else dict.fromkeys(table.owners[idle])
-    kept = ~(idle & table.owners.isin(table.owners[~idle].unique()))
-    recordings = None if table.recordings is None else table.recordings[kept]
-    table = replace(
-        table, cells=table.cells[kept], owners=table.owners[kept], recordings=recordings
-    )
-    return table, [f"No stride was found in a walk of {listed(where)}."]
-
-
 def _dead_feet_marked(strides: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Cleaning takes a stride of 0 s for a faulty sensor, and lets the other foot stand in."""
-    left, right = strides["left stride"], strides["right stride"]
-    return strides | {
-        "left stride": np.where(np.isnan(left) & ~np.isnan(right), 0, left),
-        "right stride": np.where(np.isnan(right) & ~np.isnan(left), 0, right),
-    }
+    walked = ~np.isnan(strides[CLOCK])
+    return {name: np.where(walked, np.nan_to_num(each), np.nan) for name, each in strides.items()}
