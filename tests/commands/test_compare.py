@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -108,3 +109,20 @@ def test_an_mlflow_run_equals_its_folder(small, compared, tmp_path):
     (parent,) = (run.info.run_id for run in runs if "mlflow.parentRunId" not in run.data.tags)
     rows = compared(folder, f"runs:/{parent}", parent, tracking={"uri": uri})
     assert list(rows["balanced_accuracy_difference"][1:]) == [0, 0]
+
+
+def test_a_pair_of_classes_is_one_task_in_either_order(finished, compared):
+    first = finished("gait_psmerge", "scheme=ovo")
+    rows = compared(first, finished("gait_psmerge", "scheme=ovo", "scheme.order=[als,control]"))
+    assert "als_vs_control" in set(rows["task"])
+    assert rows["reference_run"].notna().sum() == len(rows) / 2
+
+
+def test_a_folder_of_0_1_0_pairs_with_a_new_run_on_its_people(finished, compared):
+    old = Path(__file__).parents[1] / "fixtures/outputs1/run"
+    new = finished(
+        "gait_psmerge", "scheme=multiclass", "split=holdout", "data.subjects=20", "data.clean=false"
+    )
+    rows = compared(old, new).set_index("method")
+    gain = score(new) - Results.read(old).summary["headline"]["balanced_accuracy"]
+    assert rows["balanced_accuracy_difference"].iloc[-1] == pytest.approx(gain)

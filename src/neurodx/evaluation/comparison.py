@@ -1,6 +1,6 @@
 """Runs side by side, and their differences on the same subjects."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -30,11 +30,8 @@ def compare(runs: Mapping[str, Results], paired: bool = True) -> pd.DataFrame:
         samples = dict.fromkeys(runs, min(samples.values(), key=lambda each: each.groups is None))
     rows, references = [], {}
     for name, run in runs.items():
-        binary = frozenset(run.summary["scores"]) - {MULTICLASS}
-        for row, scores in _scored(run, tables[name], samples[name]):
+        for key, row, scores in _scored(run, tables[name], samples[name]):
             row = {"run": name} | row
-            # A mean is comparable only with a mean over the same tasks.
-            key = binary if row["task"] == BINARY_MEAN else row["task"]
             if key not in references:
                 references[key] = row, scores
             elif paired:
@@ -49,8 +46,8 @@ def compare(runs: Mapping[str, Results], paired: bool = True) -> pd.DataFrame:
 
 def _scored(
     run: Results, subjects: pd.DataFrame, sample: Sample
-) -> Iterator[tuple[dict[str, Any], dict[str, Estimate]]]:
-    """Each task and method's row and scores, the primary method's first."""
+) -> Iterator[tuple[Hashable, dict[str, Any], dict[str, Estimate]]]:
+    """For each task and method, the primary first: what it is paired by, its row and scores."""
     summary, answers = run.summary, answers_of(subjects, sample)
     scores = with_binary_mean(
         {
@@ -58,6 +55,15 @@ def _scored(
             for key, each in answers.items()
         }
     )
+    # A pair is one task in either order, and a mean is comparable only over the same tasks.
+    pairs = {
+        task: frozenset(each.classes) for (task, _), each in answers.items() if task != MULTICLASS
+    }
+    keys: dict[str, Hashable] = {
+        MULTICLASS: MULTICLASS,
+        BINARY_MEAN: frozenset(pairs.values()),
+        **pairs,
+    }
     for task, method in sorted(scores, key=lambda key: key[1] != summary["primary_method"]):
         own, alone = scores[task, method], answers.get((task, method))
         row = {
@@ -73,7 +79,7 @@ def _scored(
         }
         for metric in METRICS:
             row |= sample.of_share(own[metric]).named(metric)
-        yield row, own
+        yield keys[task], row, own
 
 
 def _paired(runs: Mapping[str, Results]) -> dict[str, pd.DataFrame]:

@@ -28,6 +28,8 @@ def overlap_weights(values: np.ndarray, answers: Answers) -> np.ndarray | None:
     inside = answers.inside
     truth = np.column_stack(list(answers.members.values()))[inside]
     ranks = Ranks(values[inside]).among(np.ones((1, len(truth)), dtype=bool))[0]
+    if len(ranks) > len(truth) / 2:  # So many columns tell any classes apart.
+        return None
     # Steps let the classes agree in an amount's whole distribution, and not only in its mean.
     amounts = ranks[[len(np.unique(each)) > 3 for each in ranks]]
     steps = np.tanh(STEEPNESS * (amounts - STEPS[:, None, None])).reshape(-1, len(truth))
