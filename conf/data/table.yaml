@@ -21,6 +21,7 @@ rows: auto # what a row is: waveform or step; auto takes numbered columns that m
 
 # How values are written
 missing: [] # further marks for a missing value, such as -999, or "speed:99" for one column
+mend_codes: true # in new people, take a plain code such as -999 as missing, and say so
 decimal: null # point or comma; needed only where a number such as 1,234 could be either
 
 # Files and signals

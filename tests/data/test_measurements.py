@@ -1,12 +1,14 @@
 """Only measurements are learned from, and none of them is lost."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 
+import neurodx
 from neurodx.data.gait import GaitReader
 from neurodx.data.gait.columns import FEATURES
 from neurodx.data.table import TableReader
@@ -248,3 +250,17 @@ def test_gait_takes_covariates_and_names_what_it_leaves_out():
     assert "Left out (data.covariates keeps one): shoe." in cohort.notes
     with pytest.raises(UserError, match=r"Did you mean 'dose'"):
         GaitReader(covariates=["dose", "doze"]).read(table)
+
+
+def test_a_new_persons_code_is_a_gap_but_for_a_model_of_format_1():
+    blank = study(10)[0][:20]
+    blank.loc[[1, 4], "speed"] = np.nan
+    blank.loc[3, "cadence"] = 99
+    coded = blank.fillna(-999)
+    people = TableReader().read_new(coded, MEASURED)
+    np.testing.assert_array_equal(people.values, blank[list(MEASURED)])
+    assert list(people.repairs) == ["P0"]
+    assert "In 2 rows, speed is -999" in people.repairs["P0"].sentences[0]
+    old = neurodx.load(Path(__file__).parents[1] / "fixtures/format1/strides-mlp").reader_
+    for reader in (old, TableReader(keep="speed")):
+        assert reader.read_new(coded, MEASURED).values.min() == -999

@@ -54,7 +54,10 @@ RENAMED = {
     },
 }
 # Settings that format 1 did not have, and whose default has moved on.
-THEN = {"reader/eye_traces": {"finder": 1}}
+THEN: dict[str, dict[str, Any]] = {
+    "reader/eye_traces": {"finder": 1},
+    "reader/table": {"mend_codes": False},
+}
 
 
 def migrated(chain: Any, card: dict[str, Any]) -> Any:

@@ -16,11 +16,12 @@ from neurodx.data.people.owned import OwnedTable
 from neurodx.data.people.subjects import covariate_of
 from neurodx.data.people.tables import Layout
 from neurodx.data.reader import Reader
+from neurodx.data.table.coded import codes_as_gaps
 from neurodx.data.table.excerpts import ExcerptedFiles
 from neurodx.data.table.features import Features, training_features
 from neurodx.data.table.known import columns_behind, known_features
 from neurodx.data.table.signals import at_rate_of, has_rate, require_sampling, sampled
-from neurodx.errors import UserError
+from neurodx.errors import UserError, require_flag
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class TableReader(Reader):
     time: str | None = None
     rate: float | None = None
     units: Mapping[str, str] | None = None
+    mend_codes: bool = True
 
     def __post_init__(self) -> None:
         for setting in ("subject", "label", "recording", "group", "time"):
@@ -55,6 +57,7 @@ class TableReader(Reader):
         for setting in ("covariates", "ignore", "keep", "features", "missing", "skip"):
             object.__setattr__(self, setting, names_in(getattr(self, setting)))
         object.__setattr__(self, "columns", headers_in(self.columns))
+        require_flag("data.mend_codes", self.mend_codes)
         require_sampling(self.rate, self.units)
         if self.rows not in ("auto", "waveform", "step"):
             raise UserError(f"data.rows is '{self.rows}'. Set it to auto, waveform or step.")
@@ -82,12 +85,12 @@ class TableReader(Reader):
         taken = matching([*behind, *layout.columns, *self.ignore], table.cells)
         facts = [name for name in table.cells if is_demographic(name) and name not in taken]
         cohort = self._cohort(self._with_facts(table, facts), found)
-        return sampled(cohort, table, self, training=False)
+        return self._mended(sampled(cohort, table, self, training=False))
 
     def read_new(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
         table = self._layout().unlabelled(source, list(columns_behind(features, self)), self.ignore)
         cohort = self._cohort(table, known_features(table, features, self))
-        return sampled(cohort, table, self, training=False)
+        return self._mended(sampled(cohort, table, self, training=False))
 
     def settled(self, cohort: Cohort) -> Self:
         """New recordings are brought to the cohort's rate and units."""
@@ -107,6 +110,12 @@ class TableReader(Reader):
         optional = {self.recording: False} if self.recording else {}
         optional |= {self.time or "time": False} if self.rate else {}
         return optional | {name: not kinds for name, kinds in behind.items()}
+
+    def _mended(self, cohort: Cohort) -> Cohort:
+        """A device's signal holds no typed codes."""
+        if not self.mend_codes or cohort.rate is not None:
+            return cohort
+        return codes_as_gaps(cohort, real=matching(self.keep, cohort.features))
 
     def _with_facts(self, table: OwnedTable, names: list[str]) -> OwnedTable:
         facts = {
