@@ -19,3 +19,26 @@ def awkward(finished, tmp_path_factory):
     table.to_csv(file, index=False)
     more = "decision=tree", "decision.trees=2", "split=kfold", "split.k=2", "inner_folds=2"
     return finished("table_psmerge", f"data.source={file}", *more, "repeats=2", "permutations=2")
+
+
+@pytest.fixture(scope="session")
+def clinical(finished, tmp_path_factory):
+    """Three repeats on patients and controls of three sites, with age and sex."""
+    random, size = np.random.default_rng(0), 90
+    ill = np.arange(size) % 3 == 0
+    people = pd.DataFrame(
+        {
+            "subject": [f"person{number}" for number in range(size)],
+            "label": np.where(ill, "pd", "control"),
+            "site": np.repeat(["north", "south", "<b>west"], size // 3),
+            "age": random.normal(60 + 4 * ill, 9).round(),
+            "sex": random.choice(["F", "M"], size),
+        }
+    )
+    table = people.loc[people.index.repeat(3)]
+    for name in "speed", "tremor", "pause":
+        table[name] = random.normal(1.2 * ill[table.index])
+    file = tmp_path_factory.mktemp("clinical") / "cohort.csv"
+    table.to_csv(file, index=False)
+    data = f"data.source={file}", "data.covariates=[age,sex]", "data.group=site"
+    return finished("table_psmerge", *data, "split=leave_one_out", "inner_folds=2", "repeats=3")

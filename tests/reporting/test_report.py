@@ -1,33 +1,28 @@
 import re
-from copy import deepcopy
-from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import auc, confusion_matrix, roc_auc_score
+from sklearn.metrics import confusion_matrix
 
 from neurodx.evaluation.results import Results
-from neurodx.reporting import headline, scores
+from neurodx.reporting import scores
+from neurodx.reporting.blocks import flattened
 from neurodx.reporting.console import summary
 from neurodx.reporting.figures import tree, trust
 from neurodx.reporting.matrices import matrices
+from neurodx.reporting.questions.rules import MOST_ROWS, rules
 from neurodx.reporting.reading import Reading
-from neurodx.reporting.rules import MOST_ROWS, rule_tables
+from neurodx.reporting.report import write_report
+from neurodx.reporting.table import TextTable
+from tests.reporting.pages import Page
+
+OLD = Path(__file__).parents[1] / "fixtures" / "outputs1"
 
 
-class Page(HTMLParser):
-    def __init__(self, folder):
-        super().__init__()
-        self.tags, self.sources, self.text = set(), [], ""
-        self.feed((folder / "report.html").read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.sources += [value for name, value in attributes if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.text += data
+def rule_tables(run):
+    return [block for block in flattened(rules(run)) if isinstance(block, TextTable)]
 
 
 def as_real(folder):
@@ -45,11 +40,35 @@ def says_simulated(file):
 
 def test_the_sca2_run_has_the_papers_figures_in_a_page_that_stands_alone(finished):
     folder = finished("sca2_mcde")
-    names = {file.stem for file in (folder / "figures").iterdir()}
+    names = {file.stem for file in folder.glob("figures/*.png")}
+    assert names == {file.stem for file in folder.glob("figures/*.svg")}
     assert names >= {"examples", "split", "passes", "boxes", "tree", "path", "confusion", "roc"}
-    sources = Page(folder).sources
-    assert len(sources) == len(names) - 1  # The matrices are tables there.
+    sources = [source for source in Page(folder).sources if not source.startswith("#")]
+    assert len(sources) == len(names)
     assert all(source.startswith("data:image/png") for source in sources)
+
+
+def test_no_figure_names_a_subject_or_has_a_question_for_its_title(finished):
+    folder = finished("sca2_mcde")
+    subjects = set(Results.read(folder).tables["split"]["subject"])
+    for file in folder.glob("figures/*.svg"):
+        drawing = file.read_text(encoding="utf-8")
+        assert not [name for name in subjects if name in drawing]
+        (title, *_) = re.findall(r"<text [^>]*700[^>]*>(.*?)</text>", drawing)[::-1]
+        assert "?" not in title
+
+
+@pytest.mark.parametrize("kind", ["run", "sweep"])
+def test_the_results_of_the_first_release_still_make_a_report(kind, tmp_path):
+    results = Results.read(OLD / kind)
+    write_report(results, tmp_path)
+    for text in Page(tmp_path).text, summary(results):
+        assert f"{results.summary['headline']['balanced_accuracy']:.1%}" in text
+
+
+def test_only_a_network_is_said_to_have_dropout_masks(finished):
+    assert "dropout" in Page(finished("sca2_mcde")).text
+    assert "dropout" not in Page(finished("gait_best")).text
 
 
 def test_simulated_data_is_named_everywhere_and_never_stands_beside_a_paper(finished, awkward):
@@ -67,7 +86,8 @@ def test_every_row_of_table_2_has_ours_beside_it(finished):
     table = scores.by_level(run)
     pairs = zip(column(table, "Paper"), column(table, "Accuracy"), strict=True)
     ours = {paper.partition(" (")[0]: float(mine) for paper, mine in pairs if paper}
-    assert len(ours) == 14
+    assert len(ours) == 11
+    assert len(list(filter(None, column(scores.weighted(run), "Paper")))) == 3
     svm = run.rows("subjects", method="svm")
     right = 100 * (svm["label"] == svm["prediction"]).mean()
     assert ours["64.71 ± 0.00"] == pytest.approx(right, abs=0.051)
@@ -103,7 +123,7 @@ def test_the_summary_fits_a_terminal_and_gives_the_score(finished, experiment):
 
 def test_matrices_are_those_of_the_answers(finished):
     run = Reading.read(finished("gait_psmerge"))
-    sheet = matrices(run)[run.primary]
+    sheet = matrices(run)
     assert len(sheet) == 2 * 11
     for matrix in sheet[::2]:
         rows = run.rows("subjects", task=matrix.task)
@@ -114,7 +134,7 @@ def test_matrices_are_those_of_the_answers(finished):
 def test_a_model_that_judges_whole_subjects_is_scored_once(finished):
     run = Reading.read(finished("gait_psmerge"))
     run.summary["data"]["judged_segment"] = "subject"
-    assert len(matrices(run)[run.primary]) == 11
+    assert len(matrices(run)) == 11
     assert scores.by_level(run).rows.count(["Test subjects"]) == 1
     assert scores.by_task(run).header.count("Accuracy") == 1
 
@@ -124,20 +144,19 @@ def test_undecided_answers_get_a_column(finished):
     rows = run.rows("confusion", task="als_vs_pd", level="subject")
     more = rows[:1].assign(prediction="undecided", count=7)
     run.tables["confusion"] = pd.concat([rows, more])
-    (matrix,) = matrices(run)[run.primary]
+    del run.tables["matrix"]
+    (matrix,) = matrices(run)
     assert matrix.answers == ["als", "pd", "undecided"]
     assert [row[-1].count for row in matrix.cells] == [7, 0]
 
 
 def test_rule_tables_have_no_gaps_and_say_where_they_are_cut(finished):
     run = Reading.read(finished("gait_psmerge_paper"))
-    tables = list(rule_tables(run))
-    assert len(tables) == 20
-    for table in tables:
-        size = int(re.search(r"([\d,]+) rules", table.title)[1].replace(",", ""))
-        assert (len(table.rows), bool(table.note)) == (min(size, MOST_ROWS), size > MOST_ROWS)
-        assert not {"", "nan"} & {cell for row in table.rows for cell in row}
-    assert {bool(table.note) for table in tables} == {True, False}
+    tables, sizes = rule_tables(run), run.tables["rules"].groupby(["method", "task"], sort=False)
+    expected = [(min(size, MOST_ROWS), size > MOST_ROWS) for size in sizes.size()]
+    assert sorted((len(each.rows), "Cut" in each.note) for each in tables) == sorted(expected)
+    assert {cut for _, cut in expected} == {True, False}
+    assert not {"", "nan"} & {cell for table in tables for row in table.rows for cell in row}
 
 
 def test_a_cross_validated_run_shows_the_rules_of_the_saved_model(awkward):
@@ -145,6 +164,15 @@ def test_a_cross_validated_run_shows_the_rules_of_the_saved_model(awkward):
     _, table = rule_tables(run)
     saved = run.rows("rules", repeat=-1, of="decision")
     assert column(table, "when")[:5] == list(saved["when"][:5])
+
+
+def test_the_rules_of_a_method_that_is_not_saved_are_shown_too(finished):
+    run = Reading.read(finished("gait_best"))
+    rows = run.rows("rules", method="psmerge", task="multiclass", repeat=0)
+    table = rule_tables(run)[0]
+    assert column(table, "answer") == list(rows["answer"])
+    behind = [sum(map(int, re.findall(r"\d+", n))) for n in column(table, "windows in training")]
+    assert behind == list(rows.filter(regex=" windows$").sum(axis=1))
 
 
 def test_the_drawn_path_ends_at_the_answer_that_was_given(awkward):
@@ -156,32 +184,11 @@ def test_the_drawn_path_ends_at_the_answer_that_was_given(awkward):
         assert nodes[leaf]["answer"] == given[subject]
 
 
-def test_roc_averages_agree_with_scikit_learn(awkward):
-    run = Reading.read(awkward)
-    curves, micro, macro = trust.roc_curves(run.answers)
-    truth = pd.get_dummies(run.answers["label"])[list(curves)]
-    probabilities = run.answers[[f"p_{name}" for name in curves]]
-    for curve, average in (micro, "micro"), (macro, "macro"):
-        assert auc(*curve) == pytest.approx(roc_auc_score(truth, probabilities, average=average))
-
-
 def test_equally_sure_answers_are_given_together():
     sure = np.array([0.6, 0.9, 0.6, 0.8])
     answers = pd.DataFrame({"label": list("aaba"), "prediction": "a", "p_a": sure, "p_b": 1 - sure})
     shares, accuracies = trust.when_surest(answers)
     assert (list(shares), list(accuracies)) == ([0.25, 0.5, 1], [1, 1, 0.75])
-
-
-@pytest.mark.parametrize(
-    ("low", "check", "better", "suspect"),
-    [(0.7, 0.4, 2, False), (0.5, 0.6, 1, True), (0.2, 0.1, 0, False)],
-)
-def test_the_verdict_follows_the_interval(finished, low, check, better, suspect):
-    run = deepcopy(Reading.read(finished("gait_psmerge")))
-    run.tables["scores"]["low"] = low
-    run.tables["shortcuts"][["value", "low"]] = check, check - 0.1
-    text = " ".join(headline.remarks(run))
-    assert (text.count("does better"), "may have learned" in text) == (better, suspect)
 
 
 def test_users_text_stays_text(awkward):

@@ -35,15 +35,6 @@ def probabilities_of(answers: pd.DataFrame) -> tuple[list[str], np.ndarray]:
     return [name.removeprefix("p_") for name in columns], columns.to_numpy()
 
 
-def reliability(answers: pd.DataFrame) -> pd.DataFrame:
-    """For each tenth of confidence in the answer given: `confidence, accuracy, subjects`."""
-    confidence = probabilities_of(answers)[1].max(axis=1)
-    right = (answers["label"] == answers["prediction"]).to_numpy()
-    rows = pd.DataFrame({"confidence": confidence, "accuracy": right})
-    bins = rows.groupby(np.minimum(confidence * clinical.BINS, clinical.BINS - 1) // 1)
-    return bins.mean().assign(subjects=bins.size()).reset_index(drop=True)
-
-
 def of_counts(counts: pd.DataFrame) -> pd.DataFrame:
     """Each repeat's scores from its confusion counts. At the level `tree`, the mean over trees.
 

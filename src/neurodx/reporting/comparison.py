@@ -1,27 +1,33 @@
 """The table and the page of `neurodx compare`, from the rows of `compare.csv`."""
 
 import textwrap
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.evaluation.metrics import BINARY_MEAN
+from neurodx.reporting.estimates import Score
 from neurodx.reporting.headline import WARNINGS, Bar
 from neurodx.reporting.pages import render
 from neurodx.reporting.reading import shortened, task_name
-from neurodx.reporting.table import WIDTH, TextTable, points, span
+from neurodx.reporting.table import WIDEST_CELL, WIDTH, TextTable, points, span
 
 DIFFERENCE = "balanced_accuracy_difference"
+Row = dict[str, Any]  # of `compare.csv`
 
 
 def text(rows: pd.DataFrame) -> str:
     """The main tasks. The page and the CSV file have every task."""
-    lines = [textwrap.fill(each, WIDTH) for each in _remarks(rows)]
+    rows = _named(rows, WIDEST_CELL)
+    sentences = [*_findings(_main(rows)), *_remarks(rows)]
+    lines = [textwrap.fill(shortened(each, 1000), WIDTH) for each in sentences]
     return "\n".join(["Scores on test subjects, in %", _table(_main(rows)).text(), "", *lines])
 
 
 def page(rows: pd.DataFrame) -> str:
+    rows = _named(rows, 200)
     main = _main(rows)
     others = rows.drop(main.index)
     return render(
@@ -30,14 +36,32 @@ def page(rows: pd.DataFrame) -> str:
         runs=main.drop_duplicates("run").itertuples(),
         bars={
             task_name(task): [
-                Bar(_name(r), r.balanced_accuracy, *_bounds(r, "balanced_accuracy"), r.chance)
-                for r in each.itertuples()
+                Bar(row["name"], *Score.of(row, "balanced_accuracy"), row["chance"])
+                for row in each.to_dict("records")
             ]
             for task, each in main.groupby("task", sort=False)
         },
-        remarks=_remarks(rows),
-        main=_table(main),
-        others=_table(others) if len(others) else None,
+        findings=list(_findings(main)),
+        remarks=list(_remarks(rows)),
+        main=_table(main, in_words=True),
+        others=_table(others, in_words=True) if len(others) else None,
+    )
+
+
+def _named(rows: pd.DataFrame, most: int) -> pd.DataFrame:
+    """With a `name` for each run's method, and for its `reference`. No two read alike."""
+    methods = rows.drop_duplicates(["run", "method"])
+    full = {
+        (row.run, row.method): f"{row.run}: {row.method}{' (simulated)' * row.simulated}"
+        for row in methods.itertuples()
+    }
+    names = {key: shortened(name, most) for key, name in full.items()}
+    if len(set(names.values())) < len(names):
+        names = {key: f"{n}. {shortened(full[key], most - 5)}" for n, key in enumerate(full, 1)}
+    records = rows.to_dict("records")
+    return rows.assign(
+        name=[names[row["run"], row["method"]] for row in records],
+        reference=[names.get((r.get("reference_run"), r.get("reference_method"))) for r in records],
     )
 
 
@@ -48,55 +72,49 @@ def _main(rows: pd.DataFrame) -> pd.DataFrame:
     return main.sort_values("task", key=lambda tasks: tasks != MULTICLASS, kind="stable")
 
 
-def _table(rows: pd.DataFrame) -> TextTable:
-    header = ["", "Balanced accuracy", "95% interval", "Difference", "95% interval"]
+def _table(rows: pd.DataFrame, in_words: bool = False) -> TextTable:
+    header = ["", "Balanced accuracy", "95% interval", "Difference", "95% interval", "It is"]
     table = TextTable([*header, "Chance", "Accuracy", "Majority class"])
     for task, each in rows.groupby("task", sort=False):
         table.rows.append([task_name(task)])
-        paired = DIFFERENCE in each and each[DIFFERENCE].notna().any()
-        for row in each.itertuples():
-            difference = _difference(row) if paired else ["", ""]
-            scores = [points(row.balanced_accuracy), span(*_bounds(row, "balanced_accuracy"))]
-            plain = map(points, (row.chance, row.accuracy, row.majority))
-            table.rows.append([_name(row), *scores, *difference, *plain])
+        for row in each.to_dict("records"):
+            value, low, high = Score.of(row, "balanced_accuracy")
+            difference = ["reference" * (row["name"] in set(each["reference"])), "", ""]
+            if pd.notna(row["reference"]):
+                size, least, most = (f"{100 * x:+.1f}" for x in Score.of(row, DIFFERENCE))
+                difference = [size, f"{least} to {most}", _in_words(row) * in_words]
+            plain = (points(row[name]) for name in ("chance", "accuracy", "majority"))
+            table.rows.append([row["name"], points(value), span(low, high), *difference, *plain])
     return table.without_empty_columns()
 
 
-def _difference(row: Any) -> list[str]:
-    if pd.isna(value := getattr(row, DIFFERENCE)):
-        return ["reference", ""]
-    low, high = _bounds(row, DIFFERENCE)
-    return [f"{100 * value:+.1f}", f"{100 * low:+.1f} to {100 * high:+.1f}"]
+def _in_words(row: Row) -> str:
+    _, low, high = Score.of(row, DIFFERENCE)
+    return "better" if low > 0 else "worse" if high < 0 else "not clearly different"
 
 
-def _remarks(rows: pd.DataFrame) -> list[str]:
-    remarks = []
-    if DIFFERENCE in rows:
-        for row in _main(rows).dropna(subset=DIFFERENCE).itertuples():
-            low, high = _bounds(row, DIFFERENCE)
-            if low > 0 or high < 0:
-                remarks.append(
-                    f"{_name(row)} is {'better' if low > 0 else 'worse'} than "
-                    f"{row.reference_run}: {row.reference_method} ({task_name(row.task)})."
-                )
-        remarks.append(
-            f"{'No difference is clear. ' * (not remarks)}A difference is clear when its interval "
-            "leaves out 0. It is in balanced accuracy, on the same subjects, and in the repeats "
-            "whose folds all runs share."
+def _findings(rows: pd.DataFrame) -> Iterator[str]:
+    """A sentence for each difference, clear or not."""
+    for row in rows.dropna(subset="reference").to_dict("records"):
+        words = _in_words(row)
+        task = f" for {task_name(row['task'])}" * (rows["task"].nunique() > 1)
+        yield (
+            f"{row['name']} is {words} {'than' if words in ('better', 'worse') else 'from'} "
+            f"{row['reference']}{task}: {Score.of(row, DIFFERENCE).points()}."
         )
-    elif len(rows["run"].unique()) > 1:
-        remarks.append("The scores are not paired: their data, splits or tasks may differ.")
+
+
+def _remarks(rows: pd.DataFrame) -> Iterator[str]:
+    if rows["reference"].notna().any():
+        yield (
+            "A difference is in points of balanced accuracy, on the same subjects and folds. It is "
+            "clear when its 95% interval leaves out 0. One that is not clear does not show that "
+            "two methods are equally good."
+        )
+    elif rows["run"].nunique() > 1:
+        yield "The scores are not paired, so none is shown to be better than another."
     for run in rows.drop_duplicates("run").itertuples():
         if run.simulated:
-            remarks.append(f"{run.run} ran on simulated data, and says nothing about real people.")
+            yield f"{run.run} ran on simulated data, and says nothing about real people."
         if run.split in WARNINGS:
-            remarks.append(f"{run.run}: {WARNINGS[run.split]}")
-    return [shortened(each, 1000) for each in remarks]
-
-
-def _name(row: Any) -> str:
-    return f"{row.run}: {row.method}{' (simulated)' * row.simulated}"
-
-
-def _bounds(row: Any, score: str) -> tuple[float, float]:
-    return getattr(row, f"{score}_low"), getattr(row, f"{score}_high")
+            yield f"{run.run}: {WARNINGS[run.split]}"

@@ -1,32 +1,60 @@
 """The tables and sentences that close a run."""
 
 import textwrap
+from collections.abc import Iterator
 
 from neurodx.evaluation.results import Results
-from neurodx.reporting import headline, scores
+from neurodx.reporting import checks, headline, measures, scores
 from neurodx.reporting.reading import Reading, task_name
 from neurodx.reporting.table import WIDTH
 
 SIMULATED = "Simulated data: these scores say nothing about real people."
+METHODS_ACROSS = 2  # with their intervals, in one table
 
 
 def summary(results: Results) -> str:
-    """The main answer comes last, where the eye is when a run ends."""
+    """The verdict comes last, where the eye is when a run ends."""
     run = Reading(results.summary, results.tables)
-    repeats = run.summary["repeats"]
-    over = f", mean of {repeats} repeats" * (repeats > 1)
-    levels = scores.by_level(run).text()
-    if max(map(len, levels.splitlines())) > WIDTH:
-        levels = scores.by_level(run, recalls=False).text()
-    blocks = [f"Scores in %{over}: {task_name(run.summary['headline_task'])}\n{levels}"]
+    tables = list(_as_in_the_paper(run) if run.summary.get("published") else _by_method(run))
     if len(run.tasks) > 1:
-        blocks.append(f"Scores in %{over}: each task\n{scores.by_task(run).text()}")
-    return "\n\n".join([*blocks, brief(results)])
+        tables.append(f"{run.primary} on each task\n{checks.by_task(run, most=20).text()}")
+    elif checks.of_task(run, run.tasks[0]):
+        tables.append(checks.in_full(run, run.tasks[0]).text())
+    return "\n\n".join([*tables, brief(results)])
 
 
 def brief(results: Results) -> str:
     """The main answer, in a few sentences."""
     run = Reading(results.summary, results.tables)
-    sentences = [headline.answer(run), *headline.remarks(run), headline.warning(run)]
-    sentences.append(SIMULATED * run.summary["simulated"])
+    remarks = [*headline.remarks(run), *headline.threshold(run), *headline.assumption(run)]
+    ending = [headline.answer(run), headline.verdict(run), headline.warning(run)]
+    ending.append(SIMULATED * run.summary["simulated"])
+    return "\n\n".join(filter(None, [_lines(remarks), _lines(ending)]))
+
+
+def _by_method(run: Reading) -> Iterator[str]:
+    for start in range(0, len(run.methods), METHODS_ACROSS):
+        methods = run.methods[start : start + METHODS_ACROSS]
+        table = measures.by_method(run, measures.of_answers(run), methods)
+        yield f"Test subjects{_over(run)}, with 95% intervals\n{table.text()}"
+
+
+def _as_in_the_paper(run: Reading) -> Iterator[str]:
+    levels = scores.by_level(run).text()
+    if max(map(len, levels.splitlines())) > WIDTH:
+        levels = scores.by_level(run, recalls=False).text()
+    yield f"Scores in %{_over(run)}\n{levels}"
+    weighted = scores.weighted(run)
+    yield f"{weighted.title}\n{weighted.text()}"
+    if len(run.tasks) > 1:
+        yield f"Scores in %, each task\n{scores.by_task(run).text()}"
+
+
+def _over(run: Reading) -> str:
+    return f", {task_name(run.headline_task)}" + f", mean of {run.repeats} repeats" * (
+        run.repeats > 1
+    )
+
+
+def _lines(sentences: list[str]) -> str:
     return "\n".join(textwrap.fill(each, WIDTH) for each in sentences if each)

@@ -4,11 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from neurodx.classifier.scheme import MULTICLASS
+from neurodx.errors import listed
 from neurodx.evaluation.metrics import BINARY_MEAN, chance
-from neurodx.evaluation.splits import TEST
+from neurodx.reporting import checks
+from neurodx.reporting.estimates import Score
 from neurodx.reporting.pages import percent
 from neurodx.reporting.reading import Reading, shortened
 
+MOST_CHECKS = 4  # on the first screen
+RATES = ("sensitivity", "specificity")
+UNCHECKED = (
+    "This model is from neurodx 0.1.0, and cannot recognise the people that it was trained on. "
+    "Make sure that none of them is in this cohort."
+)
 WARNINGS = {  # by the name of a split
     "LastSubjects": "As in the gait paper, the test rows were binarised by their own means, so the "
     "test subjects had a part in their own scores. These figures do not hold for new people."
@@ -27,76 +35,109 @@ class Bar:
 
 
 def method_bars(run: Reading) -> list[Bar]:
-    """The primary method comes first."""
-    task = run.summary["headline_task"]
-    scores = {m: run.scores[task, m, TEST, "subject"] for m in run.summary["methods"]}
+    task = run.headline_task
     return [
-        Bar(method, row.mean, row.low, row.high, chance(task, len(run.classes)))
-        for method in sorted(scores, key=lambda method: method != run.primary)
-        for row in [scores[method]["balanced_accuracy"]]
+        Bar(method, *run.estimates(task, method)["balanced_accuracy"], _chance(run))
+        for method in run.methods
     ]
 
 
 def check_bars(run: Reading) -> list[Bar]:
-    """The segment count, then each covariate. They tell all classes apart at once."""
-    rows = run.rows("shortcuts", metric="balanced_accuracy")
-    rows = rows[rows["task"] == run.tasks[0]].itertuples() if "task" in rows else rows.itertuples()
-    guess = chance(MULTICLASS, len(run.classes))
-    return [Bar(f"{row.shortcut} alone", row.value, row.low, row.high, guess) for row in rows]
+    found = checks.of_task(run, run.headline_task)[:MOST_CHECKS]
+    return [Bar(check["shortcut"], *Score.of(check), _chance(run)) for check in found]
 
 
 def answer(run: Reading) -> str:
-    bar, task = method_bars(run)[0], run.summary["headline_task"]
+    bar, task = method_bars(run)[0], run.headline_task
+    present = list(run.rows("subjects", task=run.tasks[0])["label"].unique())
     what = {
-        MULTICLASS: f"telling {len(run.classes)} classes apart",
+        MULTICLASS: f"telling {len(present)} classes apart",
         BINARY_MEAN: f"as the mean of {len(set(run.tasks) - {MULTICLASS, task})} two-class tasks",
     }.get(task, f"on {shortened(task, 60)}")
+    score = f"has a balanced accuracy of {percent(bar.value)} {what}"
+    if len(present) == 1:
+        score = f"is right for {percent(bar.value)} of them, who are all {shortened(present[0])}"
     return (
         f"On {run.tables['subjects']['subject'].nunique():,} "
-        f"{'simulated ' * run.summary['simulated']}subjects that it was not trained on, "
-        f"{run.primary} has a balanced accuracy of {percent(bar.value)} {what} "
-        f"(95% interval {percent(bar.low)} to {percent(bar.high)})."
+        f"{'simulated ' * run.summary['simulated']}subjects "
+        f"{'of another cohort' if run.outside else 'that it was not trained on'}, {run.primary} "
+        f"{score} (95% interval {percent(bar.low)} to {percent(bar.high)})."
     )
 
 
+def verdict(run: Reading) -> str:
+    """One sentence. The results of 0.1.0 have none."""
+    return run.summary.get("verdict") or f"Guessing scores {percent(_chance(run))}."
+
+
 def remarks(run: Reading) -> Iterator[str]:
-    bar = method_bars(run)[0]
-    verdict = "does better" if bar.low > bar.chance else "is not clearly better"
-    yield f"Guessing scores {percent(bar.chance)}. The method {verdict}."
-    yield from _of_checks(run, bar)
+    task = run.headline_task
+    scores = run.estimates(task, run.primary)
+    if own := run.own_scores.get("balanced_accuracy"):
+        yield f"On held-out subjects of its own cohort, its balanced accuracy was {own.share()}."
+    if len(shift := run.rows("shift")) and (shifted := shift["shifted"].sum()):
+        yield f"Here, {shifted:,} of its {len(shift):,} measures have shifted from that cohort."
+    rates = [f"{name} {scores[name].share()}" for name in RATES if name in scores]
+    if rates and (positive := run.positive(task)):
+        yield f"With {shortened(positive)} as the positive class: {', '.join(rates)}."
+    if share := scores.get("undecided", Score(0)).value:
+        yield f"It left {percent(share)} of the subjects undecided. They count as wrong."
+    if adjustment := run.summary.get("adjustments", {}).get(task):
+        yield adjustment
+    elif not run.outside and "verdict" in run.summary and "adjusted" not in run.tables:
+        yield "The cohort has no covariates, such as age, to check the score against."
     if test := run.summary.get("permutation_test"):
         yield (
             f"With labels shuffled between subjects {test['permutations']:,} times, the first "
             f"repeat scores {percent(test['shuffled_mean'])} on average, against "
             f"{percent(test['balanced_accuracy'])} with the true ones (p = {test['p_value']:.2g})."
         )
-    if "coverage" in (scores := run.summary["headline"]):
-        yield (
-            f"Prediction sets meant to hold the true class {percent(run.summary['coverage'], 0)} "
-            f"of the time did so {percent(scores['coverage'])} of the time, and named "
-            f"{scores['set_size']:.1f} of the {len(run.classes)} classes on average."
+    if "coverage" in scores:
+        yield _of_sets(run, scores)
+
+
+def threshold(run: Reading) -> Iterator[str]:
+    if wanted := run.summary.get("sensitivity"):
+        cut, positive = run.summary.get("threshold"), run.summary["positive"]
+        where = (
+            "in the model's own cohort" if run.outside else "within each fold's training subjects"
         )
+        yield f"The threshold was chosen for a sensitivity of {percent(wanted, 0)} {where}." + (
+            f" The saved model answers {positive} from a probability of {percent(cut)}."
+            if cut is not None
+            else ""
+        )
+
+
+def assumption(run: Reading) -> Iterator[str]:
+    """How common the probabilities take each class to be."""
+    if prevalence := run.summary.get("prevalence"):
+        positive = run.summary["positive"]
+        yield f"Probabilities are for people of whom {percent(prevalence)} are {positive}."
+    elif shares := run.summary.get("assumed"):
+        mix = "the classes are equally common"
+        if max(shares.values()) - min(shares.values()) > 1e-6:
+            mix = listed(f"{percent(n, 0)} of people are {shortened(c)}" for c, n in shares.items())
+        yield f"Probabilities assume that {mix}. For another population, set prevalence."
 
 
 def warning(run: Reading) -> str:
+    if not run.outside.get("known_people_checked", True):
+        return UNCHECKED
     return WARNINGS.get(run.summary["split"]["name"], "")
 
 
-def _of_checks(run: Reading, bar: Bar) -> Iterator[str]:
-    count, *covariates = check_bars(run)
-    checks = [count, *sorted(covariates, key=lambda each: -each.value)[:1]]
-    scores = " and ".join(f"{shortened(c.name, 60)} scores {percent(c.value)}" for c in checks)
-    scores += f" (the best of {len(covariates)} covariates)" * (len(covariates) > 1)
-    if run.summary["headline_task"] != MULTICLASS:
-        yield f"With all classes at once, where guessing scores {percent(count.chance)}, {scores}."
-    elif max(bar.chance, *(check.value for check in checks)) < bar.low:
-        yield f"As a check, {scores}. The method does better."
-    elif any(check.value >= bar.low and check.low > check.chance for check in checks):
-        yield (
-            f"As a check, {scores}. The method is not clearly better: it may have learned how the "
-            "cohort was gathered, and not the disease."
-        )
-    else:
-        yield f"As a check, {scores}. The method is not clearly better."
-    if not covariates:
-        yield "The cohort has no covariates, such as age, to check in the same way."
+def _of_sets(run: Reading, scores: dict[str, Score]) -> str:
+    each = {c: scores[f"coverage_{c}"].value for c in run.classes if f"coverage_{c}" in scores}
+    lowest = sorted(each, key=each.__getitem__)
+    shares = listed((f"{shortened(name)} {percent(each[name], 0)}" for name in lowest), most=5)
+    return (
+        f"Prediction sets meant to hold the true class {percent(run.summary['coverage'], 0)} of "
+        f"the time did so for {percent(scores['coverage'].value, 0)}{f' ({shares})' * bool(each)}, "
+        f"and named {scores['set_size'].value:.1f} of the {len(run.classes)} classes on average."
+    )
+
+
+def _chance(run: Reading) -> float:
+    task = run.headline_task
+    return run.verdict(task).get("chance") or chance(task, len(run.classes))

@@ -2,14 +2,18 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import product
+from typing import ClassVar
 
 from neurodx.explanation import UNDECIDED
-from neurodx.reporting.reading import Reading, shortened, task_name
+from neurodx.reporting.reading import Reading, task_name
+
+Counts = Counter[tuple[str, ...]]  # by label and answer
 
 
 @dataclass(frozen=True)
 class Cell:
-    count: float  # the mean over repeats
+    count: float
     share: float  # of its row
 
     @property
@@ -28,6 +32,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Matrix:
+    kind: ClassVar[str] = "matrix"
+    method: str
     task: str
     counted: str  # "subjects", or what the segments are called
     labels: list[str]  # the rows
@@ -36,34 +42,36 @@ class Matrix:
 
     @property
     def title(self) -> str:
-        return f"{task_name(self.task)}: {self.counted}"
+        return f"{self.method}, {task_name(self.task)}: {self.counted}"
 
 
-def matrices(run: Reading) -> dict[str, list[Matrix]]:
-    """Each method's matrices, as the mean over repeats, so that a person counts once."""
-    rows = run.tables["confusion"]
-    counts: dict[tuple[str, str, str], Counter[tuple[str, str]]] = {}
-    columns = ["method", "task", "level", "label", "prediction", "count"]
-    for method, task, level, label, answer, count in zip(
-        *(rows[name].tolist() for name in columns), strict=True
-    ):
-        counts.setdefault((method, task, level), Counter())[label, answer] += count
-    nouns = {"subject": "subjects"} | ({"segment": f"{run.segment}s"} if run.segmented else {})
-    return {
-        method: [
-            _matrix(task, noun, counts[method, task, level], run.repeats)
-            for task in run.tasks
-            for level, noun in nouns.items()
-            if (method, task, level) in counts
-        ]
-        for method in run.summary["methods"]
+def matrices(run: Reading) -> list[Matrix]:
+    """By method and task, in the mean repeat: a person counts once, however often tested."""
+    sums: dict[tuple[str, str, str], Counts] = {}
+    for row in run.tables["confusion"].itertuples():
+        cells = sums.setdefault((row.method, row.task, row.level), Counter())
+        cells[row.label, row.prediction] += row.count
+    people: dict[tuple[str, ...], float] = {
+        (row.method, row.task, "subject", row.label, row.prediction): row.count
+        for row in run.rows("matrix").itertuples()
     }
 
+    def matrix(method: str, task: str, level: str) -> Matrix:
+        counts = sums[method, task, level]
+        classes = list(dict.fromkeys(label for label, _ in counts))
+        answers = classes + [UNDECIDED] * any(answer == UNDECIDED for _, answer in counts)
+        totals = {label: sum(counts[label, answer] for answer in answers) for label in classes}
 
-def _matrix(task: str, counted: str, counts: Counter[tuple[str, str]], repeats: int) -> Matrix:
-    labels = list(dict.fromkeys(label for label, _ in counts))
-    answers = labels + [UNDECIDED] * any(answer not in labels for _, answer in counts)
-    rows = [[counts[label, answer] for answer in answers] for label in labels]
-    cells = [[Cell(count / repeats, count / max(sum(row), 1)) for count in row] for row in rows]
-    names = [shortened(name) for name in answers]
-    return Matrix(task, counted, names[: len(labels)], names, cells)
+        def cell(*place: str) -> Cell:
+            mean = counts[place] / run.repeats
+            whole = people.get((method, task, level, *place), mean)
+            return Cell(
+                whole if level == "subject" else round(mean), counts[place] / totals[place[0]]
+            )
+
+        labels = [label for label in classes if totals[label]]  # An outside cohort may lack one.
+        cells = [[cell(label, answer) for answer in answers] for label in labels]
+        return Matrix(method, task, nouns[level], labels, answers, cells)
+
+    nouns = {"subject": "subjects"} | ({"segment": f"{run.segment}s"} if run.segmented else {})
+    return [matrix(*key) for key in product(run.methods, run.tasks, nouns) if key in sums]

@@ -1,5 +1,6 @@
 """A run's results, with the choices and words that all parts of its report share."""
 
+import json
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,8 @@ import pandas as pd
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.evaluation.metrics import BINARY_MEAN
 from neurodx.evaluation.results import Results
-from neurodx.evaluation.splits import FINAL
+from neurodx.evaluation.splits import FINAL, TEST
+from neurodx.reporting.estimates import Score
 from neurodx.reporting.pages import MUTED, colour
 
 Key = tuple[str, str, str, str]  # task, method, part, level
@@ -18,6 +20,25 @@ class Reading(Results):
     @property
     def primary(self) -> str:
         return self.summary["primary_method"]
+
+    @property
+    def methods(self) -> list[str]:
+        return sorted(self.summary["methods"], key=lambda method: method != self.primary)
+
+    @property
+    def headline_task(self) -> str:
+        return self.summary["headline_task"]
+
+    @property
+    def outside(self) -> dict[str, Any]:
+        """What an outside validation knows of the model's own run; empty for a training run."""
+        return self.summary.get("outside") or {}
+
+    @property
+    def own_scores(self) -> dict[str, Score]:
+        """In an outside validation: what the model scored on held-out people of its own cohort."""
+        scores = (self.outside.get("held_out") or {}).get("scores", {})
+        return {metric: Score.of(scores, metric) for metric in scores}
 
     @property
     def classes(self) -> list[str]:
@@ -70,25 +91,45 @@ class Reading(Results):
                     found[key, row.get("metric", "accuracy")] = listed
         return found
 
+    def estimates(self, task: str, method: str) -> dict[str, Score]:
+        """Each metric on test subjects."""
+        rows = self.scores[task, method, TEST, "subject"]
+        return {metric: Score(row.mean, row.low, row.high) for metric, row in rows.items()}
+
+    def positive(self, task: str) -> str | None:
+        return self.summary.get("positives", {}).get(task)
+
+    def verdict(self, task: str) -> dict[str, Any]:
+        return self.summary.get("verdicts", {}).get(task, {})
+
     def rows(self, table: str, **wanted: object) -> pd.DataFrame:
+        """A table that the run lacks has no rows."""
+        if table not in self.tables:
+            return pd.DataFrame()
         rows = self.tables[table]
+        if table == "shortcuts" and "task" not in rows:  # 0.1.0 checked all classes at once only.
+            rows = rows.assign(task=MULTICLASS)
         for name, value in wanted.items():
             rows = rows[rows[name] == value]
         return rows
 
+    def records(self, table: str, **wanted: object) -> list[dict[str, Any]]:
+        return self.rows(table, **wanted).to_dict("records")
+
     def a_pass(self, method: str) -> str:
         """What one pass of this method is. Only a network has a history of epochs."""
-        if "history" in self.tables and len(self.rows("history", method=method)):
+        if len(self.rows("history", method=method)):
             return "the network with one dropout mask"
         return "one member of the ensemble"
-
-    def saved_repeat(self) -> int:
-        """The repeat number that the saved model's rules and tree go under."""
-        return FINAL if self.tables["split"]["repeat"].eq(FINAL).any() else 0
 
     def colour(self, label: str) -> str:
         """A class has one colour everywhere. 'rest' and 'undecided' are grey."""
         return colour(self.classes.index(label)) if label in self.classes else MUTED
+
+
+def last_fit(rows: pd.DataFrame) -> int:
+    """The repeat of the fit on all subjects, if these rows have one, and else the first."""
+    return FINAL if rows["repeat"].eq(FINAL).any() else 0
 
 
 def task_name(task: str) -> str:
@@ -100,3 +141,10 @@ def shortened(text: str, most: int = 28) -> str:
     line = "".join(letter if letter.isprintable() else " " for letter in text)
     half = (most - 1) // 2
     return line if len(line) <= most else f"{line[:half]}…{line[-half:]}"
+
+
+def setting(value: object) -> str:
+    """A setting's value, as a user would type it."""
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

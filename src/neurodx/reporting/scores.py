@@ -4,20 +4,19 @@ from collections.abc import Iterator
 from typing import Any
 
 from neurodx.evaluation.splits import TEST, VALIDATION
+from neurodx.reporting.estimates import metric_name
 from neurodx.reporting.reading import Key, Reading, shortened, task_name
 from neurodx.reporting.table import TextTable, points, span
 
-WEIGHTED = {"precision": "precision", "recall": "recall", "f1": "F1"}
+WEIGHTED = ("precision", "recall", "f1")
 
 
 def by_level(run: Reading, recalls: bool = True) -> TextTable:
     """The headline task at every level and part, laid out as the SCA2 paper's Table 2."""
-    task = run.summary["headline_task"]
+    task = run.headline_task
     classes = run.classes if recalls else []
     header = ["", "Accuracy", "SD", "Min", "Max", "Paper", "Balanced accuracy", "Majority class"]
-    table = TextTable(
-        [*header, *(f"Recall {shortened(name)}" for name in classes)], title=task_name(task)
-    )
+    table = TextTable([*header, *(f"Recall {shortened(name)}" for name in classes)])
     for heading, keys in _sections(run, task):
         table.rows.append([heading])
         for key in keys:
@@ -25,11 +24,16 @@ def by_level(run: Reading, recalls: bool = True) -> TextTable:
             beside = ["balanced_accuracy", "majority", *(f"recall_{name}" for name in classes)]
             means = [_mean(scores, metric) for metric in beside]
             table.rows.append([_row_name(run, key), *_spread(run, key, "accuracy"), *means])
-    key = task, run.primary, TEST, "tree"
-    key = key if key in run.scores else (task, run.primary, TEST, "subject")
-    table.rows.append([f"Weighted by class size: {_row_name(run, key)}"])
-    for metric, name in WEIGHTED.items():
-        table.rows.append([name, *_spread(run, key, metric), *[""] * (2 + len(classes))])
+    return table.without_empty_columns()
+
+
+def weighted(run: Reading) -> TextTable:
+    """Precision, recall and F1 of the primary method, weighted by class size."""
+    key = run.headline_task, run.primary, TEST, "tree"
+    key = key if key in run.scores else (run.headline_task, run.primary, TEST, "subject")
+    rows = [[metric_name(metric), *_spread(run, key, metric)] for metric in WEIGHTED]
+    title = f"Test subjects, weighted by class size: {_row_name(run, key)}"
+    table = TextTable(["", "Mean", "SD", "Min", "Max", "Paper"], rows, title=title)
     return table.without_empty_columns()
 
 
@@ -39,11 +43,11 @@ def by_task(run: Reading) -> TextTable:
     header = ["", "Subjects: balanced accuracy", "95% interval", "Accuracy", "Majority class"]
     table = TextTable([*header, f"{many} balanced accuracy", "Accuracy", "Paper", "Majority class"])
     digits = 2 if run.published else 1
-    for method in run.summary["methods"]:
+    for method in run.methods:
         table.rows.append([method])
         for task in run.tasks:
             key = task, method, TEST, "segment"
-            subjects, segments = run.scores[task, method, TEST, "subject"], run.scores[key]
+            subjects, segments = run.scores[task, method, TEST, "subject"], run.scores.get(key, {})
             balanced = subjects["balanced_accuracy"]
             table.rows.append(
                 [
@@ -61,25 +65,13 @@ def by_task(run: Reading) -> TextTable:
     return table.without_empty_columns()
 
 
-def of_probabilities(run: Reading) -> TextTable:
-    """How far each method's probabilities and prediction sets can be trusted."""
-    task = run.summary["headline_task"]
-    header = ["", "ROC area", "Brier score", "Calibration error (ECE)", "Sets: coverage, %"]
-    table = TextTable([*header, "Classes in a set"], title=task_name(task))
-    formats = {"auc": ".3f", "brier": ".3f", "ece": ".3f", "coverage": ".1%", "set_size": ".2f"}
-    for method, scores in run.summary["scores"][task].items():
-        cells = [f"{scores[m]:{form}}" if m in scores else "" for m, form in formats.items()]
-        table.rows.append([method, *(cell.removesuffix("%") for cell in cells)])
-    return table.without_empty_columns()
-
-
 def _sections(run: Reading, task: str) -> Iterator[tuple[str, list[Key]]]:
     sections = [(run.segment, part, ["pass", "segment"]) for part in (VALIDATION, TEST)]
     sections.append(("subject", TEST, ["subject", "tree"]))
     if not run.segmented:
         sections[1:] = [("subject", TEST, ["subject", "tree", "pass"])]
     for noun, part, levels in sections:
-        keys = [(task, m, part, level) for m in run.summary["methods"] for level in levels]
+        keys = [(task, m, part, level) for m in run.methods for level in levels]
         if found := [key for key in keys if key in run.scores]:
             yield f"{part.capitalize()} {noun}s", found
 
@@ -96,7 +88,7 @@ def _row_name(run: Reading, key: Key) -> str:
 def _spread(run: Reading, key: Key, metric: str) -> list[str]:
     """The mean over repeats; their SD, minimum and maximum; and the paper's."""
     row = run.scores[key][metric]
-    spread = [points(each) * (run.summary["repeats"] > 1) for each in (row.sd, row.min, row.max)]
+    spread = [points(each) * (run.repeats > 1) for each in (row.sd, row.min, row.max)]
     return [points(row.mean), *spread, _paper(run, key, metric)]
 
 

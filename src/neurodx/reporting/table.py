@@ -1,19 +1,21 @@
 """Tables of text, made once and shown on a page or in the console."""
 
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
+from typing import ClassVar
 
 import pandas as pd
 from tabulate import simple_separated_format, tabulate
 
 from neurodx.reporting.reading import shortened
 
-WIDTH = 100
+WIDTH, WIDEST_CELL = 100, 40  # letters in the console
 
 
 @dataclass
 class TextTable:
+    kind: ClassVar[str] = "table"
     header: list[str]
     rows: list[list[str]] = field(default_factory=list)  # a row of one cell is a heading
     words: int = 1  # this many columns hold words, and the rest hold numbers
@@ -24,11 +26,12 @@ class TextTable:
         full = [row for row in self.rows if len(row) > 1]
         used = [n for n in range(len(self.header)) if any(row[n] for row in full)]
         rows = [[row[n] for n in used] if len(row) > 1 else row for row in self.rows]
-        return TextTable([self.header[n] for n in used], rows, self.words, self.title, self.note)
+        words = sum(n < self.words for n in used)
+        return replace(self, header=[self.header[n] for n in used], rows=rows, words=words)
 
     def text(self) -> str:
         """For the console. A header wraps to the width of its column."""
-        rows = [[shortened(cell, 40) for cell in row] for row in self.rows if len(row) > 1]
+        rows = [[shortened(cell, WIDEST_CELL) for cell in row] for row in self.rows if len(row) > 1]
         header = []
         for name, cells in zip(self.header, zip(*rows, strict=True), strict=True):
             words = [shortened(word, 14) for word in name.split()]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import matplotlib.style
 import numpy as np
@@ -15,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from neurodx.reporting.pages import INK, MUTED
+from neurodx.reporting.pages import INK, MUTED, colour
 from neurodx.reporting.reading import Reading, shortened
 
 WIDTH = 4.8  # inches
@@ -36,6 +36,7 @@ STYLE = {
     "svg.fonttype": "none",  # Words stay words, which an author can edit.
     "svg.hashsalt": "neurodx",  # The same results give the same file.
 }
+BAND: dict[str, Any] = {"color": colour(0), "alpha": 0.18, "linewidth": 0}
 SHARES = {"ticks": [0, 0.5, 1], "labels": ["0%", "50%", "100%"]}
 
 
@@ -51,6 +52,7 @@ def style() -> Iterator[None]:
 class Picture:
     """A finished figure: a PNG for the page, and an SVG for a journal."""
 
+    kind: ClassVar[str] = "picture"
     name: str  # of its files
     caption: str
     width: int  # on the page, in pixels

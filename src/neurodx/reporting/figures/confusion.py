@@ -14,17 +14,21 @@ def confusion(run: Reading, matrices: list[Matrix]) -> Picture:
     matrices = matrices[:MOST_MATRICES]
     columns = min(len(matrices), MOST_COLUMNS)
     rows, size = -(-len(matrices) // columns), len(matrices[0].answers)
-    mean = f", mean of {run.repeats} repeats" * (run.repeats > 1)
     height = max(2.9, rows * (1 + 0.35 * size))
     width = max(4.8, columns * (1.6 + 0.75 * size))
-    chart = Chart(run, f"Test subjects{mean}", height=height, width=width)
+    chart = Chart(run, "Answers for test subjects", height=height, width=width)
     grid = chart.axes("answer", "true class", rows, columns, left=1.35, gaps=(0.6, 0.7))
     for axes, matrix in zip(grid, matrices, strict=False):
         _draw(axes, matrix)
         axes.set_title(shortened(f"{run.primary}, {task_name(matrix.task)}", 36))
     for axes in grid[len(matrices) :]:
         axes.remove()
-    return chart.picture("confusion")
+    return chart.picture(
+        "confusion",
+        "Each person counts once"
+        + f", as in the average of the {run.repeats} repeats" * (run.repeats > 1)
+        + ". The darker a cell, the larger its share of the row.",
+    )
 
 
 def _draw(axes: Axes, matrix: Matrix) -> None:

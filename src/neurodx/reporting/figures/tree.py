@@ -14,7 +14,7 @@ from neurodx.explanation import figure
 from neurodx.reporting.figures.chart import WIDTH, Chart, Picture
 from neurodx.reporting.figures.model import first_of
 from neurodx.reporting.pages import INK, MUTED, RULE
-from neurodx.reporting.reading import Reading, shortened, task_name
+from neurodx.reporting.reading import Reading, last_fit, shortened, task_name
 
 Node = dict[str, Any]  # a row of `tree.csv`
 MOST_LEAVES = 12
@@ -26,8 +26,10 @@ WALKED_BOX = BOX | {"facecolor": "#fff4d6", "edgecolor": INK}
 COUNT = "subjects "
 
 
-def tree(run: Reading, repeat: int, name: str = "tree") -> Picture:
-    title, nodes = _nodes(run, repeat)
+def tree(run: Reading, repeat: int | None = None) -> Picture:
+    """That of one repeat, or else that of the saved model."""
+    name = "tree" if repeat is None else f"repeat{repeat}/tree"
+    title, nodes = _nodes(run, last_fit(first_of(run, "tree")) if repeat is None else repeat)
     return _draw(run, f"The tree: {title}", nodes).picture(
         name,
         "Each box asks about a subject. Its bar shows the classes of the subjects that the tree "

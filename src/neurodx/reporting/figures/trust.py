@@ -2,63 +2,76 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import auc, roc_curve
 
-from neurodx.evaluation import metrics
-from neurodx.reporting.figures.chart import Chart, Picture
-from neurodx.reporting.pages import INK, MUTED, RULE, colour
+from neurodx.reporting.estimates import Score
+from neurodx.reporting.figures.chart import BAND, SHARES, Chart, Picture
+from neurodx.reporting.pages import INK, MUTED, RULE, colour, percent
 from neurodx.reporting.reading import Reading, shortened, task_name
 
 Curve = tuple[np.ndarray, np.ndarray]
 
 
-def roc_curves(answers: pd.DataFrame) -> tuple[dict[str, Curve], Curve, Curve]:
-    """False and true positive rates: of each class against the rest, their micro and macro mean."""
-    classes, probabilities = metrics.probabilities_of(answers)
-    truth = answers["label"].to_numpy()[:, None] == np.array(classes, dtype=object)
-    curves = {
-        name: roc_curve(truth[:, n], probabilities[:, n])[:2] for n, name in enumerate(classes)
-    }
-    micro = roc_curve(truth.ravel(), probabilities.ravel())[:2]
-    # A curve rises in vertical steps, so each rate is read just before its place and at it.
-    places = np.unique(np.concatenate([false for false, _ in curves.values()]))
-    places = np.column_stack([places - 1e-9, places]).ravel()
-    mean = np.mean([np.interp(places, x, y, left=0) for x, y in curves.values()], axis=0)
-    return curves, micro, (places, mean)
-
-
-def roc(run: Reading) -> Picture:
-    curves, micro, macro = roc_curves(run.answers[run.answers["repeat"] == 0])
-    lines = [(shortened(name, 16), curve, run.colour(name), "-") for name, curve in curves.items()]
-    lines += [("micro average", micro, INK, "--"), ("macro average", macro, "#9aa3af", ":")]
-    chart = Chart(run, "ROC", {f"{name}: {auc(*curve):.2f}": ink for name, curve, ink, _ in lines})
-    axes = chart.square("false positive rate", "true positive rate")
+def roc(run: Reading, rows: pd.DataFrame) -> Picture:
+    """One curve with its band for two classes, and else each class against the others."""
+    curves = dict(list(rows.groupby("label", sort=False)))
+    area = run.estimates(run.tasks[0], run.primary).get("auc", Score()).text("auc")
+    chart = Chart(run, "ROC curve" + "s" * (len(curves) > 1), _legend(run, curves))
+    axes = chart.square("1 − specificity", "sensitivity")
     axes.plot([0, 1], [0, 1], color=RULE, linewidth=1)
-    for _, curve, ink, dashes in lines:
-        axes.plot(*curve, dashes, color=ink, linewidth=1.4 if dashes == "-" else 2)
+    for label, curve in curves.items():
+        axes.plot([0, *curve["fpr"]], [0, *curve["tpr"]], color=_ink(run, curves, label))
+    axes.text(1, 0.02, f"{'mean ' * (len(curves) > 1)}area {area}" * bool(area), ha="right")
+    if len(curves) > 1:
+        return chart.picture("roc", f"{_named(run)}. Each class against the others.")
+    axes.fill_between(rows["fpr"], rows["low"], rows["high"], **BAND)
+    caption = f"{_named(run)}. Finding {label}, with a 95% band at each point."
+    scores = run.estimates(run.tasks[0], run.primary)
+    if {"sensitivity", "specificity"} <= set(scores):
+        axes.plot(1 - scores["specificity"].value, scores["sensitivity"].value, "o", color=INK)
+        caption += " The dot is where its answers lie."
+    return chart.picture("roc", caption)
+
+
+def calibration(run: Reading, rows: pd.DataFrame) -> Picture:
+    curves = dict(list(rows.groupby("label", sort=False)))
+    chart = Chart(run, "Calibration", _legend(run, curves))
+    axes = chart.square("predicted probability", "observed share")
+    axes.plot([0, 1], [0, 1], color=MUTED, linewidth=1, linestyle=":")
+    for label, bins in curves.items():
+        ink = _ink(run, curves, label)
+        axes.plot(bins["risk"], bins["observed"], "o-", color=ink, linewidth=1, markersize=4)
+    which = "Each class against the others"
+    if len(curves) == 1:
+        axes.vlines(rows["risk"], rows["low"], rows["high"], colour(0), linewidth=1)
+        which = f"The probability of {label}, with 95% intervals"
     return chart.picture(
-        "roc", f"{_named(run)}, first repeat. Each class against the others, with its area."
+        "calibration",
+        f"{_named(run)}. {which}. A dot is a group of people with like probabilities, set to this "
+        "cohort's class shares. On the dotted line, they are right.",
     )
 
 
-def reliability(run: Reading) -> Picture:
-    bins = metrics.reliability(run.answers)
-    chart = Chart(run, "Calibration of the answer")
-    axes = chart.square("probability of the likeliest class", "answers that were right")
-    axes.plot([0, 1], [0, 1], color=MUTED, linewidth=1, linestyle=":")
-    axes.plot(bins["confidence"], bins["accuracy"], color=colour(0), linewidth=1)
-    areas = 10 + 150 * bins["subjects"] / bins["subjects"].max()
-    axes.scatter(bins["confidence"], bins["accuracy"], areas, color=colour(0), clip_on=False)
+def decision_curve(run: Reading, rows: pd.DataFrame) -> Picture:
+    prevalence, cut = rows["prevalence"].iloc[0], rows["threshold"]
+    legend = {"the method": colour(0), "act on all": colour(1), "act on none": INK}
+    chart = Chart(run, "Decision curve", legend)
+    (axes,) = chart.axes("probability at which one would act", "net benefit")
+    axes.axhline(0, color=INK, linewidth=1)
+    axes.plot(cut, rows["treat_all"], color=colour(1), linewidth=1)
+    axes.plot(cut, rows["net_benefit"], color=colour(0))
+    axes.fill_between(cut, rows["low"], rows["high"], **BAND)
+    axes.set(xlim=(0, 1), ylim=(-0.2 * prevalence, 1.05 * prevalence))
+    axes.set_xticks(**SHARES)
     return chart.picture(
-        "reliability",
-        f"{_named(run)}, all repeats. A dot's size shows its number of answers. Below the dotted "
-        "line the method is too sure of itself; above it, too modest.",
+        "decision_curve",
+        f"{_named(run)}, where {percent(prevalence)} of people are {run.positive(run.tasks[0])}, "
+        "with a 95% band. The method helps where its line is above both others.",
     )
 
 
 def when_surest(answers: pd.DataFrame) -> Curve:
     """The share answered and the accuracy, as the bar falls. Equally sure answers come together."""
-    confidence = metrics.probabilities_of(answers)[1].max(axis=1).round(6)
+    confidence = answers.filter(regex="^p_").max(axis=1).fillna(0).round(6)
     right = (answers["label"] == answers["prediction"]).groupby(-confidence)
     given = right.size().cumsum().to_numpy()
     return given / len(answers), right.sum().cumsum().to_numpy() / given
@@ -79,3 +92,11 @@ def answered(run: Reading) -> Picture:
 
 def _named(run: Reading) -> str:
     return f"{run.primary}, {task_name(run.tasks[0])}"
+
+
+def _legend(run: Reading, curves: dict[str, pd.DataFrame]) -> dict[str, str]:
+    return {shortened(label, 24): run.colour(label) for label in curves if len(curves) > 1}
+
+
+def _ink(run: Reading, curves: dict[str, pd.DataFrame], label: str) -> str:
+    return run.colour(label) if len(curves) > 1 else colour(0)

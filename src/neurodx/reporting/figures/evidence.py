@@ -1,0 +1,30 @@
+"""What the score rests on: which measures, and how many people."""
+
+import pandas as pd
+from matplotlib.ticker import PercentFormatter
+
+from neurodx.reporting.figures.chart import BAND, Chart, Picture
+from neurodx.reporting.pages import INK, MUTED, colour
+from neurodx.reporting.reading import Reading, shortened
+
+
+def importance(run: Reading, rows: pd.DataFrame) -> Picture:
+    chart = Chart(run, "Importance of the measures", height=0.8 + 0.25 * len(rows), width=8)
+    (axes,) = chart.axes("fall in the probability of the true class, in points", left=4.4)
+    places, fall = range(len(rows)), 100 * rows["importance"]
+    sd = 100 * rows["sd"]
+    axes.barh(places, fall, 0.6, color=colour(4))
+    axes.hlines(places, fall - sd, fall + sd, INK, linewidth=1)
+    axes.axvline(0, color=MUTED, linewidth=0.8)
+    axes.set_yticks(places, [shortened(name, 62) for name in rows["measures"]])
+    axes.set_ylim(len(rows) - 0.4, -0.6)
+    return chart.picture("importance", "The mean over folds, and one SD to each side.")
+
+
+def learning(run: Reading, rows: pd.DataFrame) -> Picture:
+    chart = Chart(run, "Learning curve")
+    (axes,) = chart.axes("training subjects", "balanced accuracy")
+    axes.fill_between(rows["subjects"], rows["low"], rows["high"], **BAND)
+    axes.plot(rows["subjects"], rows["balanced_accuracy"], "o-", color=colour(0), markersize=4)
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return chart.picture("learning", f"{run.primary} on test subjects, with a 95% band.")

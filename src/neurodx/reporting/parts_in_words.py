@@ -1,0 +1,56 @@
+"""A method's view, model and decision in words. A user's own class goes by its name."""
+
+from typing import Any
+
+from neurodx.errors import listed
+from neurodx.reporting.reading import setting
+
+Described = dict[str, Any]  # a part's `name` and `settings`
+
+WORDS = {
+    "Rows": "each row as it was read",
+    "Windows": "windows or waveforms of the signal",
+    "GaitWindows": "windows of strides",
+    "Description": "a statistical description of the recordings",
+    "DescribedWindows": "a statistical description of each window",
+    "GaitDescription": "measures of gait timing and its variability",
+    "EnsembleClassifier": "an ensemble of kernel ridge classifiers and extremely randomised trees",
+    "BalancedTrees": "extremely randomised trees, weighted by class and subject",
+    "RuleClassifier": "PS-Merge rules",
+    "FewRulesClassifier": "PS-Merge rules with few conditions",
+    "MCDropoutClassifier": "a convolutional LSTM network with dropout",
+    "SupportVectorMachine": "a support vector machine",
+    "Perceptron": "a multilayer perceptron",
+    "Tree": "a decision tree",
+    "Forest": "a random forest",
+}
+HIGHEST = {"means": "the highest mean probability", "votes": "a majority vote"}
+INCIDENTAL = {"random_state", "n_jobs", "verbose", "accelerator", "warm_start", "copy_X"}
+
+
+def method_in_words(method: dict[str, Any]) -> str:
+    """What follows the method's name in a sentence."""
+    views = method["view"] if isinstance(method["view"], list) else [method["view"]]
+    seen = " and ".join(_part(view) for view in views if view)
+    steps = f"applied {_part(method['model'])}{f' to {seen}' * bool(seen)}"
+    if method.get("mc_dropout") and method["model"]["name"] == "MCDropoutClassifier":
+        steps += ", with Monte Carlo dropout at test time"
+    calibrated = ", with probabilities calibrated on training subjects"
+    decision = _decision(method["decision"])
+    return f"{steps}, and decided for a subject by {decision}{calibrated * method['calibrated']}"
+
+
+def _decision(decision: Described) -> str:
+    if decision["name"] == "Highest":
+        return HIGHEST.get(decision["settings"]["features"], _part(decision))
+    return _part(decision)
+
+
+def _part(part: Described) -> str:
+    settings = [
+        f"{key} = {setting(value)}"
+        for key, value in part["settings"].items()
+        if value is not None and key not in INCIDENTAL
+    ]
+    within = f" ({listed(settings, most=12)})" * bool(settings)
+    return f"{WORDS.get(part['name'], part['name'])}{within}"
