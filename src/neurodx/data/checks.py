@@ -1,7 +1,5 @@
 """What is checked and shown before any cohort is trained on."""
 
-from weakref import WeakSet
-
 import numpy as np
 
 from neurodx.data.cohort import Cohort
@@ -10,25 +8,20 @@ from neurodx.data.people.subjects import refuse_amounts
 from neurodx.errors import UserError, listed
 from neurodx.explanation import UNDECIDED
 
-_checked: WeakSet[Cohort] = WeakSet()
-
 
 def check(cohort: Cohort) -> None:
     """Stop where training would fail, or would give a score that means nothing."""
     _require_two_classes(cohort)
     check_subjects(cohort)
+    _refuse_labels_in_disguise(cohort)
 
 
 def check_subjects(cohort: Cohort) -> None:
-    """What holds for any labelled cohort, even of one class. Each cohort is checked once."""
-    if cohort in _checked:
-        return
+    """What holds for any labelled cohort, even of one class."""
     refuse_amounts(list(cohort.labels))
     _refuse_reserved_labels(cohort)
     _refuse_case_twins(cohort)
     refuse_copies(cohort)
-    _refuse_labels_in_disguise(cohort)
-    _checked.add(cohort)
 
 
 def summary(cohort: Cohort) -> list[str]:
