@@ -1,3 +1,4 @@
 uri: sqlite:///mlflow.db # or a path, or a server's address; null records nothing
 experiment: neurodx
+run_name: null # null is the experiment, with what you changed and a short id
 tags: {} # your own, as +tracking.tags.site=havana

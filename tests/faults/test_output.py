@@ -1,5 +1,7 @@
 import os
+from pathlib import Path
 
+import psutil
 import pytest
 
 from neurodx.errors import UserError
@@ -75,3 +77,18 @@ def test_a_run_whose_folder_was_moved_leaves_its_successor_alone(tmp_path):
         checkpoints["second"] = 1
     with claimed(folder, {"data": 2}) as out:
         assert len(list(out.work.glob("folds/*"))) == 1
+
+
+def test_no_file_is_removed_while_it_is_open(tmp_path, monkeypatch):
+    """Windows would refuse that, and leave `.unfinished` behind."""
+    unlink = os.unlink
+
+    def as_on_windows(path, **options):
+        if Path(path).name in [Path(f.path).name for f in psutil.Process().open_files()]:
+            raise PermissionError(path)
+        unlink(path, **options)
+
+    monkeypatch.setattr(os, "unlink", as_on_windows)
+    with claimed(tmp_path, {}) as out, out.publishing(last="a") as draft:
+        (draft / "a").touch()
+    assert [each.name for each in tmp_path.iterdir()] == ["a"]

@@ -90,7 +90,7 @@ def test_a_killed_run_carries_on_to_the_same_result(small, finished, store, tmp_
     assert statuses(store, "killed") == ["FINISHED"]
 
 
-def test_ctrl_c_stops_the_workers_and_marks_the_run(small, store, tmp_path):
+def test_the_loss_shows_live_and_ctrl_c_stops_the_workers_and_marks_the_run(small, store, tmp_path):
     command = ["train", *small("sca2_mcde", "repeats=4", "trainer.max_epochs=100000")]
     command += ["workers.processes=2", f"tracking.uri={store}", "tracking.experiment=stopped"]
 
@@ -101,6 +101,7 @@ def test_ctrl_c_stops_the_workers_and_marks_the_run(small, store, tmp_path):
     with running([*NEURODX, *command], cwd=tmp_path, **CAPTURED) as process:
         family = psutil.Process(process.pid)
         until(lambda: any(map(training, family.children())))
+        until(lambda: any("training/loss" in run.data.metrics for run in parents(store, "stopped")))
         children = family.children(recursive=True)
         os.killpg(process.pid, signal.SIGINT)
         errors = process.communicate(timeout=30)[1]

@@ -4,8 +4,10 @@ from functools import partial
 
 import pytest
 
+from neurodx import progress
 from neurodx.errors import UserError
 from neurodx.execution.workers import Workers
+from tests.services import until
 
 
 def dying(marker):
@@ -49,3 +51,16 @@ def test_a_job_that_always_kills_is_given_up(workers):
 def test_a_jobs_error_reaches_the_caller(workers):
     with pytest.raises(UserError, match="give a whole number"):
         list(workers.run([partial(Workers, 0), os.getpid]))
+
+
+@pytest.mark.slow
+def test_one_workers_losses_reach_the_caller_in_order(workers):
+    def job(first):
+        for step in range(3):
+            progress.report_loss(first + step)
+
+    heard = []
+    with progress.listening(heard.append):
+        for _ in workers.run([partial(job, 0), partial(job, 10)]):
+            until(lambda: len(heard) >= 3, 30)
+    assert heard[:3] in ([0, 1, 2], [10, 11, 12])

@@ -15,6 +15,7 @@ import requests
 import neurodx
 from neurodx.errors import UserError
 from neurodx.tracking.model import log_model
+from neurodx.tracking.update import Model
 
 
 def test_the_folder_is_a_pyfunc_model(finished, strides):
@@ -22,11 +23,28 @@ def test_the_folder_is_a_pyfunc_model(finished, strides):
 
     folder = finished("gait_psmerge") / "model"
     loaded = mlflow.pyfunc.load_model(str(folder))
-    strides["subject"] = pd.factorize(strides["subject"])[0]  # Numbers are names too.
     found = loaded.predict(strides)
     pd.testing.assert_frame_equal(found, neurodx.predict(folder, strides), check_dtype=False)
     assert loaded.metadata.get_input_schema().input_names() == list(strides)
     assert loaded.metadata.get_output_schema().input_names() == list(found)
+
+
+def test_a_request_keeps_its_names_and_may_hold_whole_numbers(finished, strides):
+    import mlflow.pyfunc
+    from mlflow.pyfunc.scoring_server import invocations
+
+    loaded = mlflow.pyfunc.load_model(str(finished("gait_psmerge") / "model"))
+    one = strides[strides["subject"] == strides["subject"][0]]
+    one = one.assign(**{"left swing share": one["left swing share"].round().astype(int)})
+    names = ["007", "008", "1.1", "1.10", "7"]
+    rows = pd.concat([one.assign(subject=name) for name in names], ignore_index=True)
+    schema = loaded.metadata.get_input_schema()
+    answer = invocations(rows.to_csv(index=False), "text/csv", loaded, schema)
+    served = pd.DataFrame(json.loads(answer.response)["predictions"])
+    assert sorted(served["subject"]) == names
+    numbered = json.dumps({"dataframe_records": one.assign(subject=12).to_dict("records")})
+    assert '"subject": "12"' in invocations(numbered, "application/json", loaded, schema).response
+    assert list(served["prediction"]) == list(loaded.predict(rows)["prediction"])
 
 
 def test_a_missing_store_is_not_created(strides, tmp_path):
@@ -42,9 +60,10 @@ def test_runs_and_the_registry_are_addresses(finished, strides, tmp_path, monkey
     folder, uri = finished("gait_psmerge") / "model", f"sqlite:///{tmp_path}/mlflow.db"
     monkeypatch.chdir(tmp_path)
     client = mlflow.MlflowClient(uri, uri)
-    run = client.create_run(client.create_experiment("e", str(tmp_path / "files"))).info
-    log_model(folder, run.run_id, uri)
-    log_model(folder, run.run_id, uri)
+    made = client.create_run(client.create_experiment("e", str(tmp_path / "files")))
+    for _ in range(2):
+        log_model(client, made, Model(folder, "gait C=0.1 #1234", "1234"))
+    run = made.info
     (logged,) = client.search_logged_models([run.experiment_id])
     address, expected = f"runs:/{run.run_id}", neurodx.predict(folder, strides)
     with monkeypatch.context() as patch:

@@ -1,4 +1,4 @@
-"""The pipeline of dvc.yaml under real DVC, in a copy of the project."""
+"""Under real DVC: the pipeline of a checkout, and that of a project from `neurodx init`."""
 
 import json
 import os
@@ -35,7 +35,7 @@ def project(tmp_path, copy_of_project):
 
 def run(folder, *command):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "PYTHONPATH": str(folder / "src")}
+    environment = os.environ | {"PATH": path}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -71,7 +71,8 @@ def test_the_pipeline_reruns_what_changed_and_survives_a_remote(project, tmp_pat
     who = {"subject": cohort.subjects[cohort.owners], "label": cohort.labels[cohort.owners]}
     rows = pd.DataFrame(cohort.values, columns=cohort.features).assign(**who)
     rows.to_csv(table, index=False)
-    edit(project / "params.yaml", "gait:\n    source: simulated", f'gait:\n    source: "{table}"')
+    simulated = "gait:\n    source: conf/source/simulated"
+    edit(project / "params.yaml", simulated, f'gait:\n    source: "{table}"')
     gait = {f"{stage}@gait" for stage in ("fetch", "prepare", "mcde", "psmerge")}
     assert reproduced(project) == gait | {"compare"}
 
@@ -94,3 +95,52 @@ def test_the_pipeline_reruns_what_changed_and_survives_a_remote(project, tmp_pat
 
     rows.iloc[1:].to_csv(table, index=False)
     assert stale(project) == {"fetch@gait"}
+
+
+def commit(folder):
+    run(folder, "git", "config", "user.name", "Test")
+    run(folder, "git", "config", "user.email", "test@example.org")
+    run(folder, "git", "add", "-A")
+    run(folder, "git", "commit", "-qm", "Start")
+    return run(folder, "git", "rev-parse", "HEAD").strip()
+
+
+def tried_in_a_copy(folder, *stage):
+    """The MLflow run of an experiment that DVC runs in a copy, and deletes."""
+    from mlflow import MlflowClient
+
+    change = ["-S", "conf/model/psmerge.yaml:bins=4"]
+    run(folder, "dvc", "exp", "run", "--temp", "--name", "four-bins", *change, *stage)
+    client = MlflowClient(f"sqlite:///{folder / 'mlflow.db'}")
+    (found,) = client.search_runs(
+        ["1"], "tags.dvc_experiment = 'four-bins' AND params.method != ''"
+    )
+    assert "report.html" in [each.path for each in client.list_artifacts(found.info.run_id)]
+    assert "four-bins" in found.info.run_name
+    return found
+
+
+def test_an_experiment_in_a_copy_has_its_own_configs_and_source(project):
+    edit(project / "src/neurodx/commands/provenance.py", '"data_fingerprint"', '"of_the_copy"')
+    commit(project)
+    found = tried_in_a_copy(project, "psmerge@gait")
+    assert found.data.params["model.bins"] == "4"
+    assert "of_the_copy" in found.data.tags
+
+
+def test_a_new_project_runs_at_once_and_after_a_change(tmp_path):
+    run(tmp_path, "neurodx", "init", "study")
+    folder = tmp_path / "study"
+    edit(folder / "params.yaml", "table_best, ", "")
+    assert reproduced(folder) == {"prepare", "train@table_psmerge", "compare"}
+    assert stale(folder) == set()
+
+    people, table = GaitReader(seed=1).simulate(), tmp_path / "O'Neill's site (2).csv"
+    who = {"subject": people.subjects[people.owners], "label": people.labels[people.owners]}
+    pd.DataFrame(people.values, columns=people.features).assign(**who).to_csv(table, index=False)
+    edit(folder / "params.yaml", "outside: []", f'outside: [{{source: "{table}"}}]')
+    assert reproduced(folder) == {"evaluate@table_psmerge-outside0"}
+
+    head = commit(folder)
+    found = tried_in_a_copy(folder, "train@table_psmerge")
+    assert (found.data.params["model.bins"], found.data.tags["git_commit"]) == ("4", head)

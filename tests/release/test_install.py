@@ -14,8 +14,9 @@ pytestmark = pytest.mark.slow
 SMALL = ["repeats=1", "trainer.max_epochs=1", "data.subjects=20", "model.filters=8"]
 
 
-def run(folder, *command):
+def run(folder, *command, **variables):
     environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+    environment |= variables
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done
@@ -56,3 +57,9 @@ def test_an_installed_neurodx_trains_predicts_and_sweeps(way, tmp_path, copy_of_
     )
     sweep = ["sweep", "--config-dir", "mine", "+experiment=own", "trials=2"]
     assert "my_rules" in run(work, "env/bin/neurodx", *sweep).stdout
+
+    if way == "wheel":
+        run(work, "env/bin/neurodx", "init", "study")
+        path = f"{work / 'env/bin'}{os.pathsep}{os.environ['PATH']}"
+        run(work / "study", sys.executable, "-m", "dvc", "repro", PATH=path)
+        assert (work / "study/outputs/dvc/comparison/report.html").exists()

@@ -1,20 +1,33 @@
 """What a run leaves in a local store, read back with MLflow's own client."""
 
+import getpass
 import json
+import re
 import subprocess
 import sys
+from contextlib import redirect_stdout
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from safetensors.numpy import load_file
 
+import neurodx
 from neurodx.commands.cli import main
 from neurodx.commands.config import load
+from neurodx.commands.provenance import Provenance
+from neurodx.commands.recording import settings_of
 from neurodx.commands.train import train
+from neurodx.data.gait import GaitReader
 from neurodx.errors import UserError
 from neurodx.evaluation.results import Results
-from neurodx.tracking import Address, Entry, Tracker, results_folder
+from neurodx.explanation import Words
+from neurodx.spreadsheet import read_csv
+from neurodx.tracking import Address, RunUpdate, Tracker, names, results_folder
+from neurodx.tracking.settings import in_effect
+from neurodx.tracking.ui import BEST_FIRST
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +37,7 @@ def store(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def runs(store):
-    """The runs of an experiment by name, and a client."""
+    """The runs of an experiment by the first words of their names, and a client."""
 
     def of(experiment):
         from mlflow import MlflowClient
@@ -32,7 +45,8 @@ def runs(store):
         client = MlflowClient(Address.of(str(store)).uri)
         found = client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
         assert len({run.info.run_name for run in found}) == len(found)
-        return {run.info.run_name: run for run in found}, client
+        first_words = re.compile(r"(winner: )?(\w+ \d+\b|\w+)")
+        return {first_words.match(run.info.run_name)[0]: run for run in found}, client
 
     return of
 
@@ -41,6 +55,7 @@ def runs(store):
 def psmerge(store, tmp_path_factory):
     folder = tmp_path_factory.mktemp("psmerge")
     overrides = ["+experiment=gait_psmerge", f"output_dir={folder}", "+tracking.tags.site=havana"]
+    overrides += ["model.select=5"]
     return train(load("train", [*overrides, f"tracking.uri={store}", "tracking.experiment=gait"]))
 
 
@@ -50,19 +65,38 @@ def artifacts(run, store):
 
 def test_the_parent_holds_the_config_the_origin_and_the_summary(psmerge, runs):
     found, _ = runs("gait")
-    parent, summary = found["gait_psmerge (simulated)"], Results.read(psmerge).summary
+    parent, summary = found["gait_psmerge"], Results.read(psmerge).summary
     assert {run.info.status for run in found.values()} == {"FINISHED"}
     assert found["repeat 0"].data.tags["mlflow.parentRunId"] == parent.info.run_id
     assert parent.data.params["seed"] == "0"
     assert not any(key.startswith("tracking") for key in parent.data.params)
     assert parent.data.tags["data_fingerprint"] == summary["data"]["fingerprint"]
     assert (parent.data.tags["simulated"], parent.data.tags["site"]) == ("true", "havana")
-    for name in ("accuracy", "balanced_accuracy", "balanced_accuracy_low", "f1", "auc"):
-        assert parent.data.metrics[name] == pytest.approx(summary["headline"][name])
+    assert "recall_als" in summary["headline"]
+    for name, value in summary["headline"].items():
+        assert parent.data.metrics[name] == pytest.approx(value, abs=1e-5)
+    assert re.fullmatch(r"gait_psmerge select=5 #\w{4} \(simulated\)", parent.info.run_name)
+    assert parent.info.user_id == getpass.getuser()
+
+
+def test_the_dataset_and_the_model_come_with_the_score(psmerge, runs):
+    found, client = runs("gait")
+    parent, tested = found["gait_psmerge"], pd.read_csv(psmerge / "subjects.csv")
+    dataset = parent.inputs.dataset_inputs[0].dataset
+    assert json.loads(dataset.profile)["subjects"] == parent.data.metrics["subjects"] == 40
+    assert parent.data.metrics["test_subjects"] == tested["subject"].nunique() < 40
+    (model,) = client.search_logged_models([parent.info.experiment_id])
+    assert (model.name, model.params["model.select"]) == (parent.info.run_name, "5")
+    scores = {each.key: each.value for each in model.metrics}
+    assert scores["balanced_accuracy"] == parent.data.metrics["balanced_accuracy"]
+    # The one fold of this run is all of it.
+    assert parent.data.metrics["training/fold_balanced_accuracy"] == pytest.approx(
+        scores["balanced_accuracy"], abs=1e-5
+    )
 
 
 def test_every_task_has_its_matrices_and_rules(psmerge, runs, store):
-    folder = artifacts(runs("gait")[0]["gait_psmerge (simulated)"], store)
+    folder = artifacts(runs("gait")[0]["gait_psmerge"], store)
     confusion = pd.read_csv(psmerge / "confusion.csv")
     assert confusion["task"].nunique() == 11
     for cell in confusion.itertuples():
@@ -76,7 +110,7 @@ def test_every_task_has_its_matrices_and_rules(psmerge, runs, store):
 
 def test_results_come_back_by_the_runs_id(psmerge, runs, store):
     found, _ = runs("gait")
-    folder = results_folder(f"runs:/{found['gait_psmerge (simulated)'].info.run_id}", str(store))
+    folder = results_folder(f"runs:/{found['gait_psmerge'].info.run_id}", str(store))
     assert Results.read(folder).summary == Results.read(psmerge).summary
     with pytest.raises(UserError, match="holds no results"):
         results_folder(found["repeat 0"].info.run_id, str(store))
@@ -89,7 +123,7 @@ def test_a_network_is_logged_afterwards_and_only_once(finished, psmerge, runs, s
     for _ in range(2):
         main(["log", f"output_dir={folder}", f"tracking.uri={store}", "tracking.experiment=eyes"])
     found, client = runs("eyes")
-    assert set(found) == {"sca2_mcde (simulated)", "repeat 0", "repeat 1"}
+    assert set(found) == {"sca2_mcde", "repeat 0", "repeat 1"}
 
     def curve(name):
         history = client.get_metric_history(
@@ -102,16 +136,86 @@ def test_a_network_is_logged_afterwards_and_only_once(finished, psmerge, runs, s
     assert len(curve("train/loss")) == 2
     array = load_file(artifacts(found["repeat 1"], store) / "passes/repeat1-fold0.safetensors")
     assert array["multiclass/test"].shape == (20, passes["segments"].iloc[0], 3)
-    shared = set(runs("gait")[0]["gait_psmerge (simulated)"].data.metrics)
-    of_repeats = {"accuracy_sd", "balanced_accuracy_sd"}
-    assert shared | of_repeats == set(found["sca2_mcde (simulated)"].data.metrics)
+    shared = {"balanced_accuracy", "balanced_accuracy_low", "accuracy_sd", "auc", "coverage"}
+    assert shared <= set(found["sca2_mcde"].data.metrics)
+    assert len(client.search_logged_models([found["sca2_mcde"].info.experiment_id])) == 1
+
+
+def test_a_folder_of_the_first_release_is_logged(runs, store):
+    folder = Path(__file__).parents[1] / "fixtures/outputs1/run"
+    main(["log", f"output_dir={folder}", f"tracking.uri={store}", "tracking.experiment=first"])
+    logged = runs("first")[0]["gait_mcde"].data.metrics
+    assert logged["accuracy"] == pytest.approx(Results.read(folder).summary["headline"]["accuracy"])
+
+
+def test_any_classes_stay_apart_and_the_rules_are_the_saved_models(runs, store, tmp_path):
+    classes, draw = ["Aβ+", "Aβ−", "a/" + "very " * 60 + "long"], np.random.default_rng(0)
+    table = pd.DataFrame(draw.normal(size=(90, 2)), columns=["x", "y"])
+    table["subject"], table["label"] = np.arange(90) // 5, np.repeat(classes, 30)
+    table.to_csv(tmp_path / "cohort.csv", index=False)
+    settings = ["+experiment=table_psmerge", "scheme=ovo_ova", "split=kfold", "split.k=2"]
+    settings += [f"data.source={tmp_path / 'cohort.csv'}", f"output_dir={tmp_path / 'out'}"]
+    settings += [f"tracking.uri={store}", "tracking.experiment=odd", "coverage=null"]
+    with redirect_stdout(TextIOWrapper(BytesIO(), encoding="cp1252")):  # as a pipe on Windows
+        main(["train", *settings])
+    found, _ = runs("odd")
+    parent, folder = found["table_psmerge"], artifacts(found["table_psmerge"], store)
+    assert parent.info.status == "FINISHED"
+    assert len([key for key in parent.data.metrics if re.match(r"recall_.*-\w{6}$", key)]) == 3
+    assert len(list(folder.glob("confusion/*"))) == 7
+    assert len([key for key in found["repeat 0"].data.metrics if "subject_accuracy" in key]) >= 7
+
+    saved = neurodx.load(tmp_path / "out/model")
+    assert len(saved.tasks_) == len(list(folder.glob("rules/*"))) == 6
+    for each in saved.tasks_:
+        words = Words(("x", "y"), ("", ""), each.task.classes, "segment")
+        own = each.model.estimator.rules(words)
+        logged = read_csv(folder / f"rules/{names.part(each.task.name)}.csv")
+        assert logged[own.columns].astype(str).equals(own.astype(str))
+
+
+def test_only_settings_that_took_effect_are_parameters():
+    config = load("train", ["+experiment=gait_best", "data.source=walks"])
+    params = dict(names.flat(in_effect(settings_of(config), simulated=False)))
+    assert {"data.source", "data.clean", "model._target_", "split.k", "repeats"} <= set(params)
+    idle = ("data.subjects", "data.seed", "data.address", "trainer", "mc_dropout", "baselines")
+    assert not [name for name in params if name.startswith(idle)]
+
+
+def test_a_sweeps_parent_shows_its_winner(small, runs, store, tmp_path):
+    def swept(*more):
+        where = [f"tracking.uri={store}", "tracking.experiment=swept", f"output_dir={tmp_path}"]
+        main(["sweep", *small("table_psmerge", "inner_folds=2", "coverage=null", *where, *more)])
+        client = MlflowClient(Address.of(str(store)).uri)
+        number = client.get_experiment_by_name("swept").experiment_id
+        parent, *earlier = client.search_runs([number], BEST_FIRST["searchFilter"])
+        below = f"tags.`mlflow.parentRunId` = '{parent.info.run_id}' AND tags.state != ''"
+        summary = Results.read(tmp_path).summary
+        for key, value in summary["sweep"]["winner"].items():
+            assert parent.data.params[key] == ("null" if value is None else str(value))
+        score = parent.data.metrics["balanced_accuracy"]
+        assert score == pytest.approx(summary["headline"]["balanced_accuracy"], abs=1e-5)
+        return summary["sweep"]["winner"], client.search_runs([number], below), earlier
+
+    from mlflow import MlflowClient
+
+    first, _, _ = swept("trials=1")
+    second, trials, earlier = swept("trials=5")
+    assert first != second
+    assert earlier[0].data.params["model.select"] == str(first["model.select"])
+    table = pd.read_csv(tmp_path / "sweep/trials.csv")
+    trials.sort(key=lambda run: int(re.search(r"trial (\d+)", run.info.run_name)[1]))
+    assert [run.data.tags["winner"] == "true" for run in trials] == list(table["winner"])
+    seconds = [(run.info.end_time - run.info.start_time) / 1000 for run in trials]
+    assert seconds == pytest.approx(list(table["seconds"]), abs=0.01)
+    assert not any("error" in run.data.tags for run in trials)
 
 
 def test_a_stopped_run_is_marked_and_can_be_opened_again(runs, store):
     tracker = Tracker(str(store), "sweeps")
     for error, status in [(ValueError, "FAILED"), (KeyboardInterrupt, "KILLED")]:
         with pytest.raises(error), tracker.run("sweep", {"a": {"b": status}}, key="k") as run:
-            run.child("trial 0", Entry({"C (x)": 1}, metrics={"PD (early)": 0.5}), "FAILED")
+            run.child("k0", "trial 0", RunUpdate({"C (x)": 1}, metrics={"score": 0.5}), "FAILED")
             run.wait()
             raise error
         assert runs("sweeps")[0]["sweep"].info.status == status
@@ -124,12 +228,13 @@ def test_a_stopped_run_is_marked_and_can_be_opened_again(runs, store):
     assert list(found["trial 0"].data.metrics.values()) == [0.5]
 
 
-def test_the_git_commit_is_recorded(psmerge):
-    root = Path(__file__).parents[2]
-    if not (root / ".git").exists():
-        pytest.skip("not a git checkout")
-    commit = json.loads((psmerge / "run.json").read_bytes())["tags"]["git_commit"]
-    assert subprocess.check_output(["git", "cat-file", "-t", commit], cwd=root) == b"commit\n"
+def test_the_git_commit_is_the_users_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    for command in ("init", "commit --allow-empty -m Start", "rev-parse HEAD"):
+        commit = subprocess.check_output([*git, *command.split()], text=True).strip()
+    tags = Provenance.new("a", load("train", []), GaitReader(subjects=8).simulate()).tags
+    assert (tags["git_commit"], tags["git_dirty"]) == (commit, "false")
 
 
 @pytest.mark.slow
@@ -138,7 +243,7 @@ def test_without_a_store_mlflow_is_never_imported(tmp_path):
         "import sys, psutil; from neurodx.commands.cli import main;"
         "main(['train', '+experiment=gait_psmerge', 'tracking.uri=null']);"
         "assert not {'mlflow', 'torch'} & set(sys.modules);"
-        "assert not any('clerk' in str(p.cmdline()) for p in psutil.Process().children())"
+        "assert not any('serve()' in str(p.cmdline()) for p in psutil.Process().children())"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert [each.name for each in tmp_path.iterdir()] == ["outputs"]

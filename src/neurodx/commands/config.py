@@ -14,9 +14,10 @@ from omegaconf.errors import OmegaConfBaseException
 from neurodx.commands import text
 from neurodx.commands.overrides import CIRCUMSTANCES as CIRCUMSTANCES
 from neurodx.commands.overrides import grammatical, key_of, parsed, quoted
-from neurodx.commands.places import CONF, choices, own_folders
+from neurodx.commands.places import choices, own_folders
 from neurodx.commands.unread import keys_in, refuse_unread
 from neurodx.errors import UserError, suggest
+from neurodx.presets import CONF
 from neurodx.redaction import redacted
 
 Config = dict[str, Any]

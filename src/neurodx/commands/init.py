@@ -5,8 +5,8 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from neurodx.commands.places import CONF
 from neurodx.errors import UserError, listed
+from neurodx.presets import CONF
 
 TEMPLATE = Path(__file__).with_name("project")
 IGNORES = (".gitignore", ".dvcignore")  # A folder's own are added to.

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-import yaml
-
 from neurodx.commands.config import Config
-from neurodx.commands.record import Record
+from neurodx.commands.provenance import Provenance
+from neurodx.commands.recording import log_folder, tracked
 from neurodx.errors import UserError
 from neurodx.tracking import Tracker
 
@@ -16,11 +15,7 @@ def main(config: Config) -> None:
             "Give a finished run and a store: neurodx log output_dir=PATH tracking.uri=URI"
         )
     folder = Path(config["output_dir"]).expanduser()
-    record, tracker = Record.read(folder), Tracker(**config["tracking"])
-
-    from neurodx.tracking.folder import log_folder
-
-    settings = yaml.safe_load((folder / "config.yaml").read_bytes())
-    with record.tracked(tracker, settings, None) as run:
-        log_folder(run, folder, record.tags, record.started)
+    provenance = Provenance.read(folder)
+    with tracked(Tracker(**config["tracking"]), provenance, {}) as run:
+        log_folder(run, folder)
     print(f"MLflow: {run.place}")

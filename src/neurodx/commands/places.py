@@ -3,10 +3,8 @@
 from pathlib import Path
 
 from neurodx.errors import UserError
+from neurodx.presets import CONF
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel has conf/ inside the package, and a checkout has it at the root.
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 PROJECT = Path("conf", ".neurodx")  # `init` leaves it. Other programs have a conf/ too.
 
 

@@ -1,6 +1,7 @@
 """`neurodx sweep`: search settings within the training subjects, then test the winner once."""
 
 import sys
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -13,7 +14,8 @@ from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.commands import sweep_output
 from neurodx.commands.build import cohort_of, methods_of, plan_of
 from neurodx.commands.config import Config
-from neurodx.commands.record import tags_of
+from neurodx.commands.recording import log_folder
+from neurodx.commands.sweep_tracking import SweepLog, as_overrides
 from neurodx.commands.train import conduct
 from neurodx.commands.tuned import as_experiment, check_searchable, with_settings
 from neurodx.data.marks import marks
@@ -22,11 +24,11 @@ from neurodx.evaluation.plan import Plan, families
 from neurodx.evaluation.splits import TEST
 from neurodx.execution.output import SWEEP
 from neurodx.presets import build
-from neurodx.search.searcher import FINISHED, Searcher, why, winner
+from neurodx.search.searcher import FINISHED, Searcher, winner
 from neurodx.search.space import space_of
 from neurodx.search.storage import opened, study_in
 from neurodx.search.tuning import NestedSearch, searches
-from neurodx.tracking import Entry, Run, Tracker, TrackingError
+from neurodx.tracking import Run, RunUpdate, Tracker, TrackingError
 
 # With the data and the space, these decide what a trial scores.
 SCORING = ("model", "decision", "mc_dropout", "split", "scheme", "seed", "inner_folds")
@@ -38,7 +40,7 @@ def main(config: Config) -> None:
     limits = {key: config[key] for key in ("trials", "trials_at_once", "most_failures", "prune")}
     workers = build(config["workers"], "workers")
     searcher = Searcher(space, partial(_primary, config), workers, **limits)
-    tracker = Tracker(**config["tracking"])
+    Tracker(**config["tracking"])  # MLflow starts up while the data is read.
     plan = plan_of(config, cohort_of(config))
 
     name = str(config["study"] or config["choices"].get("experiment") or plan.primary)
@@ -54,14 +56,17 @@ def main(config: Config) -> None:
     ):
         nested = list(searches(plan))
         studies = [study_in(storage, name + search.suffix, identity) for search in nested]
-        title = f"sweep {name}" + " (simulated)" * plan.cohort.simulated
-        params = {key: config[key] for key in ("search", *SCORING, "prune")}
-        tags, finished = tags_of(config, plan.cohort), False
+        log, finished = SweepLog(name, config, plan.cohort, studies[0]), False
+        each = f" in each of {len(nested)} nested searches" if len(nested) > 1 else ""
+        print(
+            f"Sweep of {searcher.trials} trials{each}, on training subjects only.", file=sys.stderr
+        )
+        sweep = Sweep(config | {"output_dir": str(folder)}, plan, nested, studies, log)
         try:
-            with tracker.run(title, params, tags, studies[0].user_attrs["run"]) as parent:
-                _search(searcher, plan, nested, studies, parent)
-                _test(config | {"output_dir": str(folder)}, plan, nested, studies, parent)
-                finished = True
+            while not finished:
+                with log.parent() as parent:
+                    sweep.search(searcher, parent)
+                    finished = sweep.test(parent)
         except TrackingError as error:
             if not finished:
                 raise
@@ -77,53 +82,73 @@ def _primary(config: Config, settings: dict[str, Any]) -> SubjectClassifier:
     return next(iter(_family(config, settings).values()))
 
 
-def _search(
-    searcher: Searcher,
-    plan: Plan,
-    nested: list[NestedSearch],
-    studies: list[optuna.Study],
-    parent: Run,
-) -> None:
-    each = f" in each of {len(nested)} nested searches" if len(nested) > 1 else ""
-    print(f"Sweep of {searcher.trials} trials{each}, on training subjects only.", file=sys.stderr)
-    with tqdm(total=searcher.trials * len(nested), unit="trial", disable=None, leave=False) as bar:
-        for search, trials in zip(nested, studies, strict=True):
-            earlier = [trial for trial in trials.trials if trial.state.is_finished()]
-            for trial in chain(earlier, searcher.run(trials, search.objective(plan))):
-                _log(parent, f"trial {trial.number}{search.suffix}", trial)
-                bar.update(trial.state in FINISHED)
+@dataclass(frozen=True)
+class Sweep:
+    config: Config
+    plan: Plan
+    nested: list[NestedSearch]  # the saved model's first
+    studies: list[optuna.Study]  # one for each
+    log: SweepLog
 
+    def search(self, searcher: Searcher, parent: Run) -> None:
+        total = searcher.trials * len(self.nested)
+        with tqdm(total=total, unit="trial", disable=None, leave=False) as bar:
+            for search, study in zip(self.nested, self.studies, strict=True):
+                earlier = [trial for trial in study.trials if trial.state.is_finished()]
+                for trial in chain(earlier, searcher.run(study, search.objective(self.plan))):
+                    self.log.trial(parent, trial, search.suffix)
+                    bar.update(trial.state in FINISHED)
+                self.log.trial(parent, winner(study), search.suffix, won=True)
 
-def _log(parent: Run, name: str, trial: optuna.trial.FrozenTrial) -> None:
-    scores = [score for _, score in sorted(trial.intermediate_values.items())]
-    entry = Entry(
-        trial.params,
-        {"state": trial.state.name.lower(), "error": why(trial)},
-        {"search/inner_balanced_accuracy": scores},
-        time=trial.datetime_complete.timestamp() if trial.datetime_complete else None,
-    )
-    parent.child(name, entry, {"": "FINISHED", "killed": "KILLED"}.get(why(trial), "FAILED"))
+    def test(self, parent: Run) -> bool:
+        """An ordinary run, in which each fold has the winner of its own search.
 
+        False if this parent shows an earlier winner, and so cannot take it.
+        """
+        folder = Path(self.config["output_dir"])
+        winners = [winner(each).params for each in self.studies]
+        best = with_settings(self.config, winners[0])
+        searched_on = marks(self.plan.cohort.take(self.nested[0].folds[0].parts != TEST))
+        experiment = as_experiment(best | {"searched_on": searched_on}, self.plan.primary)
+        if not sweep_output.makes_room(folder, winners, experiment):
+            print(f"This winner has been tested already: see {folder / 'report.html'}")
+        elif self.log.shows_a_winner:
+            self.log.start_anew()
+            return False
+        else:
+            self._conduct(best, winners, parent)
+        log_folder(parent, folder, repeats=False)
+        parent.log(RunUpdate(files=sweep_output.write(folder, self.studies, experiment)))
+        self.log.winner_shown()
+        print("Winner:", *as_overrides(winners[0], digits=6))
+        use = "Train it" if len(self.nested) == 1 else "Use it on another cohort"
+        print(f'{use} with: neurodx train --config-dir "{folder / SWEEP}" +experiment=best')
+        return True
 
-def _test(
-    config: Config, plan: Plan, nested: list[NestedSearch], studies: list[optuna.Study], parent: Run
-) -> None:
-    """An ordinary run, in which each fold has the winner of its own search."""
-    folder, winners = Path(config["output_dir"]), [winner(each).params for each in studies]
-    best = with_settings(config, winners[0])
-    searched_on = marks(plan.cohort.take(nested[0].folds[0].parts != TEST))
-    experiment = as_experiment(best | {"searched_on": searched_on}, plan.primary)
-    if sweep_output.makes_room(folder, winners, experiment):
+    def _conduct(self, best: Config, winners: list[dict[str, Any]], parent: Run) -> None:
         tuned = {
-            (fold.repeat, fold.number): _family(config, settings)
-            for search, settings in zip(nested, winners, strict=True)
+            (fold.repeat, fold.number): _family(self.config, settings)
+            for search, settings in zip(self.nested, winners, strict=True)
             for fold in search.folds
         }
-        searched = {"swept": {"space": config["search"], "nested": len(nested) > 1}}
-        conduct(plan, best | searched, parent, tuned)
-    else:
-        print(f"This winner has been tested already: see {folder / 'report.html'}")
-    parent.log(Entry(files=sweep_output.write(folder, studies, experiment)))
-    print("Winner:", *(f"{key}={'null' if v is None else v}" for key, v in winners[0].items()))
-    use = "Train it" if len(nested) == 1 else "Use it on another cohort"
-    print(f'{use} with: neurodx train --config-dir "{folder / SWEEP}" +experiment=best')
+        space, is_nested = self.config["search"], len(self.nested) > 1
+        facts = {
+            "space": {
+                f"{group}.{key}": spec
+                for group, specs in space.items()
+                for key, spec in (specs or {}).items()
+                if spec is not None
+            },
+            "nested": is_nested,
+            "trials": self.config["trials"],
+            "metric": "balanced_accuracy",
+            "score": winner(self.studies[0]).value,
+            "winner": winners[0],
+            "winners": winners[1:],
+        }
+        config = best | {
+            "swept": {"space": space, "nested": is_nested},
+            "overrides": as_overrides(winners[0]),
+            "tracking": best["tracking"] | {"run_name": None},
+        }
+        conduct(self.plan, config, parent, tuned, {"sweep": facts})

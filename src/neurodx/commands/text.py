@@ -7,14 +7,15 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
+from pkgutil import resolve_name
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
-from hydra.utils import get_object
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from neurodx.commands.overrides import is_list, items, unquoted
+from neurodx.persistence.registry import current_path
 
 # A reader declares the types of its own settings. These belong to no class.
 TEXT = re.compile(r"output_dir|input|storage|study|method|positive|tracking\..+|workers\.cluster")
@@ -30,8 +31,9 @@ def is_text(command: str, key: str) -> bool:
 def reader_takes(config: DictConfig, key: str) -> type | None:
     """`str` or `list`, if the reader declares this setting as a text or as several."""
     try:
-        declared = get_type_hints(get_object(config.data._target_).__init__)[key.partition(".")[2]]
-    except (ImportError, KeyError, NameError, OmegaConfBaseException):
+        reader = resolve_name(current_path(str(config.data._target_)))
+        declared = get_type_hints(reader.__init__)[key.partition(".")[2]]
+    except (ImportError, AttributeError, KeyError, NameError, ValueError):
         return None
     kinds = set(get_args(declared) if get_origin(declared) in (Union, UnionType) else [declared])
     kinds -= {NoneType, Path}

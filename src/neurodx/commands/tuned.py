@@ -6,10 +6,11 @@ from typing import Any
 
 import yaml
 
-from neurodx.commands.config import CIRCUMSTANCES, Config, shown
-from neurodx.commands.places import CONF, choices
+from neurodx.commands.config import CIRCUMSTANCES, Config, escaped, shown
+from neurodx.commands.places import own_folders
 from neurodx.errors import UserError, suggest
 from neurodx.persistence.registry import with_type_ids
+from neurodx.presets import CONF
 
 SWEEP_KEYS = ("search", "trials", "storage", "study", "trials_at_once", "most_failures", "prune")
 GROUPS = ("data", "split", "scheme", "model", "decision")
@@ -44,7 +45,7 @@ def with_settings(config: Config, settings: dict[str, Any]) -> Config:
 def as_experiment(tuned: Config, method: str) -> str:
     """YAML that `train` takes, in which `trainer.*` and `model.*` can still be overridden."""
     kept = {k: v for k, v in tuned.items() if k not in ("choices", *CIRCUMSTANCES)}
-    kept = _escaped(kept)
+    kept = escaped(kept)
     for baseline in _sharing(kept):
         baseline["model"] = "${model}"
     for key, value in kept["trainer"].items():
@@ -54,9 +55,14 @@ def as_experiment(tuned: Config, method: str) -> str:
     for group in GROUPS:
         # A shipped option is named, with what differs from it. A user's own is written out whole.
         option = tuned["choices"][group]
-        if option in choices(group):
-            usual = yaml.safe_load((CONF / group / f"{option}.yaml").read_bytes()).items()
-            kept[group] = dict(item for item in kept[group].items() if item not in usual)
+        files = [folder / group / f"{option}.yaml" for folder in (CONF, *own_folders(None))]
+        usual = [yaml.safe_load(file.read_bytes()) for file in files if file.exists()]
+        if files[0].exists() and set(usual[0]) <= set(kept[group]):
+            kept[group] = {
+                key: value
+                for key, value in kept[group].items()
+                if not all((key, value) in each.items() for each in usual)
+            }
         else:
             option, kept["method"] = None, method
         groups.append({f"override /{group}": option})
@@ -68,10 +74,3 @@ def as_experiment(tuned: Config, method: str) -> str:
 def _sharing(config: Config) -> list[Config]:
     baselines = (config["baselines"] or {}).values()
     return [each for each in baselines if each and each["model"] == config["model"]]
-
-
-def _escaped(node: Any) -> Any:
-    """A copy in which no path or name is taken for an interpolation."""
-    if isinstance(node, dict):
-        return {key: _escaped(value) for key, value in node.items()}
-    return node.replace("${", "\\${") if isinstance(node, str) else node

@@ -6,8 +6,8 @@ from typing import Any
 
 import yaml
 
-from neurodx.commands.places import CONF
 from neurodx.errors import UserError, suggest
+from neurodx.presets import CONF
 
 BASELINE = ("model", "decision", "mc_dropout")
 

@@ -3,16 +3,19 @@
 import pickle
 import sys
 import threading
+import uuid
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import nullcontext
 from importlib.metadata import version
 from logging import CRITICAL, getLogger
 from typing import Any
 
 import cloudpickle
-from distributed import Client, KilledWorker, as_completed
+from distributed import Client, KilledWorker, as_completed, get_worker
 
+from neurodx import progress
 from neurodx.errors import UserError
 
 _one_at_a_time = threading.Lock()  # Jobs set thread limits and seeds for their whole process.
@@ -27,10 +30,9 @@ def on_cluster(
             print(f"Waiting for a worker to join {address}.", file=sys.stderr)
         # Sent once, and as a task: scattered data would not outlive its worker.
         sent = client.submit(pickle.loads, cloudpickle.dumps(shared), pure=False)
+        common = sent, version("neurodx"), _loss_topic(client)
         numbers = {
-            client.submit(
-                _run, cloudpickle.dumps(job), sent, version("neurodx"), pure=False
-            ): number
+            client.submit(_run, cloudpickle.dumps(job), *common, pure=False): number
             for number, job in jobs.items()
         }
         for future in as_completed(numbers, loop=client.loop):
@@ -58,8 +60,26 @@ def _connected(address: str) -> Client:
         ) from error
 
 
-def _run(job: bytes, shared: tuple[Any, ...], needed: str) -> Any:
+def _loss_topic(client: Client) -> str | None:
+    """Where workers report their loss, if anyone listens. The first to do so is followed."""
+    if not (listen := progress.listener()):
+        return None
+    topic = f"neurodx-loss-{uuid.uuid4().hex}"
+    followed: dict[str, str] = {}
+
+    def receive(event: tuple[float, list[Any]]) -> None:
+        worker, loss = event[1]
+        if followed.setdefault("worker", worker) == worker:
+            listen(loss)
+
+    client.subscribe_topic(topic, receive)
+    return topic
+
+
+def _run(job: bytes, shared: tuple[Any, ...], needed: str, topic: str | None) -> Any:
     if (found := version("neurodx")) != needed:
         raise UserError(f"A worker has neurodx {found}, and this is {needed}. Install the same.")
-    with _one_at_a_time:
+    worker = get_worker()
+    reporting = progress.listening(lambda loss: worker.log_event(topic or "", [worker.id, loss]))
+    with _one_at_a_time, reporting if topic else nullcontext():
         return pickle.loads(job)(*shared)

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -23,7 +23,7 @@ from neurodx.redaction import redacted
 if TYPE_CHECKING:
     from neurodx.execution.checkpoints import Checkpoints
 
-UNFINISHED = ".unfinished"
+UNFINISHED, LOCK = ".unfinished", ".lock"
 SWEEP = "sweep"  # a sweep keeps this folder beside the outputs of its winner
 BESIDE = re.compile(rf"{SWEEP}|mlruns|.*\.(db|sqlite3?)([-.]\w+)?")
 
@@ -109,9 +109,8 @@ def chosen(output_dir: str | None, name: str) -> Path:
 def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[Output]:
     """The folder, for this process alone. It must be empty, or hold the same work unfinished."""
     output = Output(folder)
-    is_new = not folder.exists() or folder.parent == Path("outputs")
     _refuse_finished(output)
-    with locked(folder, output.work):
+    with _held(output):
         _refuse_finished(output)  # Another may have finished since.
         now = redacted(identity)
         if changed := differences(output.kept("identity", now), now):
@@ -126,8 +125,6 @@ def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[Output]:
             output.require_ours()
             if not output.has_progress:
                 _discard(output)
-                if is_new and not any(folder.iterdir()):
-                    folder.rmdir()
             elif isinstance(error, KeyboardInterrupt):
                 print(f"To carry on, repeat the command with output_dir={folder}", file=sys.stderr)
             if isinstance(error, OSError) and error.errno and not error.filename:
@@ -136,11 +133,28 @@ def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[Output]:
         _discard(output)
 
 
+@contextmanager
+def _held(output: Output) -> Iterator[None]:
+    """Windows removes no open file, so discarded work loses its lock only after the release."""
+    is_new = not output.folder.exists() or output.folder.parent == Path("outputs")
+    lock = locked(output.folder, output.work)
+    try:
+        with lock:
+            yield
+    finally:
+        if not (output.work / "identity.json").exists():
+            with suppress(OSError):  # A folder that holds anything stays.
+                (output.work / LOCK).unlink(missing_ok=True)
+                output.work.rmdir()
+                if is_new:
+                    output.folder.rmdir()
+
+
 def locked(folder: Path, inner: Path) -> AbstractContextManager[Any]:
     """Make a folder inside an output folder, and lock it."""
     try:
         inner.mkdir(parents=True, exist_ok=True)
-        return FileLock(inner / ".lock").acquire(blocking=False)
+        return FileLock(inner / LOCK).acquire(blocking=False)
     except Timeout:
         raise UserError(f"{folder} is in use by another run. Give another output_dir.") from None
     except OSError as error:
@@ -160,4 +174,8 @@ def _refuse_finished(output: Output) -> None:
 def _discard(output: Output) -> None:
     """The identity goes first, so that nobody carries on from half-removed work."""
     (output.work / "identity.json").unlink(missing_ok=True)
-    shutil.rmtree(output.work, ignore_errors=True)
+    for path in output.work.glob("*"):
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        elif path.name != LOCK:
+            path.unlink()

@@ -6,15 +6,18 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
+import psutil
 from joblib import Parallel, cpu_count, delayed
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 from tqdm import tqdm
 
 from neurodx.errors import UserError, require_count
+from neurodx.execution import relay
 
 Result = TypeVar("Result")
 Jobs = dict[int, Callable[..., Result]]
@@ -96,23 +99,27 @@ def _through_joblib(
 ) -> Iterator[tuple[int, Result]]:
     warnings.filterwarnings("ignore", r"\d+ tasks .*(cancelled|not used)", UserWarning)
     parallel = Parallel(return_as="generator_unordered", batch_size=1, **settings)
-    calls = [delayed(_numbered)(number, job, shared) for number, job in jobs.items()]
-    with closing(parallel(calls)) as results:
-        yield from results
+    with relay.receiving() as losses:
+        calls = [delayed(_numbered)(number, job, shared, losses) for number, job in jobs.items()]
+        with closing(parallel(calls)) as results:
+            yield from results
 
 
 def _numbered(
-    number: int, job: Callable[..., Result], shared: tuple[Any, ...]
+    number: int, job: Callable[..., Result], shared: tuple[Any, ...], losses: Path | None
 ) -> tuple[int, Result]:
-    return number, job(*shared)
+    with relay.sending(losses):
+        return number, job(*shared)
 
 
 def _start_worker(caller: int) -> None:
     """Ctrl-C is for the caller, who stops the workers. If the caller is killed, they follow."""
 
     def watch() -> None:
-        while os.getppid() == caller:
-            time.sleep(0.5)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(caller)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
     tqdm.set_lock(threading.RLock())  # Its own is a semaphore, which a stopped worker would leak.

@@ -4,7 +4,6 @@ import json
 import platform
 from importlib.metadata import version
 
-import numpy as np
 import yaml
 
 from neurodx.data.cohort import Cohort
@@ -15,16 +14,16 @@ Column = dict[str, str | bool]
 
 
 def request_columns(reader: Reader, training: Cohort) -> list[Column]:
-    """MLflow drops every other column, and refuses whole numbers as `double`: those are `any`."""
-    fractional = (np.nan_to_num(training.values) % 1).any(axis=0)
-    whole = set(np.array(training.features)[~fractional])
+    """MLflow drops all others.
+
+    Names are a `string`, or the server would read 007 in a CSV as 7. The rest are `any`, for it
+    refuses a whole number as a `double`; the reader checks them.
+    """
+    subject = reader.settings.get("subject", "subject")
+    names = subject, reader.settings.get("recording")
     return [
-        _column(getattr(reader, "subject", "subject"), "any"),
-        *(
-            _column(name, "double" if needed and name not in whole else "any")
-            | {"required": needed}
-            for name, needed in reader.input_columns(training).items()
-        ),
+        _column(name, "string" if name in names else "any") | {"required": needed}
+        for name, needed in ({subject: True} | reader.input_columns(training)).items()
     ]
 
 

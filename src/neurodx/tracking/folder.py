@@ -6,87 +6,129 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import yaml
 
 from neurodx.evaluation.results import SUMMARY, Results
+from neurodx.evaluation.splits import FINAL
 from neurodx.spreadsheet import write_csv
-from neurodx.tracking.entry import Entry, legal
+from neurodx.tracking import names
+from neurodx.tracking.settings import in_effect, of_baselines
 from neurodx.tracking.tracker import Run
+from neurodx.tracking.update import Data, Model, RunUpdate
 
-# Those of the primary method, under the same names in every experiment.
-SHARED = ["accuracy", "balanced_accuracy", "majority", "precision", "recall", "f1"]
-SHARED += ["auc", "brier", "ece", "coverage", "set_size"]
+ACCURACIES = ("accuracy", "balanced_accuracy")
+FILES = [SUMMARY, "config.yaml", "report.html", "figures/**/*.png", "figures/**/*.svg"]
 OF_A_REPEAT = re.compile(r"(?:figures|passes)/repeat(\d+)[/-]")
+Tables = dict[str, pd.DataFrame]
 
 
-def log_folder(run: Run, folder: Path, tags: dict[str, Any], time: float) -> None:
-    results = Results.read(folder)
+def summary_of(folder: Path, name: str, key: str, time: float) -> RunUpdate:
+    """The primary method's scores, with the settings, data, files and model that they are of."""
+    results, folder = Results.read(folder), folder.resolve()
     summary, tables = results.summary, results.tables
-    files = _files(folder.resolve(), summary["tables"])
-    metrics = _shared(
-        tables["scores"].rename(columns={"mean": "value"}), summary, "sd", "low", "high"
+    settings = yaml.safe_load((folder / "config.yaml").read_bytes())
+    scores = tables["scores"].rename(columns={"mean": "value"})
+    sizes = {
+        "subjects": summary["data"]["subjects"],
+        "test_subjects": _of_headline(tables["subjects"], summary)["subject"].nunique(),
+    }
+    return RunUpdate(
+        params=in_effect(settings, summary["simulated"])
+        | {"method": summary["primary_method"]}
+        | {"baselines": of_baselines(settings, summary["methods"][1:])},
+        tags={key: summary[key] for key in ("verdict", "positive") if summary.get(key)},
+        metrics=_headline(scores, summary) | sizes,
+        files=_files(folder, summary["tables"]).get(None, {})
+        | dict(_matrices(tables["confusion"]))
+        | dict(_rules(_of_saved_model(tables, summary))),
+        data=_data(summary, settings),
+        model=Model(folder / "model", name, key) if (folder / "model").is_dir() else None,
+        time=time,
     )
-    shown = files.get(None, {}) | dict(_matrices(tables["confusion"]))
-    shown |= dict(_rules(_of(0, tables).get("rules")))
-    model = folder.resolve() / "model"
-    run.log(Entry(metrics=metrics, files=shown, model=model, time=time))
+
+
+def log_repeats(run: Run, folder: Path, tags: dict[str, Any], time: float) -> None:
+    results = Results.read(folder)
+    summary, files = results.summary, _files(folder.resolve(), [])
     for repeat in range(summary["repeats"]):
-        own = _of(repeat, tables)
-        metrics = _shared(own["repeats"], summary) | dict(_details(own))
+        own = _of(repeat, results.tables)
+        metrics = _headline(own["repeats"], summary) | dict(_details(own))
         shown = files.get(repeat, {}) | dict(_matrices(own["confusion"]))
         shown |= dict(_rules(own.get("rules")))
         params = {"repeat": repeat, "seed": summary["seed"] + repeat}
-        run.child(f"repeat {repeat}", Entry(params, tags, metrics, shown, time=time))
+        update = RunUpdate(params, tags, metrics, shown, time=time)
+        run.child(f"{run.key}repeat {repeat}", f"repeat {repeat} of {run.name}", update)
 
 
-def _of(repeat: int, tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
-    names = {"repeats", "confusion", "rules", "history", "passes"} & set(tables)
-    return {name: tables[name][tables[name]["repeat"] == repeat] for name in names}
+def _of(repeat: int, tables: Tables) -> Tables:
+    kinds = {"repeats", "confusion", "rules", "history", "passes"} & set(tables)
+    return {kind: tables[kind][tables[kind]["repeat"] == repeat] for kind in kinds}
+
+
+def _of_headline(table: pd.DataFrame, summary: dict[str, Any]) -> pd.DataFrame:
+    """Where the headline is a mean over tasks and the table has no such rows, all tasks'."""
+    rows = table[table["method"] == summary["primary_method"]]
+    is_headline = rows["task"] == summary["headline_task"]
+    return rows[is_headline] if is_headline.any() else rows
+
+
+def _of_saved_model(tables: Tables, summary: dict[str, Any]) -> pd.DataFrame | None:
+    """Its rules. It was trained on everyone or, under a hold-out, it is the first repeat's."""
+    if "rules" not in tables:
+        return None
+    rules = tables["rules"][tables["rules"]["method"] == summary["primary_method"]]
+    repeat = FINAL if (rules["repeat"] == FINAL).any() else 0
+    return rules[rules["repeat"] == repeat].drop(columns=["repeat", "fold"])
+
+
+def _data(summary: dict[str, Any], settings: dict[str, Any]) -> Data:
+    facts = summary["data"]
+    name = f"{'simulated ' * summary['simulated']}{facts['name'][:100]}, n={facts['subjects']}"
+    source = settings.get("input") or settings["data"]["source"]
+    profile = {"num_rows": facts["segments"], "subjects": facts["subjects"]}
+    return Data(name, facts["fingerprint"], str(source), profile | {"classes": facts["classes"]})
 
 
 def _files(folder: Path, tables: list[str]) -> dict[int | None, dict[str, Path | str]]:
     """The run's own files, by the repeat that they belong to, if any."""
     files: dict[int | None, dict[str, Path | str]] = {}
-    names = [SUMMARY, "config.yaml", "report.html", "figures/**/*.png", "passes/*.safetensors"]
-    for name in [*names, *(f"{table}.csv" for table in tables)]:
-        for file in sorted(folder.glob(name)):
+    for pattern in [*FILES, "passes/*.safetensors", *(f"{table}.csv" for table in tables)]:
+        for file in sorted(folder.glob(pattern)):
             place = file.relative_to(folder).as_posix()
             repeat = OF_A_REPEAT.match(place)
             files.setdefault(int(repeat[1]) if repeat else None, {})[place] = file
     return files
 
 
-def _shared(scores: pd.DataFrame, summary: dict[str, Any], *spread: str) -> dict[str, Any]:
-    chosen = scores[
-        (scores["task"] == summary["headline_task"])
-        & (scores["method"] == summary["primary_method"])
-        & (scores["part"] == "test")
-    ]
+def _headline(scores: pd.DataFrame, summary: dict[str, Any]) -> dict[str, Any]:
+    """The primary method's test scores, under the same names in every experiment."""
     metrics = {}
-    for row in chosen.to_dict("records"):
+    for row in _of_headline(scores[scores["part"] == "test"], summary).to_dict("records"):
         name = row["metric"]
-        if row["level"] == "subject" and name in SHARED:
-            metrics[name] = row["value"]
-        if row["level"] == "subject" and name in SHARED[:2]:
-            metrics |= {f"{name}_{each}": row[each] for each in spread}
-        if row["level"] == "segment" and name in SHARED[:2]:
+        if row["level"] == "subject":
+            spreads = ["low", "high", "sd"] if name in ACCURACIES else ["low", "high"]
+            metrics[names.part(name)] = row["value"]
+            metrics |= {f"{names.part(name)}_{each}": row.get(each, np.nan) for each in spreads}
+        elif row["level"] == "segment" and name in ACCURACIES:
             metrics[f"segment_{name}"] = row["value"]
-    return {name: value for name, value in metrics.items() if pd.notna(value)}
+    return {name: value for name, value in metrics.items() if np.isfinite(value)}
 
 
-def _details(tables: dict[str, pd.DataFrame]) -> Iterator[tuple[str, float | list[float]]]:
+def _details(tables: Tables) -> Iterator[tuple[str, float | list[float]]]:
     scores = tables["repeats"]
-    for row in scores[scores["metric"].isin(SHARED[:2])].itertuples():
-        yield f"{row.task}/{row.method}/{row.part}/{row.level}_{row.metric}", row.value
+    for row in scores[scores["metric"].isin(ACCURACIES)].itertuples():
+        yield names.key(row.task, row.method, row.part, f"{row.level}_{row.metric}"), row.value
     if "passes" in tables:
-        for (task, method, part), rows in tables["passes"].groupby(["task", "method", "part"]):
-            yield f"{task}/{method}/{part}/accuracy_by_pass", rows["accuracy"].tolist()
+        for where, rows in tables["passes"].groupby(["task", "method", "part"]):
+            yield names.key(*where, "accuracy_by_pass"), rows["accuracy"].tolist()
     if "history" in tables:
         history = tables["history"]
         for (task, method, fold), rows in history.groupby(["task", "method", "fold"]):
             suffix = f"_fold{fold}" if history["fold"].any() else ""
             for name, curve in rows.filter(like="/").items():
-                yield f"{task}/{method}/{name}{suffix}", curve.dropna().tolist()
+                yield f"{names.key(task, method)}/{name}{suffix}", curve.dropna().tolist()
 
 
 def _matrices(confusion: pd.DataFrame) -> Iterator[tuple[str, str]]:
@@ -100,11 +142,10 @@ def _matrices(confusion: pd.DataFrame) -> Iterator[tuple[str, str]]:
 
 def _rules(rules: pd.DataFrame | None) -> Iterator[tuple[str, str]]:
     for task, rows in () if rules is None else rules.groupby("task", sort=False):
-        kept = rows.drop(columns=["task", "repeat", "fold"]).dropna(axis=1, how="all")
-        yield _table("rules", task, kept)
+        yield _table("rules", task, rows.drop(columns="task").dropna(axis=1, how="all"))
 
 
 def _table(kind: str, task: str, table: pd.DataFrame) -> tuple[str, str]:
     text: Any = StringIO()
     write_csv(table, text)
-    return f"{kind}/{legal(task.replace('/', '_'))}.csv", text.getvalue()
+    return f"{names.key(kind, task)}.csv", text.getvalue()

@@ -9,30 +9,40 @@ from typing import TYPE_CHECKING, Any
 from neurodx.errors import UserError
 from neurodx.redaction import redacted
 from neurodx.tracking.address import Address
+from neurodx.tracking.update import Model
 
 if TYPE_CHECKING:
     import pandas as pd
+    from mlflow import MlflowClient
+    from mlflow.entities import Run
 
     from neurodx.classifier.estimator import SubjectClassifier
 
 NAME = "model"
+KEY = "neurodx.key"  # the tag by which a run or a model is found again
 SCHEMES = ("runs:/", "models:/")
 QUIET = {"MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false", "MLFLOW_LOGGING_LEVEL": "ERROR"}
 
 
-def log_model(folder: Path, run_id: str, tracking_uri: str) -> None:
-    """Log a `model/` folder, an MLflow model as it stands, to a run and to its list of models."""
-    from mlflow import MlflowClient
+def log_model(client: "MlflowClient", run: "Run", model: Model) -> str:
+    """Log a `model/` folder, an MLflow model as it stands, to a run and to the list of models."""
     from mlflow.entities import LoggedModelOutput
 
-    client = MlflowClient(tracking_uri)
-    client.log_artifacts(run_id, str(folder), NAME)
-    run = client.get_run(run_id)
-    if not (run.outputs and run.outputs.model_outputs):  # A run may be logged again.
-        model = client.create_logged_model(run.info.experiment_id, NAME, source_run_id=run_id)
-        client.log_model_artifacts(model.model_id, str(folder))
-        client.finalize_logged_model(model.model_id, "READY")
-        client.log_outputs(run_id, [LoggedModelOutput(model.model_id, step=0)])
+    run_id, experiment = run.info.run_id, run.info.experiment_id
+    client.log_artifacts(run_id, str(model.folder), NAME)
+    found = client.search_logged_models([experiment], f"tags.`{KEY}` = '{model.key}'")
+    if found:
+        logged = found[0]
+    else:
+        name, tags = re.sub(r"[/:.%\"']", "_", model.name), {KEY: model.key}
+        logged = client.create_logged_model(experiment, name, run_id, tags, run.data.params)
+    if logged.status != "READY":
+        client.log_model_artifacts(logged.model_id, str(model.folder))
+        client.finalize_logged_model(logged.model_id, "READY")
+    outputs = client.get_run(run_id).outputs
+    if not (outputs and outputs.model_outputs):  # A run may be logged again.
+        client.log_outputs(run_id, [LoggedModelOutput(logged.model_id, step=0)])
+    return logged.model_id
 
 
 def download_model(uri: str, tracking_uri: str | None, folder: Path) -> Path:

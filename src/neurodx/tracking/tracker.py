@@ -15,40 +15,44 @@ from typing import Any
 
 from neurodx.errors import UserError
 from neurodx.tracking.address import Address
-from neurodx.tracking.clerk import Clerk, TrackingError
-from neurodx.tracking.entry import Entry
+from neurodx.tracking.process import MlflowProcess, TrackingError
+from neurodx.tracking.update import RunUpdate
 
 LAST_WORDS = 5  # seconds for marking a run that has stopped
-_clerks: dict[Address, Clerk] = {}  # The runs of a grid or a sweep share one.
+_processes: dict[Address, MlflowProcess] = {}  # The runs of a grid or a sweep share one.
 
 
 class Tracker:
     """From the `tracking` settings. Make it early: the store is then opened in the background."""
 
     def __init__(
-        self, uri: str | None, experiment: str = "neurodx", tags: Mapping[str, Any] | None = None
+        self,
+        uri: str | None,
+        experiment: str = "neurodx",
+        tags: Mapping[str, Any] | None = None,
+        run_name: str | None = None,  # for the commands, which name their runs
     ) -> None:
         if not experiment:
             raise UserError("tracking.experiment is empty. Give a name.")
         self.address = None if uri is None else Address.of(uri)
         self.experiment, self.tags = experiment, dict(tags or {})
         if self.address:
-            clerk = self.clerk
+            process = self.process
             if self.address.file:
-                clerk.ask("connect")
+                process.ask("connect")
 
     @property
-    def clerk(self) -> Clerk:
+    def process(self) -> MlflowProcess:
         assert self.address
-        if self.address not in _clerks or not _clerks[self.address].alive:
-            for idle in [address for address, clerk in _clerks.items() if not clerk.runs]:
-                _clerks.pop(idle).dismiss()
-            _clerks[self.address] = Clerk(self.address)
-        return _clerks[self.address]
+        if self.address not in _processes or not _processes[self.address].alive:
+            for idle in [address for address, process in _processes.items() if not process.runs]:
+                _processes.pop(idle).dismiss()
+            _processes[self.address] = MlflowProcess(self.address)
+        return _processes[self.address]
 
     def ask(self, what: str, *arguments: Any) -> Future[Any]:
         if self.address:
-            return self.clerk.ask(what, *arguments)
+            return self.process.ask(what, *arguments)
         nothing: Future[None] = Future()
         nothing.set_result(None)
         return nothing
@@ -68,11 +72,11 @@ class Tracker:
         A store that cannot be used is refused at once. If it fails later, the work goes on, and
         a TrackingError is raised at its end.
         """
-        run = Run(self, key or uuid.uuid4().hex)
-        entry = Entry(params or {}, self.tags | dict(tags or {}))
+        run = Run(self, key or uuid.uuid4().hex, name)
+        update = RunUpdate(params or {}, self.tags | dict(tags or {}))
         with run.ending():
             above, started = parent and parent.key, started or time.time()
-            run.tell("begin", run.key, self.experiment, name, above, started, entry)
+            run.tell("begin", run.key, self.experiment, name, above, started, update)
             if self.address and not parent and not _can_be_created(self.address):
                 run.wait("Check tracking.uri and that the store is up, or set tracking.uri=null.")
             yield run
@@ -82,6 +86,7 @@ class Tracker:
 class Run:
     tracker: Tracker
     key: str
+    name: str
     told: list[Future[Any]] = field(default_factory=list)
 
     @property
@@ -96,14 +101,21 @@ class Run:
             return "{}/#/experiments/{}/runs/{}".format(address.uri, *self.told[0].result())
         return f"runs:/{self.id} in {address}" if address else None
 
-    def log(self, entry: Entry) -> None:
-        self.tell("log", self.key, entry)
+    def log(self, update: RunUpdate) -> None:
+        self.tell("log", self.key, update)
 
-    def child(self, name: str, entry: Entry, status: str = "FINISHED") -> None:
-        """A run under this one that is over. Logged again under the same name, it stays one."""
-        key, when = uuid.uuid5(uuid.NAMESPACE_OID, self.key + name).hex, entry.time or time.time()
-        self.tell("begin", key, self.tracker.experiment, name, self.key, when, entry)
-        self.tell("end", key, status, when)
+    def child(
+        self,
+        key: str,
+        name: str,
+        update: RunUpdate,
+        status: str = "FINISHED",
+        started: float | None = None,
+    ) -> None:
+        """A run under this one that is over. Logged again with the same key, it stays one."""
+        key, ended = uuid.uuid5(uuid.NAMESPACE_OID, key).hex, update.time or time.time()
+        self.tell("begin", key, self.tracker.experiment, name, self.key, started or ended, update)
+        self.tell("end", key, status, ended)
 
     def tell(self, what: str, *arguments: Any) -> None:
         self.told.append(self.tracker.ask(what, *arguments))
@@ -131,7 +143,7 @@ class Run:
             if status == "KILLED":
                 self.tell("abandon")  # A child may have been begun, and its end cancelled.
             if wait(self.told[-1:], LAST_WORDS).not_done:
-                self.tracker.clerk.dismiss()
+                self.tracker.process.dismiss()
             raise
 
 

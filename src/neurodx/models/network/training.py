@@ -19,6 +19,7 @@ from neurodx.models.network.devices import full_precision
 from neurodx.models.network.epochs import RunEpoch, replayed_epochs, sharded_epochs
 from neurodx.models.network.training_data import TrainingData
 from neurodx.models.network.training_state import History, TrainingState
+from neurodx.progress import report_loss
 
 SIDE_BY_SIDE = 16  # networks on a GPU at once
 
@@ -39,9 +40,11 @@ class TrainingModule(pl.LightningModule):
         self.run_epoch()
 
     def on_train_epoch_end(self) -> None:
-        for state in (each for each in self.states if not each.finished):
+        active = [each for each in self.states if not each.finished]
+        for state in active:
             state.end_epoch()
             self.bar.update()
+        report_loss(active[0].history["train/loss"][-1])
         self.trainer.should_stop = all(state.finished for state in self.states)
 
 

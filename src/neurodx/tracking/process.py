@@ -1,6 +1,6 @@
-"""MLflow in a process of its own, the clerk, which keeps the `Ledger`.
+"""MLflow in a process of its own, which holds the `MlflowWriter`.
 
-Importing MLflow and creating a store take seconds, which then pass beside the training. The clerk
+Importing MLflow and creating a store take seconds, which then pass beside the training. The process
 also outlives a caller that is killed, for long enough to mark its runs so.
 """
 
@@ -18,22 +18,31 @@ from neurodx.errors import UserError
 from neurodx.redaction import redacted
 from neurodx.tracking.address import Address
 
+# Ctrl-C is for the caller, whose end shows as the end of stdin. Both import the same neurodx.
+PROGRAM = f"""
+import signal, sys
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+sys.path[:] = sys.argv[1:]
+from {__name__} import serve
+serve()
+"""
+
 
 class TrackingError(UserError):
     """The store did not do what it was asked."""
 
 
-class Clerk:
+class MlflowProcess:
     def __init__(self, address: Address) -> None:
         self.address = address
         self.runs: set[str] = set()  # the keys of those that are open
         self._failures: list[str] = []  # since none was
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+            [sys.executable, "-P", "-c", PROGRAM, *sys.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,  # Ctrl-C is for the caller.
+            start_new_session=os.name == "posix",  # It then also outlives a closed terminal.
         )
         self._queue = ThreadPoolExecutor(1)
         atexit.register(self.dismiss)
@@ -43,7 +52,7 @@ class Clerk:
         return self._process.poll() is None
 
     def ask(self, what: str, *arguments: Any) -> Future[Any]:
-        """Call a method of the ledger, after all that was asked before."""
+        """Call a method of the writer, after all that was asked before."""
         if not self.runs:
             self._queue.submit(self._failures.clear)
         if what == "begin":
@@ -78,18 +87,18 @@ def serve() -> None:
     gc.set_threshold(100_000)  # A tenth of its start-up would be collecting.
 
     from neurodx.tracking.connection import cause
-    from neurodx.tracking.ledger import Ledger
+    from neurodx.tracking.writer import MlflowWriter
 
-    ledger = None
+    writer = None
     with suppress(OSError, EOFError, pickle.UnpicklingError):
         while True:
             address, what, arguments = pickle.load(sys.stdin.buffer)
             try:
-                ledger = ledger or Ledger(address)
-                answer = None, getattr(ledger, what)(*arguments)
+                writer = writer or MlflowWriter(address)
+                answer = None, getattr(writer, what)(*arguments)
             except Exception as error:
                 answer = redacted(cause(error)), None
             pickle.dump(answer, answers)
             answers.flush()
-    if ledger:
-        ledger.abandon()
+    if writer:
+        writer.abandon()

@@ -1,23 +1,28 @@
 """Runs in an MLflow store: opened, filled in batches, and closed."""
 
+import getpass
+import json
 import os
 import time
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run, RunTag
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
 
 from neurodx.tracking.address import Address
 from neurodx.tracking.connection import BRIEF, PATIENT, connect
-from neurodx.tracking.entry import Entry, flat, legal
+from neurodx.tracking.model import KEY, log_model
+from neurodx.tracking.names import flat
+from neurodx.tracking.update import Data, RunUpdate
 
-KEY, PARENT = "neurodx.key", "mlflow.parentRunId"
+PARENT = "mlflow.parentRunId"
 FOR_TRAINING = {"mlflow.experimentKind": "custom_model_development"}
 
 
-class Ledger:
+class MlflowWriter:
     """Runs go by a key of the caller's choosing, who so need not wait for MLflow to give an id."""
 
     def __init__(self, address: Address) -> None:
@@ -45,44 +50,54 @@ class Ledger:
             )
         return found.experiment_id
 
-    def find(self, experiment: str, key: str) -> Run | None:
-        query = f"tags.`{KEY}` = '{key}'"
-        return next(iter(self.client.search_runs([self.experiment(experiment)], query)), None)
-
     def begin(
-        self, key: str, experiment: str, name: str, parent: str | None, started: float, entry: Entry
+        self,
+        key: str,
+        experiment: str,
+        name: str,
+        parent: str | None,
+        started: float,
+        update: RunUpdate,
     ) -> tuple[str, str]:
         """Open a run, or the one that has this key already. Returns its experiment's id and own."""
-        if run := self.find(experiment, key):
+        number = self.experiment(experiment)
+        above = {PARENT: self.open[parent].info.run_id} if parent else {}
+        if found := self.client.search_runs([number], f"tags.`{KEY}` = '{key}'"):
+            run = found[0]
             self.client.update_run(run.info.run_id, "RUNNING")
+            update.tags = {**update.tags, **above}
         else:
-            tags = {KEY: key} | ({PARENT: self.open[parent].info.run_id} if parent else {})
-            number = self.experiment(experiment)
+            tags = {KEY: key, "mlflow.user": _user(), "mlflow.source.name": "neurodx"} | above
             run = self.client.create_run(number, int(started * 1000), tags, name)
         self.open[key] = run
-        self.log(key, entry)
-        return run.info.experiment_id, run.info.run_id
+        self.log(key, update)
+        return number, run.info.run_id
 
-    def log(self, key: str, entry: Entry) -> None:
-        run, now = self.open[key], int((entry.time or time.time()) * 1000)
+    def log(self, key: str, update: RunUpdate) -> None:
+        run, now = self.open[key], int((update.time or time.time()) * 1000)
+        run_id = run.info.run_id
+        of: dict[str, str] = {}  # the dataset and the model that the metrics are of
+        # MLflow refuses to change a parameter, and the data may have moved since a first attempt.
+        params = {name: text for name, text in flat(update.params) if name not in run.data.params}
+        run.data.params.update(params)
+        if update.data:
+            self.client.log_inputs(run_id, [DatasetInput(_dataset(update.data))])
+            of |= {"dataset_name": update.data.name, "dataset_digest": update.data.fingerprint}
+        if update.model:
+            of["model_id"] = log_model(self.client, run, update.model)
         metrics = [
-            Metric(legal(name), value, now, step)
-            for name, values in entry.metrics.items()
+            Metric(name, value, now, update.first_step + step, **of)
+            for name, values in update.metrics.items()
             for step, value in enumerate(values if isinstance(values, list) else [values])
         ]
-        # MLflow refuses to change a parameter, and the data may have moved since a first attempt.
-        params = [Param(*each) for each in flat(entry.params) if each[0] not in run.data.params]
-        tags = [RunTag(*each) for each in flat(entry.tags)]
-        self.client.log_batch(run.info.run_id, metrics, params, tags, synchronous=True)
-        for place, file in entry.files.items():
+        tags = [RunTag(*each) for each in flat(update.tags)]
+        new = [Param(*each) for each in params.items()]
+        self.client.log_batch(run_id, metrics, new, tags, synchronous=True)
+        for place, file in update.files.items():
             if isinstance(file, Path):
-                self.client.log_artifact(run.info.run_id, file, place.rpartition("/")[0] or None)
+                self.client.log_artifact(run_id, file, place.rpartition("/")[0] or None)
             else:
-                self.client.log_text(run.info.run_id, file, place)
-        if entry.model:
-            from neurodx.tracking.model import log_model
-
-            log_model(entry.model, run.info.run_id, self.address.uri)
+                self.client.log_text(run_id, file, place)
 
     def end(self, key: str, status: str, ended: float | None = None) -> None:
         if run := self.open.pop(key, None):
@@ -103,3 +118,14 @@ class Ledger:
         for each in self.client.list_artifacts(run_id):
             if each.path.endswith((".json", ".csv", ".yaml")):
                 self.client.download_artifacts(run_id, each.path, str(folder))
+
+
+def _dataset(data: Data) -> Dataset:
+    source, profile = json.dumps({"uri": data.source}), json.dumps(data.profile)
+    return Dataset(data.name, data.fingerprint, "local", source, profile=profile)
+
+
+def _user() -> str:
+    with suppress(KeyError, OSError, ImportError):  # A container's user may have no name.
+        return os.environ.get("MLFLOW_TRACKING_USERNAME") or getpass.getuser()
+    return "unknown"

@@ -1,0 +1,97 @@
+"""`run.json`: when and from what a run was made, so that it can be logged at any time."""
+
+import json
+import os
+import subprocess
+import time
+import uuid
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from textwrap import shorten
+from typing import Any, Self
+
+from neurodx.commands.config import Config
+from neurodx.commands.dvc import dvc_hash
+from neurodx.commands.overrides import is_circumstance, key_of
+from neurodx.data.cohort import Cohort
+from neurodx.errors import UserError
+from neurodx.redaction import redacted
+
+FILE = "run.json"
+SHOWN_ELSEWHERE = ("experiment", "data.source", "input", "storage", "study")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    name: str
+    key: str  # finds its MLflow run again
+    started: float
+    tags: dict[str, Any]
+
+    @classmethod
+    def new(cls, name: str, config: Config, cohort: Cohort, key: str | None = None) -> Self:
+        key = key or uuid.uuid4().hex
+        title = config["tracking"].get("run_name") or titled(name, _variant(config), key)
+        tags = {"experiment": name} | _tags(config, cohort)
+        return cls(title + " (simulated)" * cohort.simulated, key, time.time(), tags)
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        try:
+            return cls(**json.loads((folder / FILE).read_bytes()))
+        except (OSError, ValueError, TypeError) as error:
+            raise UserError(
+                f"{folder}: no {FILE} to read. Give a finished run's folder."
+            ) from error
+
+    def write(self, folder: Path) -> None:
+        (folder / FILE).write_text(json.dumps(asdict(self), indent=2), encoding="utf-8")
+
+
+def titled(name: str, settings: Iterable[str], key: str) -> str:
+    """As `gait_psmerge bins=4 #3fa2`: what it is, how it differs, and what tells it from a twin."""
+    short = []
+    for setting in settings:
+        path, equals, value = setting.partition("=")
+        short.append(path.lstrip("+").rpartition(".")[2] + equals + redacted(value))
+    return " ".join(
+        filter(None, [name, shorten(" ".join(short), 40, placeholder="…"), f"#{key[:4]}"])
+    )
+
+
+def _variant(config: Config) -> list[str]:
+    """What the user asked for. A DVC stage's command line is the same for every variant."""
+    if "DVC_STAGE" in os.environ:
+        return os.environ.get("DVC_EXP_NAME", "").split()
+    typed = (each for each in config["overrides"] if not is_circumstance(each))
+    return [each for each in typed if key_of(each) not in SHOWN_ELSEWHERE]
+
+
+def _tags(config: Config, cohort: Cohort) -> dict[str, Any]:
+    """Which code, which state of the user's project and which data a run stands on."""
+    commit = _git("rev-parse", "HEAD")
+    changes = commit and _git("status", "--porcelain", "-uno", "--", ":/", ":!dvc.lock")
+    tags = {
+        "simulated": str(cohort.simulated).lower(),
+        "data_fingerprint": cohort.fingerprint,
+        "dvc_hash": dvc_hash(str(config.get("input") or config["data"]["source"])),
+        "dvc_experiment": os.environ.get("DVC_EXP_NAME"),
+        "neurodx_version": version("neurodx"),
+        "mlflow.source.git.commit": commit,
+        "git_commit": commit,
+        "git_dirty": commit and str(bool(changes)).lower(),
+    }
+    own = redacted(config["tracking"]["tags"] or {})
+    return own | {key: value for key, value in tags.items() if value}
+
+
+def _git(*arguments: str) -> str | None:
+    """Asks the repository in which the command runs."""
+    command = ["git", "--no-optional-locks", *arguments]
+    try:
+        answer = subprocess.check_output(command, stderr=subprocess.DEVNULL)
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return answer.decode(errors="replace").strip()

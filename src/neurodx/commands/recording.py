@@ -1,0 +1,88 @@
+"""What `train` and `evaluate` share: results go to an output folder, and from there to MLflow."""
+
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from neurodx.commands.config import CIRCUMSTANCES, Config, shown
+from neurodx.commands.provenance import Provenance
+from neurodx.data.cohort import Cohort
+from neurodx.execution import output
+from neurodx.tracking import Run, Tracker, TrackingError
+from neurodx.tracking.settings import in_effect
+
+if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not wait for it.
+    from neurodx.evaluation.results import Results
+
+
+def settings_of(config: Config) -> Config:
+    return {key: value for key, value in config.items() if key not in CIRCUMSTANCES}
+
+
+def record(
+    name: str,
+    config: Config,
+    cohort: Cohort,
+    identity: Config,
+    work: Callable[[output.Output, Run], "Results"],
+    parent: Run | None = None,
+) -> Path:
+    """Do the work as a tracked run, in a folder that only work of this identity may carry on."""
+    from neurodx.reporting import console
+
+    tracker, settings, results = Tracker(**config["tracking"]), settings_of(config), None
+    with output.claimed(output.chosen(config["output_dir"], name), identity) as out:
+        provenance = Provenance(**out.kept("run", asdict(Provenance.new(name, config, cohort))))
+        try:
+            with tracked(tracker, provenance, in_effect(settings, cohort.simulated), parent) as run:
+                print(*cohort.summary(), sep="\n", file=sys.stderr)
+                results = _published(work(out, run), settings, provenance, out)
+                print(console.summary(results), f"Report: {out.folder / 'report.html'}", sep="\n")
+                if results.classifier is not None:
+                    print(f"Model:  {out.folder / 'model'}")
+                sys.stdout.flush()
+                log_folder(run, out.folder)
+            if tracker.address:
+                print(f"MLflow: {run.place}")
+        except TrackingError as error:
+            if results is None:
+                raise
+            remedy = f'neurodx log output_dir="{out.folder}" and the same tracking.uri'
+            print(
+                f"neurodx: {error} The results are whole. Log them with {remedy}.", file=sys.stderr
+            )
+    return out.folder
+
+
+def tracked(
+    tracker: Tracker, provenance: Provenance, params: Config, parent: Run | None = None
+) -> AbstractContextManager[Run]:
+    name, key, started = provenance.name, provenance.key, provenance.started
+    return tracker.run(name, params, provenance.tags, key, parent, started)
+
+
+def log_folder(run: Run, folder: Path, repeats: bool = True) -> None:
+    from neurodx.tracking.folder import log_repeats, summary_of
+
+    if run.tracker.address:
+        provenance = Provenance.read(folder)
+        run.log(summary_of(folder, provenance.name, provenance.key, provenance.started))
+        if repeats:
+            log_repeats(run, folder, provenance.tags, provenance.started)
+
+
+def _published(
+    results: "Results", settings: Config, provenance: Provenance, out: output.Output
+) -> "Results":
+    from neurodx.evaluation.results import SUMMARY
+
+    with out.publishing(last=SUMMARY) as draft:
+        if results.classifier is not None:
+            results.classifier.save(draft / "model")
+        (draft / "config.yaml").write_text(shown(settings), encoding="utf-8")
+        provenance.write(draft)
+        results.write_into(draft)
+    return results

@@ -1,0 +1,52 @@
+"""Bringing a training's loss from the workers to the caller, who follows one of them."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from neurodx import progress
+
+PAUSE = 0.5  # seconds between looks
+
+
+@contextmanager
+def receiving() -> Iterator[Path | None]:
+    """A folder for local workers to write to. Unlike a queue, it stands a worker's death."""
+    if not (listen := progress.listener()):
+        yield None
+        return
+    stop = threading.Event()
+    with TemporaryDirectory(prefix="neurodx-", ignore_cleanup_errors=True) as folder:
+        follower = threading.Thread(target=_follow, args=(Path(folder), listen, stop), daemon=True)
+        follower.start()
+        try:
+            yield Path(folder)
+        finally:
+            stop.set()
+            follower.join()
+
+
+def sending(folder: Path | None) -> AbstractContextManager[None]:
+    """In a worker."""
+    if folder is None:
+        return nullcontext()
+
+    def write(loss: float) -> None:
+        with (folder / str(os.getpid())).open("a", encoding="ascii") as file:
+            file.write(f"{loss}\n")
+
+    return progress.listening(write)
+
+
+def _follow(folder: Path, listen: progress.Listener, stop: threading.Event) -> None:
+    file, heard, is_last = None, 0, False
+    while not is_last:
+        is_last = stop.wait(PAUSE)
+        if file := file or next(folder.glob("*"), None):
+            whole_lines = file.read_bytes().split(b"\n")[:-1]
+            for line in whole_lines[heard:]:
+                listen(float(line))
+            heard = len(whole_lines)
