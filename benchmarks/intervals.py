@@ -126,7 +126,7 @@ SETTINGS = [
     *(Setting(*each) for each in product((30, 80, 200), (1, 10), SIGNALS)),
     *(Setting(100, 10, signal, "one ill in five") for signal in SIGNALS),
     *(Setting(120, 10, signal, "families of 4") for signal in SIGNALS),
-    *(Setting(120, 1, signal, "3 sites") for signal in SIGNALS),
+    *(Setting(people, 1, signal, "3 sites") for people in (120, 600) for signal in SIGNALS),
     *(Setting(people, 1, signal, "frozen model") for people in (30, 200) for signal in SIGNALS),
 ]
 

@@ -1,7 +1,7 @@
 """All that is computed from the held-out answers, as tables and as entries of the summary."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -151,7 +151,9 @@ class Evidence:
         if (sites := sites_of(self.cohort)) is not None:
             scored = sites.to_numpy()[self._scored]
             levels = {site: scored == site for site in sorted(set(scored))}
-            for row in confounders.by_level(self._tasks[task], self._focus(task), levels):
+            # A site's people are never parted, so for them the model is a frozen one.
+            answers = replace(self._tasks[task], sample=self._tasks[task].sample.independent())
+            for row in confounders.by_level(answers, self._focus(task), levels):
                 yield {"group": row.pop("level")} | row
 
 

@@ -1,7 +1,7 @@
 """Intervals, from each subject's part in a score's error. Repeats and segments add no people."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -74,13 +74,15 @@ class Sample:
 
     def people(self, score: Estimate) -> Any:
         """How many independent people would give a share as surely."""
-        binomial, found = score.value * (1 - score.value), []
+        people, binomial = 1 / (score.weights**2).sum(), score.value * (1 - score.value)
         # A share all but tells its own variance, so Student's factor has little to add.
         freedom = LEAST_FREEDOM if self.trained else np.inf
-        for variance, units, widening in self._variances(score.errors, score.weights, freedom):
-            # One imagined unit keeps a perfect score, which has no variance, from being certain.
-            found.append((units * binomial + 1) / (units * variance + 1 / units) / widening)
-        return np.min(found, axis=0) / (1 + score.training)
+        # One imagined person keeps a perfect score, which has no variance, from being certain.
+        found = [
+            (people * binomial + 1) / (people * variance + 1 / people) / widening
+            for variance, widening in self._variances(score, freedom)
+        ]
+        return np.min(found, axis=0)
 
     def of_share(self, score: Estimate) -> Interval:
         """For a frozen model Clopper and Pearson's interval; else Wilson's, as that is widened."""
@@ -89,9 +91,7 @@ class Sample:
         return Interval(value, np.clip(bounds[0], 0, value)[()], np.clip(bounds[1], value, 1)[()])
 
     def of_number(self, score: Estimate) -> Interval:
-        found = self._variances(score.errors, score.weights)
-        variance = max(variance * widening for variance, _, widening in found)
-        margin = Z * np.sqrt(variance * (1 + score.training))
+        margin = Z * np.sqrt(max(each * widening for each, widening in self._variances(score)))
         return Interval(score.value, score.value - margin, score.value + margin)
 
     def of_difference(self, first: Estimate, second: Estimate) -> Interval:
@@ -100,28 +100,26 @@ class Sample:
         # The more two methods agree, the more of what training adds is common to both, and cancels.
         unlike = min(np.sqrt((errors**2).sum() / apart), 1) if apart else 0
         training = unlike * max(first.training, second.training)
+        gain = Estimate(np.array([first.value - second.value]), errors, first.weights, training)
         # Two imagined people who disagree keep equal answers from being a certain tie.
         imagined = 2 * (first.weights**2).sum() ** 2
-        variance = max(
-            widening * (variance + max(variance * training, imagined))
-            for variance, _, widening in self._variances(errors, first.weights)
-        )
-        value, margin = first.value - second.value, Z * np.sqrt(variance)
-        return Interval(value, max(value - margin, -1), min(value + margin, 1))
+        plain = self._variances(replace(gain, training=0))
+        variances = [each * widening for each, widening in self._variances(gain)]
+        margin = Z * np.sqrt(max(*variances, *((each + imagined) * few for each, few in plain)))
+        return Interval(gain.value, max(gain.value - margin, -1), min(gain.value + margin, 1))
 
-    def _variances(
-        self, errors: np.ndarray, weights: np.ndarray, freedom: float = 2
-    ) -> list[tuple[Any, float, float]]:
-        """Over subjects, then over groups: the variance, the units, and a factor for few units."""
-        people = 1 / (weights**2).sum()
-        found = [((errors**2).sum(axis=-1), people, _few(weights, freedom))]
-        if self.groups is not None:
-            shares = np.bincount(self.groups, weights)
-            if np.count_nonzero(shares) >= FEWEST_GROUPS:
-                sums = np.zeros((len(shares), *errors.shape[:-1]))
-                np.add.at(sums, self.groups, errors.T)
-                found.append(((sums**2).sum(axis=0), people, _few(shares, FEWEST_GROUPS - 1)))
-        return found
+    def _variances(self, score: Estimate, freedom: float = 2) -> Iterator[tuple[Any, float]]:
+        """Over subjects, then over groups: the variance, and the factor that widens it."""
+        yield (score.errors**2).sum(axis=-1), _few(score.weights, freedom) * (1 + score.training)
+        if self.groups is None:
+            return
+        shares = np.bincount(self.groups, score.weights)
+        if np.count_nonzero(shares) >= FEWEST_GROUPS:
+            sums = np.zeros((len(shares), *score.errors.shape[:-1]))
+            np.add.at(sums, self.groups, score.errors.T)
+            # For a few sites Student's factor is large, and too much for training's part.
+            few = _few(shares, FEWEST_GROUPS - 1)
+            yield (sums**2).sum(axis=0), few + np.sqrt(few) * score.training
 
 
 def _few(weights: np.ndarray, least: float) -> float:

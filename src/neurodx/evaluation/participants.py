@@ -23,7 +23,7 @@ def participants(cohort: Cohort) -> pd.DataFrame:
         {"characteristic": "subjects", "label": label, "subjects": who.sum(), "share": who.mean()}
         for label, who in classes.items()
     ]
-    amounts = {f"{cohort.segment}s": cohort.counts}
+    amounts = {f"{cohort.segment}s": cohort.whole_counts}
     if cohort.recordings is not None:
         amounts = {"recordings": np.bincount(cohort.recordings.owners)} | amounts
     for name, values in amounts.items():

@@ -55,7 +55,7 @@ def checks_of(cohort: Cohort, covariates: pd.DataFrame) -> list[Check]:
     by_subject = segments.groupby(cohort.owners)
     gaps = 1 - by_subject.count().to_numpy() / cohort.counts[:, None]
     gaps = gaps[:, gaps.any(axis=0)] if gaps.any() else gaps[:, :1]
-    checks = [Check(f"{cohort.segment} count", COUNT, cohort.counts[:, None] * 1.0)]
+    checks = [Check(f"{cohort.segment} count", COUNT, cohort.whole_counts[:, None] * 1.0)]
     known = [Check(str(name), COVARIATE, as_numbers(each)) for name, each in covariates.items()]
     if len(known) > 1:
         known.append(Check(ALL_COVARIATES, COVARIATES, np.hstack([c.values for c in known]), 12))

@@ -102,7 +102,7 @@ def _pooled(table: pd.DataFrame, sums: list[str]) -> pd.DataFrame:
 
 
 def _split(cohort: Cohort, folds: Sequence[Fold]) -> pd.DataFrame:
-    who = {"subject": cohort.subjects, "label": cohort.labels, "segments": cohort.counts}
+    who = {"subject": cohort.subjects, "label": cohort.labels, "segments": cohort.whole_counts}
     return table_of(
         [{"repeat": each.repeat, "fold": each.number, "part": each.parts} | who for each in folds]
     )[["repeat", "fold", "part", *who]]
@@ -145,7 +145,7 @@ def _data(cohort: Cohort) -> dict[str, Any]:
         "fingerprint": cohort.fingerprint,
         "classes": list(cohort.classes),
         "subjects": len(cohort),
-        "segments": int(cohort.counts.sum()),
+        "segments": int(cohort.whole_counts.sum()),
         "segment": cohort.segment,
         "waveform": cohort.waveform,
         "features": list(cohort.features),
