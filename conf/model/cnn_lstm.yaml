@@ -10,6 +10,7 @@ filters: 128
 units: 100
 patience: null # epochs without gain, on subjects set aside from training, before it stops
 class_weight: null # or balanced
+scaling: standard # or rank, which no outlier can stretch
 view: # how time steps are cut up; waveforms are taken as they are
   _target_: neurodx.views.segments.Windows
   length: 32

@@ -10,6 +10,7 @@ import sys
 import numpy as np
 import pytest
 import torch
+from scipy.stats import rankdata
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import check_estimator
@@ -18,6 +19,7 @@ from neurodx.errors import UserError
 from neurodx.models.network import MCDropoutClassifier
 from neurodx.models.network.devices import SAMPLES_AT_ONCE
 from neurodx.models.network.passes import LOGITS_AT_ONCE
+from neurodx.models.network.scaling import QUANTILES, channel_quantiles, ranked
 from neurodx.models.network.training_data import hold_out, loss_weights
 from neurodx.models.network.training_state import TrainingState
 from neurodx.persistence.codec import decode, encode
@@ -54,6 +56,24 @@ def test_learns_at_any_scale(accelerator):
     assert list(model.history_) == ["train/loss", "train/accuracy"]
     assert len(model.history_["train/loss"]) == 20
     assert model.history_["train/loss"][-1] < model.history_["train/loss"][0] / 2
+
+
+def test_ranks_are_those_of_the_training_data():
+    random = np.random.default_rng(0)
+    X = np.stack(
+        [random.lognormal(0, 3, (50, 20)), random.poisson(1, (50, 20)), np.ones((50, 20))], 1
+    )
+    quantiles = channel_quantiles(X)
+    expected = rankdata(X.swapaxes(0, 1).reshape(3, -1), axis=1) / 1000
+    found = ranked(X, quantiles).swapaxes(0, 1).reshape(3, -1) / QUANTILES
+    np.testing.assert_allclose(found, expected, atol=0.025)
+    np.testing.assert_array_equal(ranked(X + 1e99, quantiles)[0, :, 0] / QUANTILES, found.max(1))
+
+
+def test_under_ranks_an_outlier_flattens_nothing(accelerator):
+    (X, y, _), (unseen, truth, _) = waves(), waves(seed=1)
+    X[0, 0] = 1e9
+    assert small(accelerator, max_epochs=20, scaling="rank").fit(X, y).score(unseen, truth) > 0.9
 
 
 def test_a_segments_passes_do_not_depend_on_its_batch(accelerator):
@@ -180,6 +200,7 @@ def test_a_nan_loss_fails_and_leaves_no_model(accelerator):
         ("learning_rate", float("nan")),
         ("accelerator", "tpu"),
         ("patience", 0),
+        ("scaling", "robust"),
         ("class_weight", "equal"),
         ("random_state", -1),
     ],

@@ -27,6 +27,7 @@ TYPES = {
     #
     "view/described_windows": "neurodx.views.described_windows.DescribedWindows",
     "view/description": "neurodx.views.description.Description",
+    "view/frames": "neurodx.views.frames.Frames",
     "view/gait_description": "neurodx.views.gait_description.GaitDescription",
     "view/gait_windows": "neurodx.views.gait_windows.GaitWindows",
     "view/rows": "neurodx.views.segments.Rows",

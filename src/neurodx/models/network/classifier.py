@@ -11,10 +11,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from neurodx.errors import UserError
+from neurodx.models.network.scaling import channel_quantiles, channel_scales, ranked
 from neurodx.models.network.settings import check_settings
 from neurodx.models.network.training_data import (
     TrainingData,
-    channel_scales,
     dropout_masks,
     hold_out,
     loss_weights,
@@ -49,6 +49,8 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
     class_weight : "balanced" or dict, optional
     progress : bool
         Show a bar on a terminal.
+    scaling : str
+        "standard" standardises each channel; "rank" takes its rank in the training data first.
 
     Examples
     --------
@@ -60,6 +62,7 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
 
     weights_: dict[str, np.ndarray]
     history_: dict[str, list[float]]
+    quantiles_: np.ndarray | None = None
 
     def __init__(
         self,
@@ -75,6 +78,7 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
         patience: int | None = None,
         class_weight: str | dict | None = None,
         progress: bool = False,
+        scaling: str = "standard",
     ) -> None:
         self.max_epochs = max_epochs
         self.batch_size = batch_size
@@ -88,6 +92,7 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
         self.patience = patience
         self.class_weight = class_weight
         self.progress = progress
+        self.scaling = scaling
 
     def fit(
         self,
@@ -175,6 +180,8 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
             raise UserError("The training segments hold one class only; the network needs two.")
         segments = _with_channels(values)
         self.segment_shape_ = segments.shape[1:]
+        self.quantiles_ = channel_quantiles(segments) if self.scaling == "rank" else None
+        segments = self._ranked(segments)
         self.mean_, self.scale_ = channel_scales(segments)
         source = np.random.RandomState() if self.random_state is None else self.random_state
         self.seed_ = int(check_random_state(source).randint(2**31))
@@ -191,6 +198,9 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
             on_gpu=on_gpu,
             settings=self.get_params(),
         )
+
+    def _ranked(self, segments: np.ndarray) -> np.ndarray:
+        return segments if self.quantiles_ is None else ranked(segments, self.quantiles_)
 
     def _masks(self) -> np.ndarray:
         check_settings(self.get_params())
@@ -210,7 +220,8 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
             )
         from neurodx.models.network.passes import Passes
 
-        passes = Passes(self.weights_, segments, np.stack([self.mean_, self.scale_]), on_gpu)
+        standard = np.stack([self.mean_, self.scale_])
+        passes = Passes(self.weights_, self._ranked(segments), standard, on_gpu)
         if on_gpu:  # This costs nothing while the GPU works.
             assert_all_finite(values, input_name="X")
         return passes

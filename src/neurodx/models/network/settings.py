@@ -44,6 +44,7 @@ RULES: dict[str, Rule] = {
         (SEED, lambda value: IS_SEED(value) or isinstance(value, np.random.RandomState))
     ),
     "accelerator": ("auto, cpu or gpu", lambda value: value in ("auto", "cpu", "gpu")),
+    "scaling": ("standard or rank", lambda value: value in ("standard", "rank")),
     "learning_rate": ("a number above 0", lambda value: _number(value) and value > 0),
     "dropout": ("at least 0 and under 1", lambda value: _number(value) and 0 <= value < 1),
     "class_weight": _optional(("'balanced' or a weight of 0 or more for each class", _weights)),

@@ -24,16 +24,6 @@ class TrainingData:
     settings: dict[str, Any]
 
 
-def channel_scales(segments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each channel's mean and standard deviation, as columns. A constant one is only centred."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        mean = segments.mean(axis=(0, 2), dtype=np.float64)[:, None]
-        spread = segments.std(axis=(0, 2), dtype=np.float64)[:, None]
-    if not np.isfinite(spread).all():
-        raise UserError("Some training values are too large to square. Check their units.")
-    return mean, np.where(spread > 1e-12 * np.abs(mean), spread, 1.0)
-
-
 def dropout_masks(random: np.random.Generator, count: int, units: int, rate: float) -> np.ndarray:
     """Rows of 0 and 1 / (1 - rate), so that each unit keeps its mean."""
     return (random.random((count, units), np.float32) >= rate) * np.float32(1 / (1 - rate))
