@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from neurodx.evaluation.results import Results
 from neurodx.reporting import checks, headline, measures, scores
-from neurodx.reporting.reading import Reading, task_name
+from neurodx.reporting.reading import Reading
 from neurodx.reporting.table import WIDTH
 
 SIMULATED = "Simulated data: these scores say nothing about real people."
@@ -51,9 +51,7 @@ def _as_in_the_paper(run: Reading) -> Iterator[str]:
 
 
 def _over(run: Reading) -> str:
-    return f", {task_name(run.headline_task)}" + f", mean of {run.repeats} repeats" * (
-        run.repeats > 1
-    )
+    return run.named("", run.headline_task) + f", mean of {run.repeats} repeats" * (run.repeats > 1)
 
 
 def _lines(sentences: list[str]) -> str:

@@ -106,6 +106,8 @@ def _statistics(summary: Summary) -> Iterator[str]:
         yield intervals["sentence"]
     if "shortcuts" in summary["tables"]:
         yield "The method was compared with simple models of plain facts about a subject."
+    if "calibration_slope" in summary["headline"]:
+        yield "Calibration was judged by its slope and intercept, and use by a decision curve."
     if summary.get("adjustments"):
         yield "To adjust for covariates, test subjects were weighted so that the classes agreed."
     if "importance" in summary["tables"]:

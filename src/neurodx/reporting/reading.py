@@ -116,6 +116,10 @@ class Reading(Results):
     def records(self, table: str, **wanted: object) -> list[dict[str, Any]]:
         return self.rows(table, **wanted).to_dict("records")
 
+    def named(self, what: str, task: str) -> str:
+        """With the task after it, where the run has several."""
+        return f"{what}, {task_name(task)}" if len(self.tasks) > 1 else what
+
     def a_pass(self, method: str) -> str:
         """What one pass of this method is. Only a network has a history of epochs."""
         if len(self.rows("history", method=method)):

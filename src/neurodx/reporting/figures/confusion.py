@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from neurodx.reporting.figures.chart import Chart, Picture
 from neurodx.reporting.matrices import Matrix
-from neurodx.reporting.reading import Reading, shortened, task_name
+from neurodx.reporting.reading import Reading, shortened
 
 MOST_MATRICES, MOST_COLUMNS = 12, 3
 
@@ -20,7 +20,7 @@ def confusion(run: Reading, matrices: list[Matrix]) -> Picture:
     grid = chart.axes("answer", "true class", rows, columns, left=1.35, gaps=(0.6, 0.7))
     for axes, matrix in zip(grid, matrices, strict=False):
         _draw(axes, matrix)
-        axes.set_title(shortened(f"{run.primary}, {task_name(matrix.task)}", 36))
+        axes.set_title(shortened(run.named(run.primary, matrix.task), 36))
     for axes in grid[len(matrices) :]:
         axes.remove()
     return chart.picture(

@@ -7,7 +7,7 @@ from matplotlib.ticker import PercentFormatter
 from neurodx.evaluation.metrics import probabilities_of
 from neurodx.reporting.figures.chart import SHARES, Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, colour, percent
-from neurodx.reporting.reading import Reading, shortened, task_name
+from neurodx.reporting.reading import Reading, shortened
 
 MOST_SUBJECTS, MOST_GROUPS, MOST_BOXES = 4, 3, 4
 
@@ -31,7 +31,9 @@ def history(run: Reading) -> Picture:
             marker = "." if len(fit) == 1 else ""
             axes.plot(fit["epoch"] + 1, fit[name], color=ink, linewidth=1, marker=marker)
     axes.locator_params("x", integer=True, min_n_ticks=1)
-    return chart.picture("loss", f"{_named(rows)}. A line is the network of one repeat or fold.")
+    return chart.picture(
+        "loss", f"{_named(run, rows)}. A line is the network of one repeat or fold."
+    )
 
 
 def passes(run: Reading) -> Picture:
@@ -56,7 +58,7 @@ def passes(run: Reading) -> Picture:
         axes.set_xticks([])
     return chart.picture(
         "passes",
-        f"{_named(rows)}, first repeat. Each of the {rows['pass'].nunique():,} passes is "
+        f"{_named(run, rows)}, first repeat. Each of the {rows['pass'].nunique():,} passes is "
         f"{run.a_pass(row['method'])}. The ensemble averages their probabilities.",
     )
 
@@ -104,5 +106,5 @@ def boxes(run: Reading) -> Picture:
     )
 
 
-def _named(rows: pd.DataFrame) -> str:
-    return f"{rows['method'].iloc[0]}, {task_name(rows['task'].iloc[0])}"
+def _named(run: Reading, rows: pd.DataFrame) -> str:
+    return run.named(rows["method"].iloc[0], rows["task"].iloc[0])

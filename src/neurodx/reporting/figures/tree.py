@@ -14,7 +14,7 @@ from neurodx.explanation import figure
 from neurodx.reporting.figures.chart import WIDTH, Chart, Picture
 from neurodx.reporting.figures.model import first_of
 from neurodx.reporting.pages import INK, MUTED, RULE
-from neurodx.reporting.reading import Reading, last_fit, shortened, task_name
+from neurodx.reporting.reading import Reading, last_fit, shortened
 
 Node = dict[str, Any]  # a row of `tree.csv`
 MOST_LEAVES = 12
@@ -79,7 +79,7 @@ def _nodes(run: Reading, repeat: int) -> tuple[str, list[Node]]:
         counts = {k.removeprefix(COUNT): v for k, v in node.items() if k.startswith(COUNT)}
         node["counts"] = {name: int(size) for name, size in counts.items() if pd.notna(size)}
         node["size"] = sum(node["counts"].values())
-    return f"{nodes[0]['method']}, {task_name(nodes[0]['task'])}", nodes
+    return run.named(nodes[0]["method"], nodes[0]["task"]), nodes
 
 
 def _layout(nodes: list[Node], walked: Sequence[int]) -> dict[int, tuple[float, int, bool]]:

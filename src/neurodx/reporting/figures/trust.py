@@ -6,7 +6,7 @@ import pandas as pd
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.figures.chart import BAND, SHARES, Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, RULE, colour, percent
-from neurodx.reporting.reading import Reading, shortened, task_name
+from neurodx.reporting.reading import Reading, shortened
 
 Curve = tuple[np.ndarray, np.ndarray]
 
@@ -15,7 +15,7 @@ def roc(run: Reading, rows: pd.DataFrame) -> Picture:
     """One curve with its band for two classes, and else each class against the others."""
     curves = dict(list(rows.groupby("label", sort=False)))
     area = run.estimates(run.tasks[0], run.primary).get("auc", Score()).text("auc")
-    chart = Chart(run, "ROC curve" + "s" * (len(curves) > 1), _legend(run, curves))
+    chart = Chart(run, f"ROC curve of {_classes(curves)}", _legend(run, curves))
     axes = chart.square("1 − specificity", "sensitivity")
     axes.plot([0, 1], [0, 1], color=RULE, linewidth=1)
     for label, curve in curves.items():
@@ -34,7 +34,7 @@ def roc(run: Reading, rows: pd.DataFrame) -> Picture:
 
 def calibration(run: Reading, rows: pd.DataFrame) -> Picture:
     curves = dict(list(rows.groupby("label", sort=False)))
-    chart = Chart(run, "Calibration", _legend(run, curves))
+    chart = Chart(run, f"Calibration of {_classes(curves)}", _legend(run, curves))
     axes = chart.square("predicted probability", "observed share")
     axes.plot([0, 1], [0, 1], color=MUTED, linewidth=1, linestyle=":")
     for label, bins in curves.items():
@@ -71,10 +71,12 @@ def decision_curve(run: Reading, rows: pd.DataFrame) -> Picture:
 
 def when_surest(answers: pd.DataFrame) -> Curve:
     """The share answered and the accuracy, as the bar falls. Equally sure answers come together."""
-    confidence = answers.filter(regex="^p_").max(axis=1).fillna(0).round(6)
+    columns = answers.filter(regex="^p_")
+    given = columns.columns.to_numpy() == ("p_" + answers["prediction"]).to_numpy()[:, None]
+    confidence = columns.where(given).sum(axis=1).round(6)
     right = (answers["label"] == answers["prediction"]).groupby(-confidence)
-    given = right.size().cumsum().to_numpy()
-    return given / len(answers), right.sum().cumsum().to_numpy() / given
+    sizes = right.size().cumsum().to_numpy()
+    return sizes / len(answers), right.sum().cumsum().to_numpy() / sizes
 
 
 def answered(run: Reading) -> Picture:
@@ -91,7 +93,11 @@ def answered(run: Reading) -> Picture:
 
 
 def _named(run: Reading) -> str:
-    return f"{run.primary}, {task_name(run.tasks[0])}"
+    return run.named(run.primary, run.tasks[0])
+
+
+def _classes(curves: dict[str, pd.DataFrame]) -> str:
+    return "each class" if len(curves) > 1 else shortened(next(iter(curves)), 24)
 
 
 def _legend(run: Reading, curves: dict[str, pd.DataFrame]) -> dict[str, str]:

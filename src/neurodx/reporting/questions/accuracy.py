@@ -14,7 +14,7 @@ from neurodx.reporting.reading import Reading, task_name
 
 def how_often(run: Reading) -> Iterator[Block]:
     mean = f", as the mean of {run.repeats} repeats" * (run.repeats > 1)
-    yield f"Test subjects, {task_name(run.headline_task)}{mean}. Brackets hold 95% intervals."
+    yield f"{run.named('Test subjects', run.headline_task)}{mean}. Brackets hold 95% intervals."
     yield measures.by_method(run, measures.of_answers(run))
     yield Note(" ".join(_terms(run)))
     yield from headline.threshold(run)
@@ -64,7 +64,7 @@ def _terms(run: Reading) -> Iterator[str]:
 
 def _levels(run: Reading) -> Iterator[Block]:
     paper = f" “Paper” is from {run.summary['published']['source']}." if run.published else ""
-    yield f"In per cent, {task_name(run.headline_task)}.{paper}"
+    yield f"{run.named('In per cent', run.headline_task)}.{paper}"
     yield scores.by_level(run)
     if run.repeats > 1:
         yield Note("SD, minimum and maximum are over repeats, which test the same people.")

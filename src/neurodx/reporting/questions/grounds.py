@@ -7,7 +7,7 @@ from neurodx.reporting.blocks import Block, Details, Group, Note
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.figures import evidence, model, tree
 from neurodx.reporting.pages import percent
-from neurodx.reporting.reading import Reading, task_name
+from neurodx.reporting.reading import Reading
 from neurodx.reporting.table import TextTable, points
 
 MOST_MEASURES = 10
@@ -39,7 +39,7 @@ def measures(run: Reading) -> Iterator[Block]:
                 [row.feature, percent(row.share, 0), _thresholds(row.low, row.median, row.high)]
                 for row in rows.itertuples()
             ]
-            title = f"The conditions that {method} chose most often, {task_name(task)}"
+            title = run.named(f"The conditions that {method} chose most often", task)
             yield TextTable(["Measure", "Folds", "Median threshold (range)"], cells, title=title)
             yield Note("A condition that few folds chose may not be chosen on other people.")
     if "described" in run.tables:

@@ -8,12 +8,13 @@ import pandas as pd
 from neurodx.evaluation.splits import FINAL
 from neurodx.explanation import counted
 from neurodx.reporting.blocks import Block, Details
-from neurodx.reporting.reading import Reading, last_fit, task_name
+from neurodx.reporting.reading import Reading, last_fit
 from neurodx.reporting.table import TextTable
 
 KEYS = ["method", "task", "of", "repeat", "fold"]
 OUTCOME = ["answer", "decided by"]
 MOST_ROWS, MOST_OPEN_ROWS, MOST_COLUMNS = 64, 36, 8
+WEIGHTS = " Where classes are weighted, a rule's answer need not be its commonest class."
 SIGNS, GLUE = {"at most ": "≤", "above ": ">"}, "\N{NO-BREAK SPACE}"
 
 
@@ -24,9 +25,9 @@ def rules(run: Reading) -> Iterator[Block]:
             continue
         rows = rows[rows["repeat"] == last_fit(rows)]
         groups = rows.groupby(["task", "of"], sort=False)
-        tables = {_title(task, of, own): _table(run, own) for (task, of), own in groups}
+        tables = {_title(run, task, of, own): _table(run, own) for (task, of), own in groups}
         first, *others = (Details([table], title) for title, table in tables.items())
-        yield f"The rules of {method}, {_origin(run, method, rows['repeat'].iloc[0])}."
+        yield f"The rules of {method}, {_origin(run, method, rows['repeat'].iloc[0])}.{WEIGHTS}"
         short = len(next(iter(tables.values())).rows) <= MOST_OPEN_ROWS
         yield replace(first, open=short and not len(run.rows("tree", method=method)))
         yield from [Details(others, f"{len(others)} more tables")] if len(others) > 2 else others
@@ -40,9 +41,9 @@ def _origin(run: Reading, method: str, repeat: int) -> str:
     return "as fitted in the first repeat" + ", and saved in the model" * (method == run.primary)
 
 
-def _title(task: str, of: str, rows: pd.DataFrame) -> str:
+def _title(run: Reading, task: str, of: str, rows: pd.DataFrame) -> str:
     step = " that decide for a subject" * (of == "decision")
-    return f"{task_name(task)}: {counted(len(rows), 'rule')}{step}"
+    return run.named(counted(len(rows), "rule") + step, task)
 
 
 def _table(run: Reading, rows: pd.DataFrame) -> TextTable:
