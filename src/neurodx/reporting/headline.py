@@ -84,7 +84,7 @@ def remarks(run: Reading) -> Iterator[str]:
         yield f"It left {percent(share)} of the subjects undecided. They count as wrong."
     if adjustment := run.summary.get("adjustments", {}).get(task):
         yield adjustment
-    elif not run.outside and "verdict" in run.summary and "adjusted" not in run.tables:
+    elif "verdict" in run.summary and not run.outside and "subgroups" not in run.tables:
         yield "The cohort has no covariates, such as age, to check the score against."
     if test := run.summary.get("permutation_test"):
         yield (

@@ -60,17 +60,15 @@ def matrices(run: Reading) -> list[Matrix]:
         counts = sums[method, task, level]
         classes = list(dict.fromkeys(label for label, _ in counts))
         answers = classes + [UNDECIDED] * any(answer == UNDECIDED for _, answer in counts)
-        totals = {label: sum(counts[label, answer] for answer in answers) for label in classes}
-
-        def cell(*place: str) -> Cell:
-            mean = counts[place] / run.repeats
-            whole = people.get((method, task, level, *place), mean)
-            return Cell(
-                whole if level == "subject" else round(mean), counts[place] / totals[place[0]]
-            )
-
-        labels = [label for label in classes if totals[label]]  # An outside cohort may lack one.
-        cells = [[cell(label, answer) for answer in answers] for label in labels]
+        labels, cells = [], []
+        for label in classes:
+            row = [counts[label, answer] / run.repeats for answer in answers]
+            if (method, task, level, label, label) in people:
+                row = [people.get((method, task, level, label, answer), 0) for answer in answers]
+            if sum(row):  # An outside cohort may lack a class.
+                labels.append(label)
+                digits = 1 if level == "subject" else 0
+                cells.append([Cell(round(count, digits), count / sum(row)) for count in row])
         return Matrix(method, task, nouns[level], labels, answers, cells)
 
     nouns = {"subject": "subjects"} | ({"segment": f"{run.segment}s"} if run.segmented else {})

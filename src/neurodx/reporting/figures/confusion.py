@@ -3,11 +3,12 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from neurodx.reporting.figures.chart import Chart, Picture
+from neurodx.reporting.figures.chart import WIDTH, Chart, Picture
 from neurodx.reporting.matrices import Matrix
 from neurodx.reporting.reading import Reading, shortened
 
-MOST_MATRICES, MOST_COLUMNS = 12, 3
+MOST_MATRICES, MOST_COLUMNS, LONGEST_NAME = 12, 3, 16
+LETTER = 0.075  # inches
 
 
 def confusion(run: Reading, matrices: list[Matrix]) -> Picture:
@@ -15,12 +16,17 @@ def confusion(run: Reading, matrices: list[Matrix]) -> Picture:
     columns = min(len(matrices), MOST_COLUMNS)
     rows, size = -(-len(matrices) // columns), len(matrices[0].answers)
     height = max(2.9, rows * (1 + 0.35 * size))
-    width = max(4.8, columns * (1.6 + 0.75 * size))
-    chart = Chart(run, "Answers for test subjects", height=height, width=width)
-    grid = chart.axes("answer", "true class", rows, columns, left=1.35, gaps=(0.6, 0.7))
+    name = LETTER * min(max(len(each) for m in matrices for each in m.answers), LONGEST_NAME)
+    across = size * max(0.6, name + 0.05)
+    width = max(WIDTH, 0.5 + columns * (name + 0.3 + across))
+    of = f": {run.primary}" * (len(matrices) > 1)
+    chart = Chart(run, f"Answers for test subjects{of}", height=height, width=width)
+    grid = chart.axes(
+        "answer", "true class", rows, columns, left=name + 0.45, gaps=((name + 0.3) / across, 0.7)
+    )
     for axes, matrix in zip(grid, matrices, strict=False):
         _draw(axes, matrix)
-        axes.set_title(shortened(run.named(run.primary, matrix.task), 36))
+        axes.set_title(shortened(matrix.task if len(matrices) > 1 else run.primary, 28))
     for axes in grid[len(matrices) :]:
         axes.remove()
     return chart.picture(
@@ -38,7 +44,9 @@ def _draw(axes: Axes, matrix: Matrix) -> None:
         for x, cell in enumerate(row):
             axes.text(x + 0.5, y + 0.5, cell.text, color=cell.ink, ha="center", va="center")
     for axis, names in (axes.xaxis, matrix.answers), (axes.yaxis, matrix.labels):
-        axis.set_ticks(np.arange(len(names)) + 0.5, [shortened(name, 12) for name in names])
+        axis.set_ticks(
+            np.arange(len(names)) + 0.5, [shortened(name, LONGEST_NAME) for name in names]
+        )
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

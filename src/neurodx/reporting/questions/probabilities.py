@@ -24,7 +24,7 @@ def _terms(run: Reading) -> Iterator[str]:
     if "calibration_slope" in scores:
         yield "A slope under 1 means that it is too sure, and over 1 too modest."
         yield "An intercept over 0 means that it understates the risk."
-    yield "For the Brier score, which sums over the classes, and the calibration error, 0 is perfect."
+    yield "For the Brier score (summed over classes) and the calibration error, 0 is perfect."
     if "coverage" in scores:
         yield (
             "A prediction set names the classes that cannot be ruled out, and is meant to hold the "
