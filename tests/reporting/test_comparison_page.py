@@ -1,3 +1,5 @@
+from html import unescape
+
 import pandas as pd
 import pytest
 
@@ -19,7 +21,9 @@ def rows_of(runs, differences):
 
 @pytest.mark.parametrize("show", [comparison.text, comparison.page])
 def test_every_difference_is_put_in_words(show):
-    text = " ".join(show(rows_of(list("abcd"), [0.1, 0.02, -0.1])).split())
+    text = " ".join(
+        unescape(show(rows_of(list("abcd"), [0.1, 0.02, -0.1]))).replace("'", "").split()
+    )
     assert "b: psmerge is better than a: psmerge: +10.0 (+5.0 to +15.0)" in text
     assert "c: psmerge is not clearly different from a: psmerge" in text
     assert "d: psmerge is worse than a: psmerge" in text
@@ -28,5 +32,5 @@ def test_every_difference_is_put_in_words(show):
 def test_long_names_that_differ_in_the_middle_stay_apart():
     runs = [f"outputs/a long folder name/{letter}/another long name/run" for letter in "xy"]
     lines = comparison.text(rows_of(runs, [0.0])).splitlines()
-    names = [line.partition("psmerge")[0] for line in lines if " 70.0 " in line]
+    names = [line.partition("psmerge")[0] for line in lines if " 70.0% " in line]
     assert len(set(names)) == 2

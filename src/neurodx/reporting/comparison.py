@@ -12,7 +12,7 @@ from neurodx.reporting.estimates import Score
 from neurodx.reporting.headline import WARNINGS, Bar
 from neurodx.reporting.pages import render
 from neurodx.reporting.reading import shortened, task_name
-from neurodx.reporting.table import WIDEST_CELL, WIDTH, TextTable, points, span
+from neurodx.reporting.table import WIDEST_CELL, WIDTH, TextTable, points
 
 DIFFERENCE = "balanced_accuracy_difference"
 Row = dict[str, Any]  # of `compare.csv`
@@ -73,35 +73,40 @@ def _main(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _table(rows: pd.DataFrame, in_words: bool = False) -> TextTable:
-    header = ["", "Balanced accuracy", "95% interval", "Difference", "95% interval", "It is"]
+    header = [
+        "",
+        "Balanced accuracy (95% interval)",
+        "Difference (95% interval)",
+        "Clearly better or worse",
+    ]
     table = TextTable([*header, "Chance", "Accuracy", "Majority class"])
     for task, each in rows.groupby("task", sort=False):
         table.rows.append([task_name(task)])
+        references = set(each["reference"])
         for row in each.to_dict("records"):
-            value, low, high = Score.of(row, "balanced_accuracy")
-            difference = ["reference" * (row["name"] in set(each["reference"])), "", ""]
+            difference = ["reference" * (row["name"] in references), ""]
             if pd.notna(row["reference"]):
-                size, least, most = (f"{100 * x:+.1f}" for x in Score.of(row, DIFFERENCE))
-                difference = [size, f"{least} to {most}", _in_words(row) * in_words]
+                clear = _direction(row) or "neither"
+                difference = [Score.of(row, DIFFERENCE).points(), clear * in_words]
+            score = Score.of(row, "balanced_accuracy").share()
             plain = (points(row[name]) for name in ("chance", "accuracy", "majority"))
-            table.rows.append([row["name"], points(value), span(low, high), *difference, *plain])
+            table.rows.append([row["name"], score, *difference, *plain])
     return table.without_empty_columns()
 
 
-def _in_words(row: Row) -> str:
+def _direction(row: Row) -> str | None:
     _, low, high = Score.of(row, DIFFERENCE)
-    return "better" if low > 0 else "worse" if high < 0 else "not clearly different"
+    return "better" if low > 0 else "worse" if high < 0 else None
 
 
 def _findings(rows: pd.DataFrame) -> Iterator[str]:
     """A sentence for each difference, clear or not."""
     for row in rows.dropna(subset="reference").to_dict("records"):
-        words = _in_words(row)
-        task = f" for {task_name(row['task'])}" * (rows["task"].nunique() > 1)
-        yield (
-            f"{row['name']} is {words} {'than' if words in ('better', 'worse') else 'from'} "
-            f"{row['reference']}{task}: {Score.of(row, DIFFERENCE).points()}."
-        )
+        direction = _direction(row)
+        relation = f"{direction} than" if direction else "not clearly different from"
+        task = f" ({task_name(row['task'])})" * (rows["task"].nunique() > 1)
+        size = Score.of(row, DIFFERENCE).points()
+        yield f"'{row['name']}' is {relation} '{row['reference']}'{task}: {size}."
 
 
 def _remarks(rows: pd.DataFrame) -> Iterator[str]:

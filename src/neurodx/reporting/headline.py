@@ -84,7 +84,11 @@ def remarks(run: Reading) -> Iterator[str]:
         yield f"It left {percent(share)} of the subjects undecided. They count as wrong."
     if adjustment := run.summary.get("adjustments", {}).get(task):
         yield adjustment
-    elif "verdict" in run.summary and not run.outside and "subgroups" not in run.tables:
+    elif (
+        "verdict" in run.summary
+        and not run.outside
+        and not {"adjusted", "subgroups"} & set(run.tables)
+    ):
         yield "The cohort has no covariates, such as age, to check the score against."
     if test := run.summary.get("permutation_test"):
         yield (
