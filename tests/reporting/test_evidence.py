@@ -12,6 +12,7 @@ from neurodx.reporting.estimates import Score
 from neurodx.reporting.matrices import matrices
 from neurodx.reporting.methods import paragraph
 from neurodx.reporting.reading import Reading
+from neurodx.reporting.report import write_report
 from tests.reporting.pages import Page
 
 
@@ -121,3 +122,22 @@ def test_no_column_is_cut_off_on_a_desktop_and_the_page_fits_a_phone(clinical, f
             assert page.evaluate(f"{cut}.map(e => e.innerText)") == []
             page.set_viewport_size({"width": 320, "height": 640})
             assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_a_sweeps_report_says_what_was_searched_and_what_won(clinical, tmp_path):
+    results = Results.read(clinical)
+    results.summary["sweep"] = {
+        "space": {"model.C": {"low": 0.01, "high": 100.0, "log": True}, "model.w": [None, "even"]},
+        "winner": {"model.C": 1.23456, "model.w": None},
+        "winners": [{"model.C": 2.0, "model.w": "even"}] * 3,
+        "nested": True,
+        "trials": 7,
+        "metric": "auc",
+        "score": 0.912,
+    }
+    write_report(results, tmp_path)
+    page = Page(tmp_path)
+    assert page.row("model.C") == ["0.01 to 100, on a log scale", "1.235", "2 (3×)"]
+    assert page.row("model.w") == ["null, even", "null", "even (3×)"]
+    assert "scored 0.91 in the search" in page.text
+    assert "7 trials within the training subjects of each fold" in paragraph(results.summary)

@@ -48,6 +48,8 @@ def _methods(summary: Summary) -> Iterator[str]:
         yield f"{role}, {name}, {how}." if how else f"{role} was {name}."
     if sweep := summary.get("sweep"):
         yield search(sweep)
+        if sweep["nested"]:
+            yield "The values given here are the saved model's; each fold had its own."
 
 
 def _validation(summary: Summary) -> Iterator[str]:
