@@ -1,14 +1,15 @@
 """How often the 95% intervals miss, and the verdicts are wrong, on seeded simulated cohorts.
 
-The truth of a score is its mean over the cohorts. The method is a ridge discriminant. It is paired
-with a kernel vote on the same columns, and checked against an equal ridge on as many other columns.
+The truth of a score is its mean over the cohorts; `saved model` takes instead what each cohort's
+final model scores on new people. The method is a ridge discriminant. It is paired with a kernel
+vote on the same columns, and checked against an equal ridge on as many other columns.
 """
 
 from dataclasses import asdict, dataclass
 from itertools import product
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
 from neurodx.evaluation.answers import Answers
 from neurodx.evaluation.clinical import Focus
@@ -48,12 +49,26 @@ class Setting:
         return X + shift[:, None]
 
 
+def discriminant(X, labels, weights):
+    """Each fold's centre and slopes. `weights` is fold × subject, and sums to 1/2 in each class."""
+    centres = (weights @ X)[:, None]
+    weighted = (weights[..., None] * (X - centres)).swapaxes(1, 2)
+    scatter = weighted @ (X - centres) + 0.1 * np.eye(COLUMNS)
+    return centres, 3 * np.linalg.solve(scatter, weighted @ (2.0 * labels[:, None] - 1))
+
+
 def ridge(X, labels, weights):
-    """Fold × subject: the log odds. `weights` is fold × subject, and sums to 1/2 in each class."""
-    centred = X - (weights @ X)[:, None]
-    weighted = (weights[..., None] * centred).swapaxes(1, 2)
-    scatter = weighted @ centred + 0.1 * np.eye(COLUMNS)
-    return 3 * (centred @ np.linalg.solve(scatter, weighted @ (2.0 * labels[:, None] - 1)))[..., 0]
+    """Fold × subject: the log odds."""
+    centres, slopes = discriminant(X, labels, weights)
+    return ((X - centres) @ slopes)[..., 0]
+
+
+def on_new_people(X, labels, signal):
+    """The exact balanced accuracy of the ridge that is trained on the whole cohort."""
+    centres, slopes = discriminant(X, labels, 0.5 / np.bincount(labels)[labels][None])
+    means = np.array([[-0.5], [0.5]]) * SIGNALS[signal] / COLUMNS**0.5
+    well, ill = ((means - centres[0]) @ slopes[0] / np.linalg.norm(slopes))[:, 0]
+    return (ndtr(-well) + ndtr(ill)) / 2
 
 
 def kernel_vote(X, labels, weights):
@@ -63,7 +78,7 @@ def kernel_vote(X, labels, weights):
 
 
 def cohorts(setting, count):
-    """For each cohort, the answers of the method, of its rival and of its equal."""
+    """For each cohort, the answers of the method, of its rival and of its equal; and its values."""
     random = np.random.default_rng([setting.people, setting.repeats, len(setting.signal)])
     labels, groups = setting.labels_and_groups()
     splitter, frozen = Splitter(labels, groups), setting.design == "frozen model"
@@ -85,13 +100,13 @@ def cohorts(setting, count):
 
     for _ in range(count):
         X, other = (setting.draw(labels, groups, random) for _ in range(2))
-        yield answers(ridge, X), answers(kernel_vote, X), answers(ridge, other)
+        yield answers(ridge, X), answers(kernel_vote, X), answers(ridge, other), X
 
 
 def rates(setting, count=COHORTS):
     """Each interval's share of misses, each verdict's share of false claims, and the width."""
-    found, claims = {}, []
-    for method, rival, equal in cohorts(setting, count):
+    found, claims, saved = {}, [], []
+    for method, rival, equal, X in cohorts(setting, count):
         sample, scores = method.sample, shares_of(method, FOCUS)
         own = scores["balanced_accuracy"]
         intervals = {name: sample.of_share(scores[name]) for name in SHARES}
@@ -101,6 +116,7 @@ def rates(setting, count=COHORTS):
         claims.append(
             [intervals["balanced_accuracy"].low > 0.5, intervals["no difference"].low > 0]
         )
+        saved.append(on_new_people(X, method.targets, setting.signal))
         for name, interval in intervals.items():
             found.setdefault(name, []).append(interval)
     found = {name: np.array(each).T for name, each in found.items()}
@@ -112,6 +128,9 @@ def rates(setting, count=COHORTS):
         name: np.mean((truths[name] < low) | (high < truths[name]))
         for name, (_, low, high) in found.items()
     }
+    if setting.design not in ("3 sites", "frozen model"):
+        _, low, high = found["balanced_accuracy"]
+        misses["saved model"] = np.mean((saved < low) | (high < saved))
     over_guessing, over_equal = np.mean(claims, axis=0)
     if setting.signal == "none":
         misses["beats guessing"] = over_guessing

@@ -183,3 +183,17 @@ def test_runs_pair_whatever_was_measured_but_not_on_namesakes(stored_by_0_1_0):
     ):
         with pytest.raises(UserError, match=cause):
             compare({"a": first, "b": run(other)})
+
+
+@pytest.mark.parametrize(
+    ("split", "trained", "redealt"),
+    [("kfold", True, True), ("leave_one_out", True, False), ("holdout", False, False)],
+)
+def test_intervals_and_the_flow_follow_the_split(split, trained, redealt):
+    cohort = replace(neurodx.read(people(12)[0]), left_out={"X1": "no label", "X2": "no label"})
+    classifier = neurodx.SubjectClassifier(LogisticRegression(), coverage=None, inner_folds=2)
+    results = neurodx.cross_validate(classifier, cohort, repeats=2, split=split, processes=1)
+    sample, flow = sample_of(results.subjects), results.tables["flow"].set_index("stage")
+    assert (sample.trained, sample.redealt) == (trained, redealt)
+    stages = ["read", "left out", "analysed", "scored"]
+    assert list(flow["subjects"][stages]) == [14, 2, 12, 12 if trained else 2]

@@ -101,6 +101,6 @@ def decision_curve(answers: Answers, focus: Focus) -> Iterator[Columns]:
 
 def _drawn(answers: Answers, focus: Focus) -> list[int]:
     """Two classes have one curve."""
-    if len(answers.classes) > 2:
+    if len(answers.classes) != 2:
         return list(answers.members)
     return [0 if focus.positive == answers.classes[0] else 1]
