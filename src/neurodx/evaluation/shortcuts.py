@@ -143,9 +143,12 @@ def rows_of(tasks: Sequence[tuple[Answers, Checked]]) -> Iterator[dict[str, Any]
     for metric in Answers.accuracy, Answers.balanced_accuracy:
         ours = Estimate.mean([metric(each) for each, _ in tasks])
         theirs = Estimate.mean([metric(each.answers) for _, each in tasks])
-        if all(each.blind for _, each in tasks):  # The method's own interval is the test.
+        if all(each.blind for _, each in tasks):
+            # Its score is certain, so the method's own interval is the test.
+            score = Interval(theirs.value, theirs.value, theirs.value)
             difference = Interval(*(end - theirs.value for end in method.sample.of_share(ours)))
         else:
+            score = found.answers.sample.of_share(theirs)
             difference = method.sample.of_difference(ours, theirs)
         columns = {each.column for _, each in tasks}
         yield {
@@ -153,7 +156,7 @@ def rows_of(tasks: Sequence[tuple[Answers, Checked]]) -> Iterator[dict[str, Any]
             "kind": found.check.kind,
             "column": found.column if len(columns) == 1 else "one for each task",
             "metric": metric.__name__,
-            **found.answers.sample.of_share(theirs)._asdict(),
+            **score._asdict(),
             **difference.named("difference"),
             "beaten": bool(difference.low > 0),
         }
