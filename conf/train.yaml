@@ -15,7 +15,12 @@ baselines: {} # further methods by name, each with a model and a decision
 seed: 0 # repeat r is seeded with seed + r
 repeats: 1
 inner_folds: 5 # for out-of-fold predictions within the training subjects
-coverage: 0.9 # of the prediction sets; null makes none
+coverage: 0.9 # of the prediction sets, for each class; null makes none
+calibrate: true # scale the probabilities, so that the method is as often right as it is sure
+positive: null # the class that sensitivity is about; of two, null takes the one that is no control
+sensitivity: null # such as 0.9: cut the positive class's probability so that this share is found
+prevalence: null # such as 0.05: how common the positive class is where the model will be used
+check_input: true # give no answer for a recording that is unlike all training subjects'
 permutations: 0 # runs on shuffled labels, for a p-value
 published: null # a paper's figures, for the report to set beside ours
 searched_on: [] # a sweep's best config notes here who must not be tested on

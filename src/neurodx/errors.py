@@ -1,6 +1,6 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -36,3 +36,8 @@ def require_share(key: str, value: object) -> None:
 def require_flag(key: str, value: object) -> None:
     if not isinstance(value, bool):
         raise UserError(f"{key}={value}: give true or false.")
+
+
+def joined(names: Sequence[str], word: str) -> str:
+    """As in "a, b or c"."""
+    return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else "".join(names)

@@ -11,7 +11,7 @@ from neurodx.classifier.diagnosis import Diagnosis
 from neurodx.classifier.explanation import Explanation
 from neurodx.commands.cli import main
 from neurodx.data.sca2 import Sca2Reader
-from neurodx.reporting.subject.confidence import HeldOutRecord, confidence
+from neurodx.classifier.confidence import Confidence, HeldOutRecord
 from neurodx.reporting.subject.write import file_name
 from neurodx.spreadsheet import read_csv
 
@@ -69,16 +69,16 @@ def test_repeats_add_no_certainty():
 
 
 def test_the_held_out_record_limits_the_confidence():
-    sure = Diagnosis(
-        "x", "", np.zeros((1, 1)), Explanation(), "a", np.array([0.999, 0.001]), ("a",)
-    )
+    def level(record, rivals=(), doubts=()):
+        return Confidence.of(0.999, rivals, doubts, record).level
+
     good = HeldOutRecord("a", {"a": 49, "b": 1}, 1)
-    assert confidence(sure, good) == "High confidence"
-    assert confidence(sure, HeldOutRecord("a", {"a": 11, "b": 3}, 1)) == "Moderate confidence"
-    assert confidence(sure, HeldOutRecord("a", {"a": 20}, 10)) == "Low confidence"
-    assert confidence(sure, HeldOutRecord("a", {"a": 50, "b": 50}, 1)) == "Low confidence"
-    assert confidence(replace(sure, possible=("a", "b")), good) == "Low confidence"
-    assert confidence(sure, None) == "Untested"
+    assert level(good) == "high"
+    assert level(HeldOutRecord("a", {"a": 11, "b": 3}, 1)) == "moderate"
+    assert level(HeldOutRecord("a", {"a": 20}, 10)) == "low"
+    assert level(HeldOutRecord("a", {"a": 50, "b": 50}, 1)) == "low"
+    assert level(good, rivals=["b"]) == level(good, doubts=["x is missing"]) == "low"
+    assert level(None) == "untested"
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from neurodx.classifier.confidence import LOW, Confidence, HeldOutRecord
 from neurodx.classifier.explanation import Explanation
 from neurodx.classifier.predictions import SubjectPredictions
 from neurodx.classifier.profile import Profile
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from neurodx.classifier.estimator import SubjectClassifier
 
 SEGMENTS_AT_ONCE = 16_384  # bounds the memory that a network's passes take
+NO_ANSWER = Confidence(LOW, "no diagnosis can be given")
 
 
 @dataclass(frozen=True)
@@ -38,16 +40,14 @@ class Diagnosis:
     model_uncertainty: float = np.nan
     votes: np.ndarray | None = None  # for each segment as the model sees it
     certainties: np.ndarray | None = None  # its highest probability
-
-    @property
-    def support(self) -> float:
-        """The probability of the answer."""
-        return 0.0 if self.probabilities is None else float(self.probabilities.max())
+    probability: float = 0.0  # of the answer
+    confidence: Confidence = NO_ANSWER
 
 
 def diagnose(classifier: "SubjectClassifier", cohort: Cohort) -> list[Diagnosis]:
     """In the cohort's order. The model never sees a subject that the input check objects to."""
-    objections = classifier.input_check_.objections(Profile.of(cohort))
+    profile = Profile.of(cohort)
+    objections = classifier.objections(profile)
     people = zip(cohort.subjects, cohort.labels, cohort.by_subject(), objections, strict=True)
     found = [Diagnosis(name, label, rows, Explanation((why,))) for name, label, rows, why in people]
     admitted = np.flatnonzero([not why for why in objections])
@@ -59,7 +59,31 @@ def diagnose(classifier: "SubjectClassifier", cohort: Cohort) -> list[Diagnosis]
         answers, reasons = _answers(tasks[MULTICLASS]), explanations(classifier, seen, tasks)
         for place, answer, explanation in zip(places, answers, reasons, strict=True):
             found[place] = replace(found[place], explanation=explanation, **answer)
-    return found
+    doubts = _doubts(classifier, profile, found)
+    return [_with_confidence(classifier, *each) for each in zip(found, doubts, strict=True)]
+
+
+def _doubts(
+    classifier: "SubjectClassifier", people: Profile, diagnoses: Sequence[Diagnosis]
+) -> list[list[str]]:
+    if classifier.input_check_ is None:
+        return [[] for _ in diagnoses]
+    cited = [each.explanation.cites(people.features) for each in diagnoses]
+    return classifier.input_check_.doubts(people, np.array(cited))
+
+
+def _with_confidence(
+    classifier: "SubjectClassifier", diagnosis: Diagnosis, doubts: list[str]
+) -> Diagnosis:
+    if diagnosis.prediction == UNDECIDED:
+        return diagnosis
+    rivals = [name for name in diagnosis.possible if name != diagnosis.prediction]
+    record = HeldOutRecord.of(classifier.card_, diagnosis.prediction)
+    confidence = Confidence.of(diagnosis.probability, rivals, doubts, record)
+    if doubts:
+        caution = Explanation((f"Confidence is low, because {confidence.because}.",))
+        diagnosis = replace(diagnosis, explanation=caution + diagnosis.explanation)
+    return replace(diagnosis, confidence=confidence)
 
 
 def table_of(classifier: "SubjectClassifier", diagnoses: Sequence[Diagnosis]) -> pd.DataFrame:
@@ -77,6 +101,7 @@ def table_of(classifier: "SubjectClassifier", diagnoses: Sequence[Diagnosis]) ->
             "segments": [len(each.recording) for each in diagnoses],
             "simulated": classifier.card_["simulated"],
             "reason": [" ".join(each.explanation.sentences) for each in diagnoses],
+            "confidence": [each.confidence.level for each in diagnoses],
         }
     )
     labels = [each.label for each in diagnoses]
@@ -95,6 +120,7 @@ def _answers(predictions: SubjectPredictions) -> Iterator[dict[str, Any]]:
         answer = {
             "prediction": names[choice],
             "probabilities": predictions.probabilities[subject],
+            "probability": float(predictions.probabilities[subject, choice]),
             "possible": () if sets is None else tuple(names[sets[subject]]),
             "data_uncertainty": data[subject],
             "model_uncertainty": model[subject],

@@ -1,21 +1,20 @@
 """The one estimator: from a cohort to a diagnosis of each subject."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
-from warnings import catch_warnings
+from warnings import warn
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils._param_validation import InvalidParameterError
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import ThreadpoolController
 
-from neurodx.classifier import diagnosis, saved
+from neurodx.classifier import diagnosis, saved, shift
+from neurodx.classifier.fitting import Training, fit_together, fitting
+from neurodx.classifier.positive import chosen_positive
+from neurodx.data.marks import marks
 from neurodx.classifier.calibration import Calibration, conformal_cutoff
 from neurodx.classifier.card import card_of, without_places
 from neurodx.classifier.input_check import InputCheck
@@ -55,7 +54,18 @@ class SubjectClassifier(BaseEstimator):
     scheme : str or Scheme
         The tasks that get a model: "multiclass", "ovo", "ova", "ovo_ova" or "all".
     coverage : float or None
-        How often a prediction set should hold the true class. None makes no sets.
+        How often a prediction set should hold the true class, for each class. None makes no sets.
+    calibrate : bool
+        Scale the probabilities, so that the method is as often right as it is sure.
+    positive : str, optional
+        The class that sensitivity is about. Of two, it is the one that is not the controls.
+    sensitivity : float, optional
+        Cut the positive class's probability so that this share of it is found.
+    prevalence : float, optional
+        How common the positive class is where the model will be used. It moves the probabilities,
+        and no answer.
+    check_input : bool
+        Give no answer for a person whose recording is unlike all training subjects'.
     mc_dropout : bool
         False asks a network once, with dropout off.
     validation : float
@@ -80,6 +90,11 @@ class SubjectClassifier(BaseEstimator):
 
     classes_: tuple[str, ...]
     tasks_: tuple[TaskModel, ...]
+    calibration_: Calibration
+    assumed_: dict[str, float] | None  # the share of each class that the probabilities assume
+    input_check_: InputCheck | None
+    subject_ranges_: ReferenceRanges | None  # of `shift.measures`
+    marks_: list[str] | None  # by which the training subjects are known again
 
     def __init__(
         self,
@@ -88,6 +103,11 @@ class SubjectClassifier(BaseEstimator):
         decision: Any = "mean",
         scheme: Scheme | str = "multiclass",
         coverage: float | None = 0.9,
+        calibrate: bool = True,
+        positive: str | None = None,
+        sensitivity: float | None = None,
+        prevalence: float | None = None,
+        check_input: bool = True,
         mc_dropout: bool = True,
         validation: float = 0.0,
         inner_folds: int = 5,
@@ -99,6 +119,11 @@ class SubjectClassifier(BaseEstimator):
         self.decision = decision
         self.scheme = scheme
         self.coverage = coverage
+        self.calibrate = calibrate
+        self.positive = positive
+        self.sensitivity = sensitivity
+        self.prevalence = prevalence
+        self.check_input = check_input
         self.mc_dropout = mc_dropout
         self.validation = validation
         self.inner_folds = inner_folds
@@ -112,16 +137,21 @@ class SubjectClassifier(BaseEstimator):
         seen = seen_by(view, cohort)
         order = shuffled(len(cohort), self.random_state)
         aside = validation_subjects(cohort.labels, cohort.groups, self.validation, order)
+        profile = Profile.of(cohort)
         with fitting():
-            fit_together([([self], seen.take(~aside), seen.take(aside))])
-        return self.remember(cohort, view, seen)
+            fit_together([Training.of([self], seen, profile, ~aside, aside)])
+        return self.remember(cohort, profile, view, seen)
 
     def predict(self, people: People) -> pd.DataFrame:
         """A row for each subject: the diagnosis, its probabilities, how sure it is, and why.
 
         `people` is a cohort, or a table, file or folder of the kind that it was trained on.
+        A warning says when they are, as a whole, unlike the training cohort.
         """
-        return diagnosis.table_of(self, diagnosis.diagnose(self, self.read(people)))
+        cohort = self.read(people)
+        if unlike := shift.sentence(self.shifts(cohort)):
+            warn(unlike, stacklevel=2)
+        return diagnosis.table_of(self, diagnosis.diagnose(self, cohort))
 
     def save(self, folder: Path | str) -> None:
         """Write a new model folder, which `neurodx.load` opens. It holds no pickle and no name."""
@@ -149,6 +179,22 @@ class SubjectClassifier(BaseEstimator):
         units, segment = tuple(card["units"]), trained["segment"]
         return replace(cohort, units=units, waveform=card["waveform"], segment=segment)
 
+    def shifts(self, cohort: Cohort, by_class: bool = False) -> pd.DataFrame:
+        """How far each measure of these people lies from the training cohort's."""
+        if self.subject_ranges_ is None:
+            return pd.DataFrame({"shifted": np.zeros(0, dtype=bool)})
+        sizes = self.card_["cohort"]["subjects"]
+        return shift.shifts(self.subject_ranges_, sizes, Profile.of(cohort), by_class)
+
+    def objections(self, people: Profile) -> list[str]:
+        """For each subject, why it gets no diagnosis; "" where nothing speaks against one."""
+        if self.input_check_ is None:
+            return [""] * len(people.counts)
+        return self.input_check_.objections(people)
+
+    def positive_class(self, classes: tuple[str, ...]) -> str | None:
+        return chosen_positive(self.positive, classes)
+
     def method(self) -> Method:
         """The view, model, decision and scheme as objects."""
         return Method.of(self.view, self.model, self.decision, self.scheme)
@@ -163,13 +209,22 @@ class SubjectClassifier(BaseEstimator):
             raise UserError("A classifier learns from a cohort. Make one with neurodx.read(table).")
         require_count("inner_folds", self.inner_folds, least=2)
         require_count("seed", self.random_state, least=0)
-        require_flag("mc_dropout", self.mc_dropout)
-        if self.coverage is not None:
-            require_share("coverage", self.coverage)
+        for key in ("calibrate", "check_input", "mc_dropout"):
+            require_flag(key, vars(self)[key])
+        for key in ("coverage", "sensitivity", "prevalence"):
+            if vars(self)[key] is not None:
+                require_share(key, vars(self)[key])
         if self.validation:
             require_share("validation", self.validation)
         check(cohort)
         self.method().check(cohort)
+        if self.positive_class(cohort.classes) is None and (self.sensitivity or self.prevalence):
+            raise UserError(
+                "sensitivity and prevalence are about one class. Name it, as in "
+                f"positive={cohort.classes[-1]}."
+            )
+        if self.sensitivity and not self.method().scheme.answers(cohort.classes):
+            raise UserError("sensitivity needs an answer among all classes. Set scheme.multiclass.")
 
     def decide(self, segments: Mapping[Task, SegmentPredictions]) -> dict[str, SubjectPredictions]:
         """Each task's predictions, and the `multiclass` ones, from those for the segments."""
@@ -185,71 +240,17 @@ class SubjectClassifier(BaseEstimator):
         """The same for a cohort as the view shows it."""
         return self.decide({each.task: each.model.predict(seen) for each in self.tasks_})
 
-    def remember(self, training: Cohort, view: View, seen: Cohort) -> Self:
+    def remember(self, training: Cohort, profile: Profile, view: View, seen: Cohort) -> Self:
         """Keep what new people are read with and set against, and the tasks that answer them."""
         tasks = answering([each.task for each in self.tasks_])
         self.tasks_ = tuple(each for each in self.tasks_ if each.task in tasks)
         self.view_, self.segment_ = view, seen.segment
         self.reader_ = without_places(training.reader or TableReader())
-        self.input_check_ = InputCheck.around(Profile.of(training))
+        self.marks_ = marks(training)
+        self.subject_ranges_ = ReferenceRanges.of(shift.measures(profile), profile.labels, self.classes_)
         self.ranges_ = ReferenceRanges.of_segments(training)
         self.seen_ranges_ = ReferenceRanges.of_segments(seen) if seen.values.ndim == 2 else None
         self.card_ = card_of(training, self.reader_)
         self.card_ |= {"method": self.method_name(), "coverage": self.coverage}
+        self.card_ |= {"assumed": self.assumed_, "threshold": self.calibration_.threshold}
         return self
-
-    def _calibrated_tasks(self, tasks: list[Task]) -> Collection[Task]:
-        return answering(tasks) if self.coverage and self.method().scheme.multiclass else ()
-
-    def _fit_decisions(self, models: SegmentModels) -> None:
-        method, classes = self.method(), models.train.classes
-        decision, dropout = method.decision, self.mc_dropout
-        self.classes_ = classes
-        self.tasks_ = tuple(models.task_model(task, decision, dropout) for task in models.models)
-        self.calibration_ = Calibration()
-        if tasks := self._calibrated_tasks(list(models.models)):
-            assert self.coverage
-            self.calibration_ = Calibration(0.0)
-            if models.can_calibrate(decision):
-                answers = {task: models.probabilities(task, decision, dropout) for task in tasks}
-                targets = Task(MULTICLASS, classes).targets(models.calibration.labels)
-                scores = join(answers, classes)[np.arange(len(targets)), targets]
-                self.calibration_ = Calibration(conformal_cutoff(scores, self.coverage))
-
-
-def fit_together(
-    trainings: Sequence[tuple[Sequence[SubjectClassifier], Cohort, Cohort]],
-) -> list[SegmentModels]:
-    """Fit classifiers on their training and validation subjects, as their view shows them.
-
-    The classifiers of one training share its segment models, so they must differ only in what
-    comes after these. The networks of all trainings learn side by side.
-    """
-    shared: list[SegmentModels] = []
-    fits: list[Fit] = []
-    for classifiers, train, validation in trainings:
-        first = classifiers[0]
-        method = first.method()
-        tasks = method.scheme.tasks(train.classes)
-        settings = first.inner_folds, first.random_state
-        shared.append(models := SegmentModels(method.model, tasks, train, validation, *settings))
-        calibrated = {task for each in classifiers for task in each._calibrated_tasks(tasks)}
-        fits += models.fits([each.method().decision for each in classifiers], calibrated)
-    fit_all(fits)
-    for models, (classifiers, _, _) in zip(shared, trainings, strict=True):
-        for classifier in classifiers:
-            classifier._fit_decisions(models)
-    return shared
-
-
-@contextmanager
-def fitting() -> Iterator[None]:
-    """Sums come out differently on more threads, and results must not depend on the machine."""
-    with (
-        ThreadpoolController().limit(limits=1, user_api="blas"),
-        catch_warnings(action="ignore", category=ConvergenceWarning),
-    ):
-        try:
-            yield
-        except InvalidParameterError as error:
-            raise UserError(f"A setting of the model or decision is wrong: {error}") from error

@@ -1,5 +1,6 @@
 """Why a subject got its answer: sentences, and the values that they cite."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,11 @@ class Explanation:
     sentences: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     passes: dict[str, np.ndarray] | None = None  # a class's mean probability in each pass
+
+    def cites(self, channels: Sequence[str]) -> list[bool]:
+        """For each channel, whether a finding is of it, as "median of pulse" is of "pulse"."""
+        names = [f" {each.name} " for each in self.findings]
+        return [any(f" {channel} " in name for name in names) for channel in channels]
 
     def __add__(self, more: "Explanation") -> "Explanation":
         sentences, findings = self.sentences + more.sentences, self.findings + more.findings

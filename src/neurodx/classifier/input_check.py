@@ -9,9 +9,10 @@ from typing import Self
 
 import numpy as np
 
+from neurodx.classifier.measure_check import MeasureCheck
 from neurodx.classifier.profile import Profile
 from neurodx.errors import listed
-from neurodx.views.measures import median, present, quantiles
+from neurodx.views.measures import bulk, median, present, quantiles
 
 SCALE = np.log(5)  # the least margin around the usual sizes; units mostly differ by 10 or more
 LEVEL = 5  # the margin around the training subjects' levels, as a multiple of their range
@@ -30,20 +31,22 @@ class InputCheck:
     levels: np.ndarray  # (lowest, highest) × channel
     least_spread: np.ndarray  # per channel
     may_be_missing: np.ndarray  # per column
+    measures: MeasureCheck | None = None  # None for waveforms, whose samples are no measures
 
     @classmethod
     def around(cls, training: Profile) -> Self:
         labels, usual = training.labels, median(training.size.T)
         sizes, size_range = _size_limits(training, usual)
-        short = int(_bulk(training.counts[:, None], labels, 0.05)[0, 0])
-        most_gaps = _bulk(_with_mean(training.gaps), labels, 0.01)[1]
+        short = int(bulk(training.counts[:, None], labels, 0.05)[0, 0])
+        most_gaps = bulk(_with_mean(training.gaps), labels, 0.01)[1]
         return cls(
             fewest=max(min(int(training.counts.min()), 3), short // 5),
             usual=usual,
             sizes=sizes,
             levels=_level_limits(training, steady=size_range < SCALE / 2),
-            least_spread=_bulk(training.core, labels, 0.05)[0] / FLAT,
+            least_spread=bulk(training.core, labels, 0.05)[0] / FLAT,
             may_be_missing=most_gaps > 0.25,
+            measures=None if training.waveform else MeasureCheck.around(training),
         )
 
     def objections(self, people: Profile) -> list[str]:
@@ -57,7 +60,23 @@ class InputCheck:
         for sentence, found in self._faults(people).items():
             for subject in np.flatnonzero(found.any(axis=1)):
                 objections[subject].append(sentence.format(_named(people, found[subject])))
+        for subject in np.flatnonzero(~people.measured):
+            objections[subject] = [f"No {people.segment} was found, or none has any value."]
         return [" ".join(sentences) for sentences in objections]
+
+    def doubts(self, people: Profile, cited: np.ndarray) -> list[list[str]]:
+        """For each subject, clauses that name what is amiss with the measures behind its answer.
+
+        These are the leading ones, and those that its reason has `cited` (subject × channel).
+        """
+        doubts: list[list[str]] = [[] for _ in people.counts]
+        if self.measures is None:
+            return doubts
+        for clause, found in self.measures.doubts(people).items():
+            found &= self.measures.leading | cited
+            for subject in np.flatnonzero(found.any(axis=1)):
+                doubts[subject].append(clause.format(_named(people, found[subject])))
+        return doubts
 
     def _faults(self, people: Profile) -> dict[str, np.ndarray]:
         """For each sentence, subject × column: where it applies."""
@@ -69,13 +88,18 @@ class InputCheck:
         small, large = sizes < self.sizes[0], sizes > self.sizes[1]
         shifted = (people.level < self.levels[0]) | (people.level > self.levels[1])
         shifted &= ~flat & ~(small | large)[CHANNELS]
-        return {
+        faults = {
             "Most values of {} are missing.": missing,
             "The values of {} are flat: check the sensor.": flat,
             "The values of {} are far larger than in the training data: check the units.": large,
             "The values of {} are far smaller than in the training data: check the units.": small,
             "The values of {} lie far outside the training data: check the units.": shifted,
         }
+        if self.measures is None:
+            return faults
+        named = (missing | small | large)[CHANNELS] | flat | shifted
+        further = self.measures.faults(people, self.may_be_missing[CHANNELS])
+        return faults | {sentence: found & ~named for sentence, found in further.items()}
 
 
 def _named(people: Profile, found: np.ndarray) -> str:
@@ -87,7 +111,7 @@ def _named(people: Profile, found: np.ndarray) -> str:
 def _size_limits(training: Profile, usual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The limits, and how widely each channel's size ranges among most subjects."""
     sizes = _with_common_shift(training.size, usual)
-    low, high = _bulk(sizes, training.labels, 0.1)
+    low, high = bulk(sizes, training.labels, 0.1)
     widths = np.maximum(2 * np.abs([low, high] - median(sizes.T)), SCALE / 2)
     if training.waveform:  # A peak may come at any sample, and a sample may lie at zero.
         low[CHANNELS], high[CHANNELS] = -np.inf, np.fmax.reduce(high[CHANNELS])
@@ -115,18 +139,6 @@ def _level_limits(training: Profile, steady: np.ndarray) -> np.ndarray:
     below = np.where(lowest > spread, np.minimum(reach, lowest), reach)
     above = np.where(highest < -spread, np.minimum(reach, -highest), reach)
     return np.where(steady & (reach > 0), [lowest - below, highest + above], np.nan)
-
-
-def _bulk(values: np.ndarray, labels: np.ndarray, tail: float) -> np.ndarray:
-    """(lowest, highest) × column over all classes, each without its tails and its two extremes."""
-    lows, highs = [], []
-    for name in set(labels):
-        own = values[labels == name].astype(float)
-        share = min(max(tail, 1 / max(len(own) - 1, 1)), 0.5)
-        low, high = quantiles(own.T, [share, 1 - share])
-        lows.append(low)
-        highs.append(high)
-    return np.array([np.fmin.reduce(lows), np.fmax.reduce(highs)])
 
 
 def _with_common_shift(sizes: np.ndarray, usual: np.ndarray) -> np.ndarray:

@@ -1,7 +1,8 @@
 """The fitted model and decision of each task, and what they predict for subjects."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -24,15 +25,25 @@ class SubjectPredictions:
     features: np.ndarray | None = None  # subject × what the decision rule read
     sets: np.ndarray | None = None  # subject × class: the conformal prediction sets
 
+    def withheld(self, subjects: np.ndarray) -> Self:
+        """With no answer, probabilities or set for the subjects of a mask."""
+        return replace(
+            self,
+            probabilities=np.where(subjects[:, None], np.nan, self.probabilities),
+            choices=np.where(subjects, ABSTAINED, self.choices),
+            sets=None if self.sets is None else self.sets & ~subjects[:, None],
+        )
+
     def columns(self) -> dict[str, np.ndarray]:
         """Those of `subjects.csv`, from `prediction` to `set`."""
         names, segments = np.array(self.classes, dtype=object), self.segments
+        answered = np.where(self.choices == ABSTAINED, np.nan, 1)
         sets = [None] * len(self.choices)
         return {
             "prediction": np.append(names, UNDECIDED)[self.choices],
             **{f"p_{name}": p for name, p in zip(names, self.probabilities.T, strict=True)},
-            "data_uncertainty": segments.mean(segments.data_uncertainty),
-            "model_uncertainty": segments.mean(segments.model_uncertainty),
+            "data_uncertainty": segments.mean(segments.data_uncertainty) * answered,
+            "model_uncertainty": segments.mean(segments.model_uncertainty) * answered,
             "set": np.array(
                 sets if self.sets is None else ["|".join(names[row]) for row in self.sets], object
             ),

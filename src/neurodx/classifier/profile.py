@@ -8,15 +8,19 @@ import numpy as np
 from neurodx.data.cohort import Cohort
 from neurodx.views.measures import median, present, quantiles
 
+SHARES = (0, 0.05, 0.25, 0.5, 0.75, 0.95, 1)
+
 
 @dataclass(frozen=True)
 class Profile:
-    """What the input check reads of a cohort. Each of the first five is subject × channel."""
+    """What the input check reads of a cohort. Each of the first seven is subject × channel."""
 
     size: np.ndarray  # the log of the median magnitude, zeros aside
     level: np.ndarray  # the median
     spread: np.ndarray  # from the 5th to the 95th percentile
     core: np.ndarray  # from the 25th to the 75th
+    least: np.ndarray
+    most: np.ndarray
     gaps: np.ndarray  # the share of values that are missing
     counts: np.ndarray
     labels: np.ndarray
@@ -27,9 +31,14 @@ class Profile:
     @classmethod
     def of(cls, cohort: Cohort) -> Self:
         traits = [_traits(rows, cohort.waveform) for rows in cohort.by_subject()]
-        size, level, spread, core, gaps = np.stack(traits, axis=1)
+        size, level, spread, core, least, most, gaps = np.stack(traits, axis=1)
         about = cohort.counts, cohort.labels, cohort.features, cohort.segment, cohort.waveform
-        return cls(size, level, spread, core, gaps, *about)
+        return cls(size, level, spread, core, least, most, gaps, *about)
+
+    @property
+    def measured(self) -> np.ndarray:
+        """A mask of the subjects who have any value at all."""
+        return (self.gaps < 1).any(axis=1)
 
     def take(self, chosen: np.ndarray) -> Self:
         arrays = {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
@@ -38,10 +47,10 @@ class Profile:
 
 def _traits(rows: np.ndarray, waveform: bool) -> list[np.ndarray]:
     channels = np.ascontiguousarray(rows.T)
-    low, lower, level, upper, high = quantiles(channels, [0.05, 0.25, 0.5, 0.75, 0.95])
+    least, low, lower, level, upper, high, most = quantiles(channels, SHARES)
     spread, core = high - low, upper - lower
     if waveform:  # It varies along the row.
-        least, most = quantiles(rows, [0, 1])
-        spread = core = np.full_like(level, median(most - least))
+        bottom, top = quantiles(rows, [0, 1])
+        spread = core = np.full_like(level, median(top - bottom))
     size = np.log(median(np.where(channels == 0, np.nan, np.abs(channels))))
-    return [size, level, spread, core, 1 - present(channels) / len(rows)]
+    return [size, level, spread, core, least, most, 1 - present(channels) / len(rows)]

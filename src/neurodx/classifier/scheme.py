@@ -1,5 +1,6 @@
 """Schemes: the tasks that a cohort's classes are cut into, and their joining into one answer."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -38,7 +39,9 @@ class Scheme:
             raise UserError("This scheme has no task. Set scheme.pairs or scheme.rest to true.")
 
     def tasks(self, classes: tuple[str, ...]) -> list[Task]:
-        """The tasks that get a model of their own."""
+        """The tasks that get a model of their own. Two classes are one task."""
+        if len(classes) == 2:
+            return [Task(MULTICLASS, classes)]
         if self.rest and REST in classes:
             raise UserError(f"A class named '{REST}' clashes with this scheme. Use scheme=ovo.")
         tasks = [Task(MULTICLASS, classes)] if self.multiclass == "direct" else []
@@ -49,11 +52,21 @@ class Scheme:
                 tasks.append(Task("_vs_".join(named), named))
         if self.rest:
             tasks += [Task(f"{name}_vs_{REST}", (name, REST), True) for name in classes]
+        for name, count in Counter(task.name for task in tasks).items():
+            if count > 1:
+                raise UserError(
+                    f"Two tasks of this scheme would both be called '{name}'. "
+                    "Rename the classes that hold '_vs_', or use scheme=multiclass."
+                )
         return tasks
+
+    def answers(self, classes: tuple[str, ...]) -> bool:
+        """Whether the one answer among all classes is reported."""
+        return bool(self.multiclass) or len(classes) == 2
 
     def scored(self, classes: tuple[str, ...]) -> list[Task]:
         """The tasks whose answers are reported."""
-        among_all = [Task(MULTICLASS, classes)] if self.multiclass else []
+        among_all = [Task(MULTICLASS, classes)] if self.answers(classes) else []
         return among_all + [task for task in self.tasks(classes) if task.name != MULTICLASS]
 
     def answering(self) -> "Scheme":

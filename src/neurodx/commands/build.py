@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not
     from neurodx.evaluation.plan import Plan
 
 # The keys of conf/train.yaml that every method of a run takes as they are.
-SHARED = ("coverage", "inner_folds")
+SHARED = ("coverage", "calibrate", "positive", "sensitivity", "prevalence", "check_input", "inner_folds")
 
 
 def experiment(name: str, *overrides: str) -> "SubjectClassifier":

@@ -10,6 +10,8 @@ from neurodx.models.trees import bare, mean_leaf
 
 
 class Forest(ClassifierMixin, BaseEstimator):
+    class_weight = "balanced"
+
     def __init__(
         self, n_estimators: int = 100, min_samples_leaf: int = 2, random_state: int | None = None
     ) -> None:
@@ -18,7 +20,7 @@ class Forest(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        forest = RandomForestClassifier(class_weight="balanced", **self.get_params()).fit(X, y)
+        forest = RandomForestClassifier(class_weight=self.class_weight, **self.get_params()).fit(X, y)
         self.classes_, self.trees_ = forest.classes_, bare(forest.estimators_)
         return self
 

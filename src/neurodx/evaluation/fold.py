@@ -7,7 +7,9 @@ from typing import Any, TypedDict
 import numpy as np
 from sklearn.base import clone
 
-from neurodx.classifier.estimator import SubjectClassifier, fit_together, fitting
+from neurodx.classifier.estimator import SubjectClassifier
+from neurodx.classifier.fitting import Training, fit_together, fitting
+from neurodx.classifier.profile import Profile
 from neurodx.classifier.predictions import SubjectPredictions, TaskModel
 from neurodx.classifier.scheme import MULTICLASS, Task
 from neurodx.classifier.segment_models import SegmentModels
@@ -15,7 +17,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.evaluation import rows
 from neurodx.evaluation.rows import Named, Rows
 from neurodx.evaluation.splits import TEST, TRAIN, VALIDATION, Fold, Split
-from neurodx.models.predictions import SegmentPredictions
+from neurodx.models.predictions import ABSTAINED, SegmentPredictions
 from neurodx.models.protocols import Network
 
 Methods = Mapping[str, SubjectClassifier]
@@ -33,31 +35,32 @@ class FoldJob:
 class Outcome(TypedDict):
     tables: list[tuple[str, Rows]]
     passes: dict[str, np.ndarray]  # the primary method's, by "task/part"
+    assumed: dict[str, dict[str, float] | None]  # by method: the shares behind its probabilities
     classifier: SubjectClassifier | None  # the primary one, if this is the fold to save
 
 
-def run_folds(jobs: Sequence[FoldJob], seen: Cohort) -> list[Outcome]:
+def run_folds(jobs: Sequence[FoldJob], seen: Cohort, profile: Profile) -> list[Outcome]:
     """Several at once fill a GPU. `seen` is the cohort as the methods' view shows it."""
-    tests = [_FoldTest(job, seen) for job in jobs]
+    tests = [_FoldTest(job, seen, profile) for job in jobs]
     with fitting():
-        models = fit_together(
-            [(list(each.methods.values()), each.train, each.validation) for each in tests]
-        )
+        models = fit_together([each.training for each in tests])
         # Each is dropped once tested, for its passes are large.
         return [tests.pop(0).outcome(models.pop(0)) for _ in jobs]
 
 
 class _FoldTest:
-    def __init__(self, job: FoldJob, seen: Cohort) -> None:
+    def __init__(self, job: FoldJob, seen: Cohort, profile: Profile) -> None:
         self.job, self.fold = job, job.fold
-        seen = seen if job.labels is None else replace(seen, labels=job.labels)
-        self.train, self.validation, self.test = (
-            seen.take(job.fold.parts == part) for part in (TRAIN, VALIDATION, TEST)
-        )
+        if job.labels is not None:
+            seen, profile = replace(seen, labels=job.labels), replace(profile, labels=job.labels)
         self.methods = {
             name: clone(method).set_params(random_state=job.fold.seed)
             for name, method in job.methods.items()
         }
+        train, validation, test = (job.fold.parts == part for part in (TRAIN, VALIDATION, TEST))
+        self.training = Training.of(list(self.methods.values()), seen, profile, train, validation)
+        self.train, self.validation = self.training.train, self.training.validation
+        self.test, self.test_profile = seen.take(test), profile.take(test)
 
     def outcome(self, models: SegmentModels) -> Outcome:
         segments = {
@@ -67,7 +70,7 @@ class _FoldTest:
         }
         tables = []
         for name, classifier in self.methods.items():
-            predictions = classifier.decide(segments) if segments else {}
+            predictions = self._checked(classifier, classifier.decide(segments)) if segments else {}
             found = [
                 (task, self._answers(name, task, predictions[task.name]))
                 for task in classifier.method().scheme.scored(self.test.classes)
@@ -85,8 +88,16 @@ class _FoldTest:
         return Outcome(
             tables=tables,
             passes=self._passes(models, segments) if primary else {},
+            assumed={name: each.assumed_ for name, each in self.methods.items()},
             classifier=primary if self.fold.saved else None,
         )
+
+    def _checked(
+        self, classifier: SubjectClassifier, predictions: dict[str, SubjectPredictions]
+    ) -> dict[str, SubjectPredictions]:
+        """Held-out people pass the same input check as new ones."""
+        refused = np.array(classifier.objections(self.test_profile)) != ""
+        return {task: each.withheld(refused) for task, each in predictions.items()}
 
     def _answers(self, name: str, task: Task, predictions: SubjectPredictions) -> Named:
         yield from rows.of_subjects(self.test, task, predictions)
@@ -136,4 +147,5 @@ def _rival_choices(
     features, _ = models.features(fitted.task, decision, dropout)
     seeds = np.random.default_rng(models.seed).integers(2**31, size=decision.trees - 1)
     rivals = [decision.fitted(features, targets, seed) for seed in seeds.tolist()]
-    return np.array([each.rule.predict(tested.features) for each in [decision, *rivals]])
+    choices = [each.rule.predict(tested.features) for each in rivals]
+    return np.where(tested.choices == ABSTAINED, ABSTAINED, [tested.choices, *choices])

@@ -8,6 +8,7 @@ import joblib
 import numpy as np
 
 from neurodx.classifier.estimator import SubjectClassifier
+from neurodx.classifier.profile import Profile
 from neurodx.data.cohort import Cohort
 from neurodx.data.long import seen_by
 from neurodx.data.marks import recognised
@@ -36,7 +37,7 @@ class Plan:
             raise UserError(f"seed={self.seed} is too large. Keep it under 4 billion.")
         for classifier in self.methods.values():
             classifier.check(self.cohort)
-        if self.permutations and not self.classifier.method().scheme.multiclass:
+        if self.permutations and not self.classifier.method().scheme.answers(self.cohort.classes):
             raise UserError("A permutation test needs a multiclass answer. Set scheme.multiclass.")
         tested = np.any([fold.parts == TEST for fold in self.folds], axis=0)
         if self.searched_on and (known := recognised(self.searched_on, self.cohort)[tested].sum()):
@@ -60,6 +61,10 @@ class Plan:
     def folds(self) -> list[Fold]:
         cohort = self.cohort
         return list(self.split.folds(cohort.labels, self.seed, self.repeats, cohort.groups))
+
+    @cached_property
+    def profile(self) -> Profile:
+        return Profile.of(self.cohort)
 
     @cached_property
     def families(self) -> list[Methods]:

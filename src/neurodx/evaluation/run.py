@@ -13,6 +13,8 @@ from sklearn.base import clone
 from tqdm import tqdm
 
 from neurodx.classifier.estimator import SubjectClassifier
+from neurodx.classifier.profile import Profile
+from neurodx.evaluation.described import answers_described, method_described
 from neurodx.data.cohort import Cohort
 from neurodx.evaluation.fold import FoldJob, Methods, Outcome, run_folds
 from neurodx.evaluation.plan import Plan
@@ -60,7 +62,7 @@ def run(
         total=len(keys), initial=len(outcomes), unit="fold", disable=None, leave=False
     ) as bar:
         for jobs, seen in _missing(stages, set(outcomes)):
-            with closing(_finished(jobs, seen, workers)) as folds:
+            with closing(_finished(jobs, seen, plan.profile, workers)) as folds:
                 for key, outcome in folds:
                     if outcome["passes"]:  # They are large, and are not read until written out.
                         store[f"{key}.passes"], outcome["passes"] = outcome["passes"], {}
@@ -69,7 +71,6 @@ def run(
                     if on_fold and jobs[key].primary:
                         on_fold(jobs[key].fold, outcome["tables"])
 
-    summary, tables = summarised(plan, _tables(scheduled, outcomes), facts or {})
     primary = {(each.job.fold.repeat, each.job.fold.number): each for each in stages[0]}
     passes = {
         f"repeat{repeat}-fold{number}": partial(store.__getitem__, f"{each.key}.passes")
@@ -80,7 +81,15 @@ def run(
     classifier, training = outcomes[saved.key]["classifier"], saved.job.fold.parts != TEST
     assert classifier is not None
     view = plan.view(plan.families[0], plan.saved)
-    classifier.remember(plan.cohort.take(training), view, saved.seen.take(training))
+    profile, seen = plan.profile.take(training), saved.seen.take(training)
+    classifier.remember(plan.cohort.take(training), profile, view, seen)
+    classifier.marks_ = [*(classifier.marks_ or []), *plan.searched_on]
+
+    assumed = {k: v for each in reversed(scheduled) for k, v in outcomes[each.key]["assumed"].items() if each.shuffle is None}
+    methods = {**plan.methods, plan.primary: classifier}
+    described = {name: method_described(each, assumed[name]) for name, each in methods.items()}
+    about = {**(facts or {}), **answers_described(classifier), "methods_described": described}
+    summary, tables = summarised(plan, _tables(scheduled, outcomes), about)
     results = Results(summary, tables, classifier, passes)
     classifier.card_ |= {"method": plan.primary, "experiment": summary["experiment"]}
     classifier.card_["held_out"] = results.held_out()
@@ -88,7 +97,7 @@ def run(
 
 
 def _finished(
-    jobs: Mapping[str, FoldJob], seen: Cohort, workers: Workers
+    jobs: Mapping[str, FoldJob], seen: Cohort, profile: Profile, workers: Workers
 ) -> Generator[tuple[str, Outcome], None, None]:
     """Each job's key and outcome, as it finishes. The jobs are of one family."""
     # A model that cannot be saved is better known of before all the other folds are trained.
@@ -100,7 +109,7 @@ def _finished(
     if is_network and len(batches) == 1 and workers.cluster is None:
         jobs = {key: _with_progress(job) for key, job in jobs.items()}
     calls = [partial(run_folds, [jobs[key] for key in batch]) for batch in batches]
-    with closing(workers.run(calls, seen, here=on_gpu, light=not is_network)) as done:
+    with closing(workers.run(calls, seen, profile, here=on_gpu, light=not is_network)) as done:
         for number, outcomes in done:
             yield from zip(batches[number], outcomes, strict=True)
 
@@ -113,7 +122,7 @@ def feeds_gpu(model: Any, workers: Workers) -> bool:
 def answers_only(classifier: SubjectClassifier) -> SubjectClassifier:
     """A copy that gives the same answers among all classes, and spends time on nothing else."""
     scheme = classifier.method().scheme.answering()
-    return clone(classifier).set_params(scheme=scheme, coverage=None)
+    return clone(classifier).set_params(scheme=scheme, coverage=None, calibrate=False)
 
 
 def _stages(plan: Plan, tuned: Tuned) -> Iterator[list[_Scheduled]]:

@@ -49,6 +49,11 @@ class RuleBased(Protocol):
 
 
 @runtime_checkable
+class Weighted(Protocol):
+    class_weight: Any  # "balanced": its probabilities take all classes to be equally common
+
+
+@runtime_checkable
 class Network(Protocol):
     """Trained over epochs, perhaps on a GPU. Once fitted it has `history_`."""
 

@@ -14,6 +14,8 @@ from neurodx.models.weights import balanced_by_subject
 class BalancedTrees(ClassifierMixin, BaseEstimator):
     """A pass is the mean of `trees_per_pass` trees."""
 
+    class_weight = "balanced"
+
     def __init__(
         self,
         passes: int = 10,

@@ -36,6 +36,7 @@ def mlflow_files(inputs: list[Column], classes: list[str]) -> dict[str, bytes]:
         _column("segments", "long"),
         _column("simulated", "boolean"),
         _column("reason", "string"),
+        _column("confidence", "string"),
     ]
     python = platform.python_version()
     flavor = {

@@ -13,6 +13,7 @@ TYPES = {
     "classifier": "neurodx.classifier.estimator.SubjectClassifier",
     "calibration": "neurodx.classifier.calibration.Calibration",
     "input_check": "neurodx.classifier.input_check.InputCheck",
+    "measure_check": "neurodx.classifier.measure_check.MeasureCheck",
     "reference_ranges": "neurodx.classifier.ranges.ReferenceRanges",
     "scheme": "neurodx.classifier.scheme.Scheme",
     "task": "neurodx.classifier.scheme.Task",

@@ -1,15 +1,18 @@
-"""A trial's score: balanced accuracy over subjects, by cross-validation among training subjects."""
+"""A trial's score: a metric over subjects, by cross-validation among training subjects."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from neurodx.classifier.estimator import SubjectClassifier
+from neurodx.classifier.profile import Profile
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.data.cohort import Cohort
-from neurodx.errors import UserError
+from neurodx.errors import UserError, suggest
 from neurodx.evaluation.fold import FoldJob, run_folds
 from neurodx.evaluation.rows import table_of
 from neurodx.evaluation.run import answers_only
@@ -17,14 +20,34 @@ from neurodx.evaluation.splits import FINAL, Fold, KFold
 from neurodx.splitter import Splitter, inner_groups
 
 Answers: TypeAlias = pd.DataFrame | str  # a fold's rows of `subjects.csv`, or why it failed
+METRICS = ("balanced_accuracy", "auc")
 
 
 @dataclass(frozen=True)
 class Objective:
     seen: Cohort  # the training subjects, through the model's view
+    profile: Profile
     validation: float
     inner_folds: int
     seed: int
+    metric: str = "balanced_accuracy"
+
+    def __post_init__(self) -> None:
+        if self.metric not in METRICS:
+            raise UserError(f"metric={self.metric} cannot be searched for. {suggest(self.metric, METRICS)}")
+
+    def score(self, answers: pd.DataFrame) -> float:
+        """Of rows of `subjects.csv`. A person without an answer counts as wrong, or as a toss-up."""
+        if self.metric == "balanced_accuracy":
+            right = answers["label"] == answers["prediction"]
+            return float(right.groupby(answers["label"]).mean().mean())
+        classes = self.seen.classes
+        areas = [
+            roc_auc_score(own, answers[f"p_{name}"].fillna(1 / len(classes)))
+            for name in classes
+            if 0 < (own := answers["label"] == name).mean() < 1
+        ]
+        return float(np.mean(areas)) if areas else 0.5
 
     @cached_property
     def folds(self) -> list[Fold]:
@@ -39,13 +62,13 @@ class Objective:
         return [fold for fold in folds if fold.repeat != FINAL]
 
     def job(self, classifier: SubjectClassifier, fold: Fold) -> partial[Answers]:
-        """To be called with `seen`."""
+        """To be called with `seen` and `profile`."""
         return partial(_answers, FoldJob({"trial": answers_only(classifier)}, KFold(), fold))
 
 
-def _answers(job: FoldJob, seen: Cohort) -> Answers:
+def _answers(job: FoldJob, seen: Cohort, profile: Profile) -> Answers:
     try:
-        (outcome,) = run_folds([job], seen)
+        (outcome,) = run_folds([job], seen, profile)
     except Exception as error:  # Any settings may be tried, and a failure is a result too.
         return f"{type(error).__name__}: {error}"
     tables = outcome["tables"]

@@ -86,13 +86,13 @@ class Searcher:
         for fold in objective.folds:
             running = list(answers)
             jobs = [objective.job(classifiers[trial], fold) for trial in running]
-            results = dict(self.workers.run(jobs, objective.seen, here=on_gpu))
+            results = dict(self.workers.run(jobs, objective.seen, objective.profile, here=on_gpu))
             for number, trial in enumerate(running):
                 so_far, result = answers.pop(trial), results[number]
                 if isinstance(result, str):
                     yield _failed(study, trial, result)
                     continue
-                trial.report(value := balanced_accuracy(pd.concat([*so_far, result])), fold.number)
+                trial.report(value := objective.score(pd.concat([*so_far, result])), fold.number)
                 if fold is objective.folds[-1]:
                     yield study.tell(trial, value)
                 elif trial.should_prune():

@@ -17,10 +17,11 @@ class NestedSearch:
     suffix: str  # of the name of its Optuna study; the saved model's search has none
     folds: list[Fold]  # that its winner is trained and tested on
 
-    def objective(self, plan: Plan) -> Objective:
+    def objective(self, plan: Plan, metric: str = "balanced_accuracy") -> Objective:
         seen = plan.seen(plan.view(plan.families[0], self.folds[0]))
-        training = seen.take(self.folds[0].parts != TEST)
-        return Objective(training, plan.split.validation, plan.classifier.inner_folds, plan.seed)
+        training = self.folds[0].parts != TEST
+        settings = plan.split.validation, plan.classifier.inner_folds, plan.seed, metric
+        return Objective(seen.take(training), plan.profile.take(training), *settings)
 
 
 def searches(plan: Plan) -> Iterator[NestedSearch]:

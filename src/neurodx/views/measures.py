@@ -76,6 +76,18 @@ def median(x: np.ndarray) -> np.ndarray:
     return quantiles(x, [0.5])[0]
 
 
+def bulk(values: np.ndarray, labels: np.ndarray, tail: float) -> np.ndarray:
+    """(lowest, highest) × column over all classes, each without its tails and its two extremes."""
+    lows, highs = [], []
+    for name in set(labels):
+        own = values[labels == name].astype(float)
+        share = min(max(tail, 1 / max(len(own) - 1, 1)), 0.5)
+        low, high = quantiles(own.T, [share, 1 - share])
+        lows.append(low)
+        highs.append(high)
+    return np.array([np.fmin.reduce(lows), np.fmax.reduce(highs)])
+
+
 def standardised(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The z-scores and the SD. Taking off a member first leaves a flat series exactly flat."""
     centred = x - np.fmax.reduce(x, axis=-1, initial=-np.inf, keepdims=True)

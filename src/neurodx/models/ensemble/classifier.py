@@ -23,6 +23,8 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):
     trees_per_pass: how many.
     """
 
+    class_weight = "balanced"
+
     def __init__(
         self, passes: int = 10, trees_per_pass: int = 30, random_state: int | None = None
     ) -> None:

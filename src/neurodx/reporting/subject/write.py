@@ -11,7 +11,8 @@ from neurodx.classifier.diagnosis import Diagnosis
 from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.reporting.pages import render
 from neurodx.reporting.subject import drawings
-from neurodx.reporting.subject.confidence import HeldOutRecord, confidence, meaning
+from neurodx.reporting.subject.confidence import meaning
+from neurodx.classifier.confidence import HeldOutRecord
 
 FOLDER = "subjects"
 ELSEWHERE = ("The index page lists what cleaning repaired or dropped in this batch.",)
@@ -27,11 +28,11 @@ def write_pages(
     shared = {"card": model.card_, "simulated": model.card_["simulated"], "classes": classes}
     (folder / FOLDER).mkdir()
     rows = []
-    for answer in sorted(answers, key=lambda each: each.support):
+    for answer in sorted(answers, key=lambda each: each.probability):
         record = records.get(answer.prediction)
         row = {
             "answer": answer,
-            "confidence": confidence(answer, record),
+            "confidence": "No diagnosis" if answer.probabilities is None else f"{answer.confidence.level.capitalize()} confidence",
             "file": f"{FOLDER}/{file_name(answer.subject)}",
         }
         page = render(
