@@ -22,6 +22,7 @@ sensitivity: null # such as 0.9: cut the positive class's probability so that th
 prevalence: null # such as 0.05: how common the positive class is where the model will be used
 check_input: true # give no answer for a recording that is unlike all training subjects'
 permutations: 0 # runs on shuffled labels, for a p-value
+learning_curve: false # true also trains on fewer subjects; or list their shares, as [0.3,0.6]
 published: null # a paper's figures, for the report to set beside ours
 searched_on: [] # a sweep's best config notes here who must not be tested on
 output_dir: null # null makes a new folder under outputs/

@@ -13,7 +13,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.data.reader import existing
 from neurodx.errors import UserError, suggest
 from neurodx.presets import build, preset
-from neurodx.tracking.model import NAME, SCHEMES, download_model
+from neurodx.tracking.model import SCHEMES, download_model
 
 if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not wait for it.
     from neurodx.classifier.estimator import SubjectClassifier
@@ -81,7 +81,7 @@ def load(
     from neurodx.classifier import saved
 
     if folder:
-        return saved.load(folder / NAME if (folder / NAME).is_dir() else folder, trust)
+        return saved.load(folder, trust)
     with TemporaryDirectory(prefix="neurodx-") as scratch:
         return saved.load(download_model(str(model), tracking_uri, Path(scratch)), trust)
 

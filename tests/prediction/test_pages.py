@@ -1,17 +1,14 @@
 import csv
 import re
 import shutil
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from neurodx.classifier.diagnosis import Diagnosis
-from neurodx.classifier.explanation import Explanation
+from neurodx.classifier.confidence import Confidence, HeldOutRecord
 from neurodx.commands.cli import main
 from neurodx.data.sca2 import Sca2Reader
-from neurodx.classifier.confidence import Confidence, HeldOutRecord
 from neurodx.reporting.subject.write import file_name
 from neurodx.spreadsheet import read_csv
 

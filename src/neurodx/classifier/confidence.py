@@ -67,7 +67,7 @@ class Confidence:
         doubts: Sequence[str],
         record: HeldOutRecord | None,
     ) -> Self:
-        """From the answer's probability and the other classes in its set. The first cause counts."""
+        """`rivals` are the other classes in the answer's set. The first cause counts."""
         if doubts:
             return cls(LOW, joined(doubts, "and"))
         if record is None:
@@ -87,4 +87,6 @@ class Confidence:
             return cls(MODERATE, "this answer was at times wrong for people kept out of training")
         if proven < SURE:
             return cls(MODERATE, "few people kept out of training were given this answer")
-        return cls(HIGH, "this answer is probable, and was seldom wrong for people kept out of training")
+        return cls(
+            HIGH, "this answer is probable, and was seldom wrong for people kept out of training"
+        )

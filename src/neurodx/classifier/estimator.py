@@ -12,27 +12,29 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from neurodx.classifier import diagnosis, saved, shift
-from neurodx.classifier.fitting import Training, fit_together, fitting
-from neurodx.classifier.positive import chosen_positive
-from neurodx.data.marks import marks
-from neurodx.classifier.calibration import Calibration, conformal_cutoff
+from neurodx.classifier.calibration import (
+    Calibration,
+    model_shares,
+    stated_shares,
+)
 from neurodx.classifier.card import card_of, without_places
+from neurodx.classifier.fitting import Training, fit_together, fitting
 from neurodx.classifier.input_check import InputCheck
 from neurodx.classifier.method import Method
+from neurodx.classifier.positive import chosen_positive
 from neurodx.classifier.predictions import SubjectPredictions, TaskModel, joined
 from neurodx.classifier.profile import Profile
 from neurodx.classifier.ranges import ReferenceRanges
-from neurodx.classifier.scheme import MULTICLASS, Scheme, Task, answering, join
-from neurodx.classifier.segment_models import SegmentModels
+from neurodx.classifier.scheme import MULTICLASS, Scheme, Task, answering
 from neurodx.data import prepared
 from neurodx.data.checks import check
 from neurodx.data.cohort import Cohort
 from neurodx.data.long import seen_by
+from neurodx.data.marks import marks
 from neurodx.data.reader import existing
 from neurodx.data.table import TableReader
 from neurodx.errors import UserError, require_count, require_flag, require_share
 from neurodx.models.predictions import SegmentPredictions
-from neurodx.models.segments import Fit, fit_all
 from neurodx.splitter import shuffled, validation_subjects
 from neurodx.views.segments import View
 
@@ -195,6 +197,15 @@ class SubjectClassifier(BaseEstimator):
     def positive_class(self, classes: tuple[str, ...]) -> str | None:
         return chosen_positive(self.positive, classes)
 
+    def assumed_shares(self, classes: tuple[str, ...], sizes: np.ndarray) -> dict[str, float]:
+        """How common the probabilities take each class to be, given its size in training."""
+        method = self.method()
+        shares = model_shares(method.model, method.decision, sizes)
+        if self.prevalence is not None:
+            positive = classes.index(self.positive_class(classes) or "")
+            shares = stated_shares(shares, positive, self.prevalence)
+        return dict(zip(classes, shares.tolist(), strict=True))
+
     def method(self) -> Method:
         """The view, model, decision and scheme as objects."""
         return Method.of(self.view, self.model, self.decision, self.scheme)
@@ -231,6 +242,7 @@ class SubjectClassifier(BaseEstimator):
         tasks = {
             each.task: each.decide(segments[each.task].under(self.mc_dropout))
             for each in self.tasks_
+            if each.task in segments
         }
         named = {task.name: predictions for task, predictions in tasks.items()}
         answer = named.get(MULTICLASS) or joined(tasks, self.classes_)
@@ -247,7 +259,9 @@ class SubjectClassifier(BaseEstimator):
         self.view_, self.segment_ = view, seen.segment
         self.reader_ = without_places(training.reader or TableReader())
         self.marks_ = marks(training)
-        self.subject_ranges_ = ReferenceRanges.of(shift.measures(profile), profile.labels, self.classes_)
+        self.subject_ranges_ = ReferenceRanges.of(
+            shift.measures(profile), profile.labels, self.classes_
+        )
         self.ranges_ = ReferenceRanges.of_segments(training)
         self.seen_ranges_ = ReferenceRanges.of_segments(seen) if seen.values.ndim == 2 else None
         self.card_ = card_of(training, self.reader_)

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import InvalidParameterError
 from threadpoolctl import threadpool_limits
 
-from neurodx.classifier.calibration import Calibration, model_shares, stated_shares
+from neurodx.classifier.calibration import Calibration, model_shares
 from neurodx.classifier.input_check import InputCheck
 from neurodx.classifier.profile import Profile
 from neurodx.classifier.scheme import MULTICLASS, Task, answering, join
@@ -62,8 +62,14 @@ def fit_together(trainings: Sequence[Training]) -> list[SegmentModels]:
         classifiers, first = training.classifiers, training.classifiers[0]
         method, subjects = first.method(), (training.train, training.validation)
         tasks = method.scheme.tasks(training.train.classes)
-        models = SegmentModels(method.model, tasks, *subjects, first.inner_folds, first.random_state)
-        calibrated = answering(tasks) if any(_needs_calibration(each, training.train.classes) for each in classifiers) else []
+        models = SegmentModels(
+            method.model, tasks, *subjects, first.inner_folds, first.random_state
+        )
+        calibrated = (
+            answering(tasks)
+            if any(_needs_calibration(each, training.train.classes) for each in classifiers)
+            else []
+        )
         fits += models.fits([each.method().decision for each in classifiers], calibrated)
         shared.append(models)
     fit_all(fits)
@@ -100,7 +106,7 @@ def _fit_decisions(classifier: "SubjectClassifier", models: SegmentModels) -> No
     classifier.tasks_ = tuple(models.task_model(task, decision, dropout) for task in tasks)
 
     targets = Task(MULTICLASS, classes).targets(models.calibration.labels)
-    shares = model_shares(method.model, decision, np.bincount(targets, minlength=len(classes)))
+    sizes = np.bincount(targets, minlength=len(classes))
     if _needs_calibration(classifier, classes) and models.can_calibrate(decision):
         unseen = {task: models.probabilities(task, decision, dropout) for task in answering(tasks)}
         probabilities = join(unseen, classes)
@@ -109,17 +115,16 @@ def _fit_decisions(classifier: "SubjectClassifier", models: SegmentModels) -> No
     else:
         probabilities, targets = np.zeros((0, len(classes))), targets[:0]
 
-    name, prevalence = classifier.positive_class(classes), classifier.prevalence
+    name = classifier.positive_class(classes)
     positive = None if name is None else classes.index(name)
     classifier.calibration_ = Calibration.fit(
         probabilities,
         targets,
-        shares,
+        model_shares(method.model, decision, sizes),
         calibrate=classifier.calibrate,
         coverage=classifier.coverage if method.scheme.answers(classes) else None,
         positive=positive,
-        prevalence=prevalence,
+        prevalence=classifier.prevalence,
         sensitivity=classifier.sensitivity,
     )
-    assumed = shares if prevalence is None else stated_shares(shares, positive, prevalence)
-    classifier.assumed_ = dict(zip(classes, assumed.tolist(), strict=True))
+    classifier.assumed_ = classifier.assumed_shares(classes, sizes)

@@ -33,7 +33,8 @@ class MeasureCheck:
         margin = FAR * _deviation(training.level, training.labels)
         extremes = np.array([np.fmin.reduce(training.least), np.fmax.reduce(training.most)])
         separation = np.maximum(
-            _separation(training.level, training.labels), _separation(training.core, training.labels)
+            _separation(training.level, training.labels),
+            _separation(training.core, training.labels),
         )
         clear = np.maximum(separation - CHANCE, 0) ** 2
         leading = rankdata(-separation, "ordinal") <= LEADING
@@ -48,7 +49,9 @@ class MeasureCheck:
         # What is lost may be made up for, unless it is most of what tells the classes apart.
         decisive = ((missing | zero) @ self.telling >= 0.5)[:, None] & (self.telling > 0)
         below, above = self._beyond(people, 1)
-        coded = below & np.isin(people.least, USUAL_CODES) | above & np.isin(people.most, USUAL_CODES)
+        coded = below & np.isin(people.least, USUAL_CODES) | above & np.isin(
+            people.most, USUAL_CODES
+        )
         return {
             "The answer would rest on {}, which is missing.": missing & decisive,
             "The answer would rest on {}, which is 0, far from all training subjects: "

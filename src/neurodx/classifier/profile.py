@@ -38,7 +38,7 @@ class Profile:
     @property
     def measured(self) -> np.ndarray:
         """A mask of the subjects who have any value at all."""
-        return (self.gaps < 1).any(axis=1)
+        return self.gaps.min(axis=1) < 1
 
     def take(self, chosen: np.ndarray) -> Self:
         arrays = {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}

@@ -27,6 +27,8 @@ def save(classifier: "SubjectClassifier", folder: Path) -> None:
 
 
 def load(folder: Path, trust: Collection[str] = ()) -> "SubjectClassifier":
+    """From a model folder, or the output folder that holds one."""
+    folder = folder / "model" if (folder / "model").is_dir() else folder
     card, decoded = model_folder.read(folder)
     try:
         content = decoded(trust)

@@ -61,7 +61,9 @@ def shifts(
 def sentence(table: pd.DataFrame) -> str:
     """What to tell of a batch; "" where nothing has shifted."""
     rows = table[table["shifted"]].itertuples()
-    named = [f"{r.feature} is {abs(r.shift):.1f} SD {'higher' if r.shift > 0 else 'lower'}" for r in rows]
+    named = [
+        f"{r.feature} is {abs(r.shift):.1f} SD {'higher' if r.shift > 0 else 'lower'}" for r in rows
+    ]
     if not named:
         return ""
     return (

@@ -14,7 +14,15 @@ if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not
     from neurodx.evaluation.plan import Plan
 
 # The keys of conf/train.yaml that every method of a run takes as they are.
-SHARED = ("coverage", "calibrate", "positive", "sensitivity", "prevalence", "check_input", "inner_folds")
+SHARED = (
+    "coverage",
+    "calibrate",
+    "positive",
+    "sensitivity",
+    "prevalence",
+    "check_input",
+    "inner_folds",
+)
 
 
 def experiment(name: str, *overrides: str) -> "SubjectClassifier":
@@ -50,7 +58,10 @@ def cohort_of(config: Config) -> Cohort:
 def plan_of(config: Config, cohort: Cohort) -> "Plan":
     from neurodx.evaluation.plan import Plan
 
-    settings = {name: config[name] for name in ("seed", "repeats", "permutations", "searched_on")}
+    settings = {
+        name: config[name]
+        for name in ("seed", "repeats", "permutations", "learning_curve", "searched_on")
+    }
     return Plan(methods_of(config), cohort, build(config["split"], "split"), **settings)
 
 

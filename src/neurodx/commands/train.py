@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not
     from neurodx.evaluation.plan import Plan
     from neurodx.evaluation.results import Results
     from neurodx.evaluation.rows import Rows
-    from neurodx.evaluation.run import Tuned
+    from neurodx.evaluation.schedule import Tuned
     from neurodx.evaluation.splits import Fold
 
 

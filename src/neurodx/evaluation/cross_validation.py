@@ -1,5 +1,6 @@
 """How well a classifier works on people whom it has not seen."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sklearn.base import clone
@@ -25,6 +26,7 @@ def cross_validate(
     *,
     split: str | Split | None = None,
     permutations: int = 0,
+    learning_curve: bool | Sequence[float] = False,
     processes: int | None = None,
 ) -> Results:
     """Fit and test a classifier on folds of whole subjects, and whole groups where there are any.
@@ -45,6 +47,8 @@ def cross_validate(
         "holdout" or "leave_one_out" in place of k folds.
     permutations : int
         Further runs on shuffled labels, for a p-value.
+    learning_curve : bool or list of float
+        Also train on these shares of the training subjects; True is 0.25, 0.5 and 0.75.
     processes : int, optional
         How many folds are trained at once. The default is one for each core.
 
@@ -73,6 +77,12 @@ def cross_validate(
         for name, each in classifier.items()
     }
     plan = Plan(
-        methods, cohort, replace(chosen, validation=validation), repeats, seed, permutations
+        methods,
+        cohort,
+        replace(chosen, validation=validation),
+        repeats,
+        seed,
+        permutations,
+        learning_curve,
     )
     return run(plan, Workers(processes))

@@ -4,12 +4,17 @@ from dataclasses import is_dataclass
 from math import isfinite
 from typing import Any
 
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from neurodx.classifier.estimator import SubjectClassifier
+from neurodx.data.cohort import Cohort
+from neurodx.views.clusters import subject_means
 
 
-def method_described(classifier: SubjectClassifier, assumed: dict[str, float] | None) -> dict[str, Any]:
+def method_described(
+    classifier: SubjectClassifier, assumed: dict[str, float] | None
+) -> dict[str, Any]:
     method = classifier.method()
     decision = _part(method.decision.rule)
     decision["settings"] |= {"features": method.decision.features}
@@ -34,6 +39,13 @@ def answers_described(fitted: SubjectClassifier) -> dict[str, Any]:
         "threshold": fitted.calibration_.threshold,
         "assumed": fitted.assumed_,
     }
+
+
+def features_described(seen: Cohort) -> pd.DataFrame:
+    """A row for each subject, with what the view measured: the mean, where it has windows."""
+    table = pd.DataFrame(subject_means(seen), columns=list(seen.features))
+    who = pd.DataFrame({"subject": seen.subjects, "label": seen.labels})
+    return pd.concat([who, table], axis=1)
 
 
 def _part(part: Any) -> dict[str, Any]:

@@ -9,12 +9,13 @@ from sklearn.base import clone
 
 from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.classifier.fitting import Training, fit_together, fitting
-from neurodx.classifier.profile import Profile
 from neurodx.classifier.predictions import SubjectPredictions, TaskModel
+from neurodx.classifier.profile import Profile
 from neurodx.classifier.scheme import MULTICLASS, Task
 from neurodx.classifier.segment_models import SegmentModels
 from neurodx.data.cohort import Cohort
 from neurodx.evaluation import rows
+from neurodx.evaluation.importance import importance_in_fold
 from neurodx.evaluation.rows import Named, Rows
 from neurodx.evaluation.splits import TEST, TRAIN, VALIDATION, Fold, Split
 from neurodx.models.predictions import ABSTAINED, SegmentPredictions
@@ -30,12 +31,12 @@ class FoldJob:
     fold: Fold
     primary: str | None = None  # the method that a run keeps; None asks for answers alone
     labels: np.ndarray | None = None  # in place of the cohort's, for a permutation test
+    clusters: np.ndarray | None = None  # of features, whose importance is wanted
 
 
 class Outcome(TypedDict):
     tables: list[tuple[str, Rows]]
     passes: dict[str, np.ndarray]  # the primary method's, by "task/part"
-    assumed: dict[str, dict[str, float] | None]  # by method: the shares behind its probabilities
     classifier: SubjectClassifier | None  # the primary one, if this is the fold to save
 
 
@@ -81,6 +82,8 @@ class _FoldTest:
                 for each in classifier.tasks_
                 if self.job.primary
             ]
+            if name == self.job.primary and self.job.clusters is not None:
+                found.append((Task(MULTICLASS, self.test.classes), self._importance(classifier)))
             for task, named in found:
                 keys = {"task": task.name, "method": name}
                 tables += [(table, keys | columns) for table, columns in named]
@@ -88,7 +91,6 @@ class _FoldTest:
         return Outcome(
             tables=tables,
             passes=self._passes(models, segments) if primary else {},
-            assumed={name: each.assumed_ for name, each in self.methods.items()},
             classifier=primary if self.fold.saved else None,
         )
 
@@ -120,10 +122,19 @@ class _FoldTest:
             choices = _rival_choices(fitted, models, dropout, tested)
             matrices = rows.confusion(task, task.targets(self.test.labels), choices)
             yield "counts", rows.counts(task, TEST, "tree", matrices)
+        if tested:
+            yield from rows.of_conditions(fitted, self.test)
         if self.fold.number == 0:  # One set of rules a repeat is as much as anyone reads.
             yield from rows.of_rules(fitted, self.test)
             if fitted.words and tested and tested.features is not None:
                 yield "features", rows.of_features(self.test, fitted.words, tested.features)
+
+    def _importance(self, classifier: SubjectClassifier) -> Named:
+        assert self.job.clusters is not None
+        answered = np.array(classifier.objections(self.test_profile)) == ""
+        if answered.any():
+            subjects, seed = (self.test.take(answered), self.train), self.fold.seed
+            yield "importance", importance_in_fold(classifier, *subjects, self.job.clusters, seed)
 
     def _passes(
         self, models: SegmentModels, tested: dict[Task, SegmentPredictions]

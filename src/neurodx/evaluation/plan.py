@@ -12,10 +12,12 @@ from neurodx.classifier.profile import Profile
 from neurodx.data.cohort import Cohort
 from neurodx.data.long import seen_by
 from neurodx.data.marks import recognised
-from neurodx.errors import UserError, require_count
+from neurodx.errors import UserError, require_count, require_share
 from neurodx.evaluation.fold import Methods
 from neurodx.evaluation.splits import TEST, Fold, Split
 from neurodx.views.segments import Adaptive, View
+
+LEARNING_SHARES = (0.25, 0.5, 0.75)
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Plan:
     repeats: int = 1
     seed: int = 0
     permutations: int = 0
+    learning_curve: bool | Sequence[float] = False  # or the shares of the training subjects
     searched_on: Sequence[str] = ()  # the marks of subjects that a sweep chose the settings on
     _seen: list[tuple[View, Cohort]] = field(default_factory=list, init=False, repr=False)
 
@@ -37,8 +40,14 @@ class Plan:
             raise UserError(f"seed={self.seed} is too large. Keep it under 4 billion.")
         for classifier in self.methods.values():
             classifier.check(self.cohort)
-        if self.permutations and not self.classifier.method().scheme.answers(self.cohort.classes):
-            raise UserError("A permutation test needs a multiclass answer. Set scheme.multiclass.")
+        for share in self.learning_shares:
+            require_share("learning_curve", share)
+        if (
+            self.permutations or self.learning_curve
+        ) and not self.classifier.method().scheme.answers(self.cohort.classes):
+            raise UserError(
+                "permutations and learning_curve need one answer. Set scheme.multiclass."
+            )
         tested = np.any([fold.parts == TEST for fold in self.folds], axis=0)
         if self.searched_on and (known := recognised(self.searched_on, self.cohort)[tested].sum()):
             raise UserError(
@@ -56,6 +65,12 @@ class Plan:
     @property
     def classifier(self) -> SubjectClassifier:
         return self.methods[self.primary]
+
+    @property
+    def learning_shares(self) -> Sequence[float]:
+        """All the training subjects are a point of the curve anyway."""
+        given = LEARNING_SHARES if self.learning_curve is True else self.learning_curve or ()
+        return sorted({share for share in np.atleast_1d(given).tolist() if share != 1})
 
     @cached_property
     def folds(self) -> list[Fold]:
@@ -78,7 +93,7 @@ class Plan:
         method = next(iter(family.values())).method()
         if not isinstance(method.view, Adaptive):
             return method.view
-        return method.view_for(self.cohort.take(fold.parts != TEST))
+        return method.view_for(self.cohort.take(fold.learners))
 
     def seen(self, view: View) -> Cohort:
         """The cohort through a view. That looks at one subject at a time, so folds share it."""

@@ -14,6 +14,7 @@ from neurodx.evaluation.splits import TEST
 from neurodx.explanation import UNDECIDED, Words
 from neurodx.models.predictions import SegmentPredictions
 from neurodx.models.protocols import RuleBased
+from neurodx.models.psmerge.base import MergingClassifier
 
 Rows = dict[str, Any]  # columns; a single value stands for a whole one
 Named = Iterator[tuple[str, Rows]]  # each with the name of its table
@@ -65,6 +66,19 @@ def of_rules(fitted: TaskModel, seen: Cohort) -> Named:
         yield "rules", _columns(rule.rules(fitted.words)) | {"of": "decision"}
     if fitted.words and isinstance(rule, Tree):
         yield "tree", _columns(rule.nodes(fitted.words))
+
+
+def of_conditions(fitted: TaskModel, seen: Cohort) -> Named:
+    """The thresholds of a task's PS-Merge model or decision."""
+    for merger, names in [
+        (fitted.model.estimator, seen.features),
+        (fitted.decision.rule, fitted.words.features if fitted.words else ()),
+    ]:
+        if isinstance(merger, MergingClassifier):
+            cuts = merger.cuts_
+            places, edges = np.nonzero(np.isfinite(cuts.edges))
+            features = np.array(names, dtype=object)[cuts.features[places]]
+            yield "conditions", {"feature": features, "threshold": cuts.edges[places, edges]}
 
 
 def of_features(test: Cohort, words: Words, features: np.ndarray) -> Rows:

@@ -25,6 +25,11 @@ class Fold:
     parts: np.ndarray  # per subject: TRAIN, VALIDATION or TEST
     saved: bool = False  # its model is the one that the run keeps
 
+    @property
+    def learners(self) -> np.ndarray:
+        """A mask of the subjects that anything is fitted on."""
+        return (self.parts == TRAIN) | (self.parts == VALIDATION)
+
 
 @dataclass(frozen=True)
 class Split(ABC):

@@ -15,7 +15,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError, suggest
 from neurodx.evaluation.fold import FoldJob, run_folds
 from neurodx.evaluation.rows import table_of
-from neurodx.evaluation.run import answers_only
+from neurodx.evaluation.schedule import answers_only
 from neurodx.evaluation.splits import FINAL, Fold, KFold
 from neurodx.splitter import Splitter, inner_groups
 
@@ -34,10 +34,12 @@ class Objective:
 
     def __post_init__(self) -> None:
         if self.metric not in METRICS:
-            raise UserError(f"metric={self.metric} cannot be searched for. {suggest(self.metric, METRICS)}")
+            raise UserError(
+                f"metric={self.metric} cannot be searched for. {suggest(self.metric, METRICS)}"
+            )
 
     def score(self, answers: pd.DataFrame) -> float:
-        """Of rows of `subjects.csv`. A person without an answer counts as wrong, or as a toss-up."""
+        """Of rows of `subjects.csv`. No answer counts as a wrong one, or as a toss-up."""
         if self.metric == "balanced_accuracy":
             right = answers["label"] == answers["prediction"]
             return float(right.groupby(answers["label"]).mean().mean())

@@ -15,7 +15,6 @@ from optuna.trial import FrozenTrial, TrialState
 
 from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.errors import UserError, require_count
-from neurodx.evaluation.metrics import balanced_accuracy
 from neurodx.evaluation.run import feeds_gpu
 from neurodx.execution.workers import Workers
 from neurodx.search.objective import Objective

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from neurodx.classifier.confidence import HeldOutRecord
 from neurodx.classifier.diagnosis import Diagnosis
 from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.reporting.pages import render
 from neurodx.reporting.subject import drawings
 from neurodx.reporting.subject.confidence import meaning
-from neurodx.classifier.confidence import HeldOutRecord
 
 FOLDER = "subjects"
 ELSEWHERE = ("The index page lists what cleaning repaired or dropped in this batch.",)
@@ -32,7 +32,9 @@ def write_pages(
         record = records.get(answer.prediction)
         row = {
             "answer": answer,
-            "confidence": "No diagnosis" if answer.probabilities is None else f"{answer.confidence.level.capitalize()} confidence",
+            "confidence": "No diagnosis"
+            if answer.probabilities is None
+            else f"{answer.confidence.level.capitalize()} confidence",
             "file": f"{FOLDER}/{file_name(answer.subject)}",
         }
         page = render(
