@@ -48,8 +48,9 @@ SICK = np.repeat([0, 1], 1000)
 
 def test_sets_hold_a_small_class_as_often_as_a_large_one():
     found = [each.sets[np.arange(2000), SICK] for each in answered(20, (380, 20))]
-    for held in np.split(np.mean(found, axis=0), 2):
-        assert 0.88 < held.mean() < 0.94
+    controls, patients = np.mean(found, axis=0).reshape(2, -1).mean(axis=1)
+    assert controls > 0.88  # Their answer is nearly always right, and is always in the set.
+    assert 0.88 < patients < 0.94
 
 
 @pytest.mark.parametrize("wanted", [0.7, 0.9])

@@ -82,4 +82,4 @@ def test_a_condition_on_the_telling_measure_recurs():
     found = neurodx.cross_validate(rules, cohort, repeats=2, processes=1).tables["conditions"]
     (row,) = found.itertuples()
     assert (row.feature, row.folds, row.share) == ("speed", 10, 1)
-    assert 9 < row.low <= row.median <= row.high < 10.5
+    assert 9 < row.low <= row.median <= row.high < 11

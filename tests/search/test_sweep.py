@@ -94,7 +94,7 @@ def test_failed_trials_are_recorded_and_replaced_up_to_the_limit(swept):
 
 
 def test_under_k_fold_each_fold_is_tested_with_its_own_winner(swept, small, tmp_path):
-    split = ["split=kfold", "split.k=3", "coverage=null"]
+    split = ["split=kfold", "split.k=3", "coverage=null", "inner_folds=3"]
     winners = swept("nested", "trials=4", *split[:2]).query("winner").set_index("study")
     subjects = pd.read_csv(tmp_path / "nested/subjects.csv")
     assert len(winners) == 4

@@ -80,6 +80,9 @@ def _with_confidence(
     rivals = [name for name in diagnosis.possible if name != diagnosis.prediction]
     record = HeldOutRecord.of(classifier.card_, diagnosis.prediction)
     confidence = Confidence.of(diagnosis.probability, rivals, doubts, record)
+    if (cut := classifier.calibration_.threshold) is not None:
+        opening = Explanation((f"The answer is by the cut of {cut:.1%}.",))
+        diagnosis = replace(diagnosis, explanation=opening + diagnosis.explanation)
     if doubts:
         caution = Explanation((f"Confidence is low, because {confidence.because}.",))
         diagnosis = replace(diagnosis, explanation=caution + diagnosis.explanation)

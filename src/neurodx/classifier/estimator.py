@@ -135,6 +135,7 @@ class SubjectClassifier(BaseEstimator):
     def fit(self, cohort: Cohort) -> Self:
         """Learn from all subjects of a cohort, as `neurodx.read` gives it."""
         self.check(cohort)
+        check(cohort)
         view = self.method().view_for(cohort)
         seen = seen_by(view, cohort)
         order = shuffled(len(cohort), self.random_state)
@@ -215,7 +216,7 @@ class SubjectClassifier(BaseEstimator):
         return self.name or "_".join(p if isinstance(p, str) else type(p).__name__ for p in parts)
 
     def check(self, cohort: Cohort) -> None:
-        """Refuse settings and cohorts that cannot work, before any training."""
+        """Refuse settings that cannot work on this cohort, before any training."""
         if not isinstance(cohort, Cohort):
             raise UserError("A classifier learns from a cohort. Make one with neurodx.read(table).")
         require_count("inner_folds", self.inner_folds, least=2)
@@ -227,7 +228,6 @@ class SubjectClassifier(BaseEstimator):
                 require_share(key, vars(self)[key])
         if self.validation:
             require_share("validation", self.validation)
-        check(cohort)
         self.method().check(cohort)
         if self.positive_class(cohort.classes) is None and (self.sensitivity or self.prevalence):
             raise UserError(

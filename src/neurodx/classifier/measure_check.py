@@ -14,7 +14,8 @@ from neurodx.classifier.profile import Profile
 from neurodx.data.files.codes import USUAL_CODES
 from neurodx.views.measures import bulk, quantiles
 
-FAR = 3  # standard deviations of the subjects' levels, past nearly all of them
+# A level is far outside if it lies so many standard deviations past both of these.
+FROM_MEDIANS, FROM_ENDS = 3.5, 1.5  # of all classes; and of each, less its most extreme subject
 STRAY = 3  # ranges of all training values, past the last of them
 LEADING = 20  # so many measures, the most telling, may each turn an answer
 CHANCE = 3  # a measure tells the classes apart if it does so this many times as well as noise
@@ -29,18 +30,24 @@ class MeasureCheck:
 
     @classmethod
     def around(cls, training: Profile) -> Self:
-        low, high = bulk(training.level, training.labels, 0)
-        margin = FAR * _deviation(training.level, training.labels)
+        level, labels = training.level, training.labels
+        outwards = np.outer([-1, 1], _deviation(level, labels))
+        low, high = np.stack(
+            [
+                bulk(level, labels, 0.5) + FROM_MEDIANS * outwards,
+                bulk(level, labels, 0) + FROM_ENDS * outwards,
+            ],
+            axis=1,
+        )
+        levels = np.array([low.min(axis=0), high.max(axis=0)])
         extremes = np.array([np.fmin.reduce(training.least), np.fmax.reduce(training.most)])
         separation = np.maximum(
-            _separation(training.level, training.labels),
-            _separation(training.core, training.labels),
+            _separation(level, labels),
+            _separation(training.core, labels),
         )
         clear = np.maximum(separation - CHANCE, 0) ** 2
         leading = rankdata(-separation, "ordinal") <= LEADING
-        return cls(
-            np.array([low - margin, high + margin]), extremes, clear / (clear.sum() or 1), leading
-        )
+        return cls(levels, extremes, clear / (clear.sum() or 1), leading)
 
     def faults(self, people: Profile, may_be_missing: np.ndarray) -> dict[str, np.ndarray]:
         """For each reason to give no answer, subject × channel: where it applies."""
@@ -85,7 +92,7 @@ def _deviation(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
         deviations.append((high - low) / 2)
     within = np.mean(np.nan_to_num(deviations), axis=0)
     # Where most subjects have the same value, the few others say what is usual.
-    return np.where(within > 0, within, np.ptp(quantiles(values.T, [0, 1]), axis=0) / FAR)
+    return np.where(within > 0, within, np.ptp(quantiles(values.T, [0, 1]), axis=0) / FROM_MEDIANS)
 
 
 def _separation(values: np.ndarray, labels: np.ndarray) -> np.ndarray:

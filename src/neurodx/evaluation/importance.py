@@ -20,12 +20,13 @@ def importance_in_fold(
 ) -> Rows:
     """How far each test subject's probability of its own class falls as a cluster is swapped.
 
-    The cluster takes the values of a random training subject. Correlated measures are swapped as
-    one, for alone each would be covered for by the others.
+    The cluster takes the values of a random training subject of another class. Correlated
+    measures are swapped as one, for alone each would be covered for by the others.
     """
     random = np.random.default_rng(seed)
     test = test if classifier.tasks_[0].decision.learns else _thinned(test)
-    donors = random.integers(len(train), size=len(test))[test.owners]
+    others = [np.flatnonzero(train.labels != label) for label in test.labels]
+    donors = np.array([random.choice(each) for each in others])[test.owners]
     rows = train.starts[donors] + random.integers(train.counts[donors])
     swaps = Swaps(classifier, test)
     numbers = np.arange(clusters.max() + 1)

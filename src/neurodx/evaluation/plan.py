@@ -9,6 +9,7 @@ import numpy as np
 
 from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.classifier.profile import Profile
+from neurodx.data.checks import check
 from neurodx.data.cohort import Cohort
 from neurodx.data.long import seen_by
 from neurodx.data.marks import recognised
@@ -40,6 +41,7 @@ class Plan:
             raise UserError(f"seed={self.seed} is too large. Keep it under 4 billion.")
         for classifier in self.methods.values():
             classifier.check(self.cohort)
+        check(self.cohort)
         for share in self.learning_shares:
             require_share("learning_curve", share)
         if (
