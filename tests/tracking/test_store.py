@@ -75,7 +75,7 @@ def test_the_parent_holds_the_config_the_origin_and_the_summary(psmerge, runs):
     assert "recall_als" in summary["headline"]
     for name, value in summary["headline"].items():
         assert parent.data.metrics[name] == pytest.approx(value, abs=1e-5)
-    assert re.fullmatch(r"gait_psmerge select=5 #\w{4} \(simulated\)", parent.info.run_name)
+    assert re.fullmatch(r"gait_psmerge #\w{4} select=5 \(simulated\)", parent.info.run_name)
     assert parent.info.user_id == getpass.getuser()
 
 

@@ -51,14 +51,12 @@ class Provenance:
 
 
 def titled(name: str, settings: Iterable[str], key: str) -> str:
-    """As `gait_psmerge bins=4 #3fa2`: what it is, how it differs, and what tells it from a twin."""
+    """As `gait_psmerge #3fa2 bins=4`. The id comes early, for lists cut long names short."""
     short = []
     for setting in settings:
         path, equals, value = setting.partition("=")
         short.append(path.lstrip("+").rpartition(".")[2] + equals + redacted(value))
-    return " ".join(
-        filter(None, [name, shorten(" ".join(short), 40, placeholder="…"), f"#{key[:4]}"])
-    )
+    return f"{name} #{key[:4]} {shorten(' '.join(short), 40, placeholder='…')}".strip()
 
 
 def _variant(config: Config) -> list[str]:

@@ -43,7 +43,7 @@ class SweepLog:
 
     def trial(self, parent: Run, trial: FrozenTrial, suffix: str, won: bool = False) -> None:
         number, error = f"trial {trial.number}{suffix}", why(trial)
-        name = titled(f"{'winner: ' * won}{number}", as_overrides(trial.params), self.key)
+        name = titled(f"{'winner: ' * won}{number}", as_overrides(trial.params), parent.key)
         tags = {
             "mlflow.runName": name,
             "state": trial.state.name.lower(),

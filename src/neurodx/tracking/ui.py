@@ -15,13 +15,24 @@ SETTINGS = {
     "MLFLOW_LOGGING_LEVEL": "CRITICAL",
     "PYTHONWARNINGS": "ignore",
 }
-COLUMNS = ["balanced_accuracy", "balanced_accuracy_low", "balanced_accuracy_high", "test_subjects"]
+SCORE = "metrics.`balanced_accuracy`"
+WIDTHS = {  # The first few fit a laptop's screen even beside MLflow's Assistant panel.
+    "attributes.`Run Name`": 220,
+    SCORE: 140,
+    "metrics.`test_subjects`": 110,
+    "attributes.`Dataset`": 190,
+    "metrics.`balanced_accuracy_low`": 180,
+    "metrics.`balanced_accuracy_high`": 180,
+    "attributes.`Models`": 220,
+}
 # What the UI's own Share button stores. A sorted list is flat, so repeats and trials are left out.
 BEST_FIRST = {
     "searchFilter": "tags.`mlflow.parentRunId` IS NULL",
-    "orderByKey": f"metrics.`{COLUMNS[0]}`",
+    "orderByKey": SCORE,
     "orderByAsc": False,
-    "selectedColumns": ["attributes.`Dataset`", *(f"metrics.`{name}`" for name in COLUMNS)],
+    "selectedColumns": list(WIDTHS),
+    "columnOrder": list(WIDTHS),
+    "columnWidths": WIDTHS,
 }
 
 
