@@ -4,6 +4,7 @@ defaults:
   - _self_
 
 search: {} # conf/search/MODEL.yaml; `+search.decision.max_depth=[2,3,4]` adds to it
+metric: balanced_accuracy # what a trial is scored by; or auc
 trials: 30 # the study's total of completed and pruned trials
 storage: null # an Optuna URL; null is output_dir/sweep/optuna.db
 study: null # its name in the storage; null is the experiment's

@@ -1,3 +1,5 @@
+import json
+
 import optuna
 import pandas as pd
 import pytest
@@ -71,7 +73,11 @@ def test_a_sweep_resumes_as_if_unbroken_and_its_best_config_trains_the_same(swep
 
 @pytest.mark.parametrize(
     ("change", "named"),
-    [("data.source=other.csv", "data"), ("search.model.bins.high=3", "search space")],
+    [
+        ("data.source=other.csv", "data"),
+        ("search.model.bins.high=3", "search space"),
+        ("metric=auc", "metric"),
+    ],
 )
 def test_resuming_with_other_data_or_another_space_is_refused(
     swept, tmp_path, monkeypatch, change, named
@@ -81,6 +87,14 @@ def test_resuming_with_other_data_or_another_space_is_refused(
     swept("a", "trials=1")
     with pytest.raises(UserError, match=f"begun with other {named}"):
         swept("a", "trials=2", change)
+
+
+def test_a_sweep_can_seek_the_best_auc(swept, tmp_path):
+    by_auc, usual = swept("a", "trials=2", "metric=auc"), swept("b", "trials=2")
+    assert by_auc["model.bins"].equals(usual["model.bins"])
+    assert (by_auc["inner_score"] > usual["inner_score"]).all()  # Guessing: 0.5 against 0.25.
+    facts = json.loads((tmp_path / "a/metrics.json").read_bytes())["sweep"]
+    assert (facts["metric"], facts["score"]) == ("auc", pytest.approx(by_auc["inner_score"].max()))
 
 
 def test_failed_trials_are_recorded_and_replaced_up_to_the_limit(swept):

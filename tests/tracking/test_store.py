@@ -174,6 +174,27 @@ def test_any_classes_stay_apart_and_the_rules_are_the_saved_models(runs, store, 
         assert logged[own.columns].astype(str).equals(own.astype(str))
 
 
+def test_an_outside_validation_is_a_run_without_a_model(psmerge, runs, store, tmp_path):
+    people = GaitReader(seed=1, subjects=12).simulate()
+    who = {"subject": people.subjects[people.owners], "007": people.labels[people.owners]}
+    table, out = tmp_path / "there.csv", tmp_path / "out"
+    pd.DataFrame(people.values, columns=people.features).assign(**who).to_csv(table, index=False)
+    model = f"runs:/{runs('gait')[0]['gait_psmerge'].info.run_id}"
+    where = [f"output_dir={out}", f"tracking.uri={store}", "tracking.experiment=outside"]
+    main(["evaluate", f"model={model}", f"input={table}", "data.label=007", *where])
+    expected = neurodx.evaluate(psmerge / "model", table, label="007")
+    assert list(pd.read_csv(out / "subjects.csv")["prediction"]) == list(
+        expected.subjects["prediction"]
+    )
+    assert (out / "report.html").exists() and not (out / "model").exists()
+    logged = runs("outside")[0]["outside_gait_psmerge"]
+    assert logged.data.metrics["accuracy"] == pytest.approx(
+        expected.summary["headline"]["accuracy"]
+    )
+    assert (logged.data.metrics["test_subjects"], logged.data.params["model"]) == (12, model)
+    assert logged.info.run_name.endswith("(simulated)")  # as its model is
+
+
 def test_only_settings_that_took_effect_are_parameters():
     config = load("train", ["+experiment=gait_best", "data.source=walks"])
     params = dict(names.flat(in_effect(settings_of(config), simulated=False)))

@@ -16,6 +16,7 @@ from neurodx.redaction import redacted
 COMMANDS = {
     "train": "train an experiment, test it on unseen subjects, and save its model and report",
     "predict": "diagnose new people with a saved model, with a page for each",
+    "evaluate": "score a saved model on a labelled cohort from elsewhere",
     "compare": "set runs side by side, with paired differences",
     "sweep": "search an experiment's settings with Optuna, then test the winner once",
     "init": "make FOLDER a project, with its own configs and a DVC pipeline",
@@ -35,12 +36,13 @@ common keys:
   data.source=simulated|published|PATH   output_dir=PATH   seed=0   repeats=10
   split=holdout|kfold|leave_one_out      tracking.uri=URI  model.passes=500
   trainer.max_epochs=30                  trainer.accelerator=auto|cpu|gpu
-  predict: model=PATH|URI input=PATH     sweep: trials=30 storage=URL
+  predict, evaluate: model=PATH|URI input=PATH      sweep: trials=30 storage=URL
 
 examples:
   neurodx train +experiment=sca2_mcde repeats=1
   neurodx train +experiment=table_best data.source=cohort.csv output_dir=outputs/mine
   neurodx predict model=outputs/mine/model input=new_people.csv
+  neurodx evaluate model=outputs/mine/model input=other_site.csv
   neurodx compare outputs/mine outputs/other
   neurodx sweep +experiment=gait_psmerge data.source=published trials=30
 """

@@ -52,11 +52,13 @@ def _for_hydra(command: str, override: str) -> str:
     key = key_of(override)
     if re.match(r"hydra\b", key):
         raise UserError(f"{key}: {NO_HYDRA}")
+    if command == "evaluate" and override.startswith("data."):  # The model's reader checks them.
+        override = f"++{override}"
     if "=" in override and not override.startswith("~") and text.is_text(command, key):
         return f"++{key}=null" if override.startswith("+") else f"{key}=null"
     found = parsed(override := grammatical(override))
     if key.startswith("data.") and found and found.is_sweep_override():  # A name may hold a comma.
-        return f"{found.get_key_element()}={quoted(override.partition('=')[2])}"
+        return f"{override.partition('=')[0]}={quoted(override.partition('=')[2])}"
     return override
 
 

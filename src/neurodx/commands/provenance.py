@@ -64,7 +64,8 @@ def _variant(config: Config) -> list[str]:
     if "DVC_STAGE" in os.environ:
         return os.environ.get("DVC_EXP_NAME", "").split()
     typed = (each for each in config["overrides"] if not is_circumstance(each))
-    return [each for each in typed if key_of(each) not in SHOWN_ELSEWHERE]
+    paths = ("model", "trust") if "input" in config else ()
+    return [each for each in typed if key_of(each) not in (*SHOWN_ELSEWHERE, *paths)]
 
 
 def _tags(config: Config, cohort: Cohort) -> dict[str, Any]:
@@ -74,7 +75,7 @@ def _tags(config: Config, cohort: Cohort) -> dict[str, Any]:
     tags = {
         "simulated": str(cohort.simulated).lower(),
         "data_fingerprint": cohort.fingerprint,
-        "dvc_hash": dvc_hash(str(config.get("input") or config["data"]["source"])),
+        "dvc_hash": dvc_hash(str(config["data"].get("source") or config["input"])),
         "dvc_experiment": os.environ.get("DVC_EXP_NAME"),
         "neurodx_version": version("neurodx"),
         "mlflow.source.git.commit": commit,

@@ -17,7 +17,7 @@ from neurodx.commands.config import Config
 from neurodx.commands.recording import log_folder
 from neurodx.commands.sweep_tracking import SweepLog, as_overrides
 from neurodx.commands.train import conduct
-from neurodx.commands.tuned import as_experiment, check_searchable, with_settings
+from neurodx.commands.tuned import LIMITS, as_experiment, check_searchable, with_settings
 from neurodx.data.marks import marks
 from neurodx.evaluation.fold import Methods
 from neurodx.evaluation.plan import Plan, families
@@ -32,12 +32,15 @@ from neurodx.tracking import Run, RunUpdate, Tracker, TrackingError
 
 # With the data and the space, these decide what a trial scores.
 SCORING = ("model", "decision", "mc_dropout", "split", "scheme", "seed", "inner_folds")
+# So do these, which count only where they differ, as studies were stored before they existed.
+USUAL: Config = {"metric": "balanced_accuracy", "calibrate": True, "check_input": True}
+USUAL |= dict.fromkeys(("positive", "sensitivity", "prevalence"))
 
 
 def main(config: Config) -> None:
     space = space_of(config["search"] or {})
     check_searchable(config, list(space))
-    limits = {key: config[key] for key in ("trials", "trials_at_once", "most_failures", "prune")}
+    limits = {key: config[key] for key in LIMITS}
     workers = build(config["workers"], "workers")
     searcher = Searcher(space, partial(_primary, config), workers, **limits)
     Tracker(**config["tracking"])  # MLflow starts up while the data is read.
@@ -50,6 +53,7 @@ def main(config: Config) -> None:
         "search space": config["search"],
     }
     identity |= {f"{key} settings": config[key] for key in SCORING}
+    identity |= {key: config[key] for key, usual in USUAL.items() if config[key] != usual}
     with (
         sweep_output.claimed(folder) as own,
         opened(config["storage"] or str(own / "optuna.db")) as storage,
@@ -95,7 +99,8 @@ class Sweep:
         with tqdm(total=total, unit="trial", disable=None, leave=False) as bar:
             for search, study in zip(self.nested, self.studies, strict=True):
                 earlier = [trial for trial in study.trials if trial.state.is_finished()]
-                for trial in chain(earlier, searcher.run(study, search.objective(self.plan))):
+                objective = search.objective(self.plan, self.config["metric"])
+                for trial in chain(earlier, searcher.run(study, objective)):
                     self.log.trial(parent, trial, search.suffix)
                     bar.update(trial.state in FINISHED)
                 self.log.trial(parent, winner(study), search.suffix, won=True)
@@ -141,7 +146,7 @@ class Sweep:
             },
             "nested": is_nested,
             "trials": self.config["trials"],
-            "metric": "balanced_accuracy",
+            "metric": self.config["metric"],
             "score": winner(self.studies[0]).value,
             "winner": winners[0],
             "winners": winners[1:],

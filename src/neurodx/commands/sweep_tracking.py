@@ -38,7 +38,7 @@ class SweepLog:
         """It gets the other settings with the winner."""
         key = self.study.user_attrs["parent"]
         provenance = Provenance.new(f"sweep {self.name}", self.config, self.cohort, key)
-        params = {name: self.config[name] for name in ("search", "prune", "seed")}
+        params = {name: self.config[name] for name in ("search", "metric", "prune", "seed")}
         return tracked(self.tracker, provenance, params)
 
     def trial(self, parent: Run, trial: FrozenTrial, suffix: str, won: bool = False) -> None:
@@ -54,7 +54,7 @@ class SweepLog:
         update = RunUpdate(
             trial.params,
             tags | ({"error": error} if error else {}),
-            {"search/inner_balanced_accuracy": scores},
+            {f"search/inner_{self.config['metric']}": scores},
             time=ended.timestamp() if ended else None,
         )
         status = {"": "FINISHED", "killed": "KILLED"}.get(error, "FAILED")

@@ -19,6 +19,7 @@ from neurodx.persistence.registry import current_path
 
 # A reader declares the types of its own settings. These belong to no class.
 TEXT = re.compile(r"output_dir|input|storage|study|method|positive|tracking\..+|workers\.cluster")
+TABLES = "neurodx.data.table.TableReader"  # stands for the reader inside a saved model
 INTERPOLATION = re.compile(r"(\$\{[^{}]*\})")
 
 
@@ -31,7 +32,7 @@ def is_text(command: str, key: str) -> bool:
 def reader_takes(config: DictConfig, key: str) -> type | None:
     """`str` or `list`, if the reader declares this setting as a text or as several."""
     try:
-        reader = resolve_name(current_path(str(config.data._target_)))
+        reader = resolve_name(current_path(str(config.data.get("_target_", TABLES))))
         declared = get_type_hints(reader.__init__)[key.partition(".")[2]]
     except (ImportError, AttributeError, KeyError, NameError, ValueError):
         return None

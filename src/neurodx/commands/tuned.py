@@ -12,7 +12,8 @@ from neurodx.errors import UserError, suggest
 from neurodx.persistence.registry import with_type_ids
 from neurodx.presets import CONF
 
-SWEEP_KEYS = ("search", "trials", "storage", "study", "trials_at_once", "most_failures", "prune")
+LIMITS = ("trials", "trials_at_once", "most_failures", "prune")
+SWEEP_KEYS = ("search", "metric", "storage", "study", *LIMITS)
 GROUPS = ("data", "split", "scheme", "model", "decision")
 
 

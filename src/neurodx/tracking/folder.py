@@ -86,7 +86,7 @@ def _of_saved_model(tables: Tables, summary: dict[str, Any]) -> pd.DataFrame | N
 def _data(summary: dict[str, Any], settings: dict[str, Any]) -> Data:
     facts = summary["data"]
     name = f"{'simulated ' * summary['simulated']}{facts['name'][:100]}, n={facts['subjects']}"
-    source = settings.get("input") or settings["data"]["source"]
+    source = settings["data"].get("source") or settings["input"]
     profile = {"num_rows": facts["segments"], "subjects": facts["subjects"]}
     return Data(name, facts["fingerprint"], str(source), profile | {"classes": facts["classes"]})
 
