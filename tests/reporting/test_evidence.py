@@ -28,6 +28,7 @@ def test_the_verdict_and_each_classs_coverage_are_in_the_page_and_the_console(cl
         assert results.summary["adjustments"]["multiclass"] in text
         assert f"pd {scores['coverage_pd']:.0%}" in text
         assert f"control {scores['coverage_control']:.0%}" in text
+        assert "Probabilities assume that the classes are equally common" in text
     assert max(map(len, summary(results).splitlines())) <= 100
 
 

@@ -34,6 +34,8 @@ def in_full(run: Reading, task: str) -> TextTable:
     for check in of_task(run, task):
         scores = Score.of(check).share(), Score.of(check, "difference").points()
         beaten = {True: "yes", False: "not clearly", None: ""}[check.get("beaten")]
+        if Score.of(check, "difference").high < 0:
+            beaten = "no"
         table.rows.append([name(check), *scores, beaten])
     return table.without_empty_columns()
 

@@ -7,12 +7,13 @@ from neurodx.classifier.scheme import MULTICLASS
 from neurodx.errors import listed
 from neurodx.evaluation.metrics import BINARY_MEAN, chance
 from neurodx.reporting import checks
-from neurodx.reporting.estimates import Score
+from neurodx.reporting.estimates import Score, metric_name
 from neurodx.reporting.pages import percent
-from neurodx.reporting.reading import Reading, shortened
+from neurodx.reporting.reading import Reading, present_classes, shortened
 
 MOST_CHECKS = 4  # on the first screen
 RATES = ("sensitivity", "specificity")
+OUTSIDE = ("balanced_accuracy", *RATES)
 UNCHECKED = (
     "This model is from neurodx 0.1.0, and cannot recognise the people that it was trained on. "
     "Make sure that none of them is in this cohort."
@@ -35,11 +36,10 @@ class Bar:
 
 
 def method_bars(run: Reading) -> list[Bar]:
-    task = run.headline_task
-    return [
-        Bar(method, *run.estimates(task, method)["balanced_accuracy"], _chance(run))
-        for method in run.methods
-    ]
+    scores = {method: run.estimates(run.headline_task, method) for method in run.methods}
+    if run.own_scores and present_classes(run.summary) == run.classes:
+        scores[f"{run.primary}, in its own cohort"] = run.own_scores
+    return [Bar(name, *each["balanced_accuracy"], _chance(run)) for name, each in scores.items()]
 
 
 def check_bars(run: Reading) -> list[Bar]:
@@ -49,19 +49,20 @@ def check_bars(run: Reading) -> list[Bar]:
 
 def answer(run: Reading) -> str:
     bar, task = method_bars(run)[0], run.headline_task
-    present = list(run.rows("subjects", task=run.tasks[0])["label"].unique())
+    present = present_classes(run.summary)
     what = {
         MULTICLASS: f"telling {len(present)} classes apart",
         BINARY_MEAN: f"as the mean of {len(set(run.tasks) - {MULTICLASS, task})} two-class tasks",
     }.get(task, f"on {shortened(task, 60)}")
     score = f"has a balanced accuracy of {percent(bar.value)} {what}"
+    who = "of another cohort" if run.outside else "that it was not trained on"
     if len(present) == 1:
-        score = f"is right for {percent(bar.value)} of them, who are all {shortened(present[0])}"
+        who, score = f"{who}, all {shortened(present[0])}", f"is right for {percent(bar.value)}"
+    simulated = run.summary["simulated"] and not run.outside.get("simulated")
     return (
         f"On {run.tables['subjects']['subject'].nunique():,} "
-        f"{'simulated ' * run.summary['simulated']}subjects "
-        f"{'of another cohort' if run.outside else 'that it was not trained on'}, {run.primary} "
-        f"{score} (95% interval {percent(bar.low)} to {percent(bar.high)})."
+        f"{'simulated ' * simulated}subjects {who}, {run.primary} {score} "
+        f"(95% interval {percent(bar.low)} to {percent(bar.high)})."
     )
 
 
@@ -73,8 +74,9 @@ def verdict(run: Reading) -> str:
 def remarks(run: Reading) -> Iterator[str]:
     task = run.headline_task
     scores = run.estimates(task, run.primary)
-    if own := run.own_scores.get("balanced_accuracy"):
-        yield f"On held-out subjects of its own cohort, its balanced accuracy was {own.share()}."
+    own = run.own_scores
+    if known := [f"{metric_name(n).lower()} {own[n].share()}" for n in OUTSIDE if n in own]:
+        yield f"On held-out subjects of its own cohort, it had {', '.join(known)}."
     if len(shift := run.rows("shift")) and (shifted := shift["shifted"].sum()):
         yield f"Here, {shifted:,} of its {len(shift):,} measures have shifted from that cohort."
     rates = [f"{name} {scores[name].share()}" for name in RATES if name in scores]
@@ -119,10 +121,14 @@ def assumption(run: Reading) -> Iterator[str]:
         positive = run.summary["positive"]
         yield f"Probabilities are for people of whom {percent(prevalence)} are {positive}."
     elif shares := run.summary.get("assumed"):
-        mix = "the classes are equally common"
-        if max(shares.values()) - min(shares.values()) > 1e-6:
-            mix = listed(f"{percent(n, 0)} of people are {shortened(c)}" for c, n in shares.items())
-        yield f"Probabilities assume that {mix}. For another population, set prevalence."
+        yield f"Probabilities assume that {mix(shares)}. For another population, set prevalence."
+
+
+def mix(shares: dict[str, float]) -> str:
+    if max(shares.values()) - min(shares.values()) < 1e-6:
+        return "the classes are equally common"
+    each = (f"{percent(share, 0)} {shortened(name)}" for name, share in shares.items())
+    return f"people are {listed(each)}"
 
 
 def warning(run: Reading) -> str:

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
+from neurodx.classifier.scheme import MULTICLASS
 from neurodx.errors import listed
+from neurodx.evaluation.metrics import BINARY_MEAN
 from neurodx.explanation import counted
 from neurodx.reporting.estimates import metric_name
-from neurodx.reporting.headline import WARNINGS
+from neurodx.reporting.headline import WARNINGS, mix
 from neurodx.reporting.pages import percent
 from neurodx.reporting.parts_in_words import method_in_words
+from neurodx.reporting.reading import present_classes
 
 Summary = dict[str, Any]
 
@@ -31,10 +34,11 @@ def search(sweep: dict[str, Any]) -> str:
 
 def _cohort(summary: Summary) -> Iterator[str]:
     data = summary["data"]
-    subjects = counted(data["subjects"], "simulated subject" if summary["simulated"] else "subject")
+    simulated = summary["simulated"] and not summary.get("outside", {}).get("simulated")
+    subjects = counted(data["subjects"], "simulated " * simulated + "subject")
     each = counted(len(data["features"]), "sample" if data["waveform"] else "feature")
     yield (
-        f"We analysed {subjects} ({listed(data['classes'], most=20)}), with "
+        f"We analysed {subjects} ({listed(present_classes(summary), most=20)}), with "
         f"{counted(data['segments'], data['segment'])} of {each} each, in neurodx "
         f"{summary['neurodx']}."
     )
@@ -46,6 +50,15 @@ def _methods(summary: Summary) -> Iterator[str]:
         role = "The primary method" if name == primary else "A comparison method"
         how = method_in_words(described[name]) if name in described else None
         yield f"{role}, {name}, {how}." if how else f"{role} was {name}."
+    own = described.get(primary, {})
+    if pairs := set(summary["scores"]) - {MULTICLASS, BINARY_MEAN}:
+        joined = own.get("scheme", {}).get("multiclass") == "joined"
+        yield (
+            f"A model was fitted for each of {counted(len(pairs), 'two-class task')}"
+            f"{', and their probabilities were joined into one answer' * joined}."
+        )
+    if own.get("check_input"):
+        yield "A recording that was unlike those of all training subjects got no answer."
     if sweep := summary.get("sweep"):
         yield search(sweep)
         if sweep["nested"]:
@@ -55,11 +68,10 @@ def _methods(summary: Summary) -> Iterator[str]:
 def _validation(summary: Summary) -> Iterator[str]:
     split, repeats = summary["split"], summary["repeats"]
     if outside := summary.get("outside"):
-        size = outside["cohort"]["subjects"]
-        yield (
-            f"The model had been trained on {counted(size, 'subject')} of another cohort, and was "
-            "applied unchanged."
+        size = counted(
+            outside["cohort"]["subjects"], "simulated " * outside["simulated"] + "subject"
         )
+        yield f"The model had been trained on {size} of another cohort, and was applied unchanged."
         return
     grouped = summary.get("intervals", {}).get("groups")
     unit = "group" if grouped else "subject"
@@ -94,6 +106,8 @@ def _answers(summary: Summary) -> Iterator[str]:
         )
     if prevalence := summary.get("prevalence"):
         yield f"Probabilities and predictive values are for a prevalence of {percent(prevalence)}."
+    elif shares := summary.get("assumed"):
+        yield f"Probabilities assume that {mix(shares)}."
     if "coverage" in summary["headline"]:
         yield f"Conformal prediction sets aimed at a coverage of {percent(summary['coverage'], 0)}."
 
@@ -115,7 +129,9 @@ def _statistics(summary: Summary) -> Iterator[str]:
     if "importance" in summary["tables"]:
         yield (
             "The importance of a cluster of correlated measures was the fall in the probability of "
-            "a held-out subject's true class, when they were swapped for a training subject's."
+            "a held-out subject's true class, when they were swapped for those of another class."
         )
+    if "learning" in summary["tables"]:
+        yield "For a learning curve, the method was retrained on parts of its training subjects."
     if test := summary.get("permutation_test"):
         yield f"A permutation test shuffled the subjects' labels {test['permutations']:,} times."

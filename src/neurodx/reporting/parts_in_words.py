@@ -30,10 +30,8 @@ INCIDENTAL = {"random_state", "n_jobs", "verbose", "accelerator", "warm_start", 
 
 def method_in_words(method: dict[str, Any]) -> str:
     """What follows the method's name in a sentence."""
-    views = method["view"] if isinstance(method["view"], list) else [method["view"]]
-    seen = " and ".join(_part(view) for view in views if view)
-    steps = f"applied {_part(method['model'])}{f' to {seen}' * bool(seen)}"
-    if method.get("mc_dropout") and method["model"]["name"] == "MCDropoutClassifier":
+    steps = f"applied {_part(method['model'])} to {_part(method['view'])}"
+    if method["mc_dropout"] and method["model"]["name"] == "MCDropoutClassifier":
         steps += ", with Monte Carlo dropout at test time"
     calibrated = ", with probabilities calibrated on training subjects"
     decision = _decision(method["decision"])
@@ -46,11 +44,18 @@ def _decision(decision: Described) -> str:
     return _part(decision)
 
 
+def _value(value: Any) -> str:
+    """A setting may hold parts of its own, as a pipeline holds its steps."""
+    if isinstance(value, list):
+        return f"[{listed(map(_value, value), most=12)}]"
+    return _part(value) if isinstance(value, dict) else setting(value)
+
+
 def _part(part: Described) -> str:
     settings = [
-        f"{key} = {setting(value)}"
+        f"{key} = {_value(value)}"
         for key, value in part["settings"].items()
-        if value is not None and key not in INCIDENTAL
+        if value not in (None, "deprecated") and key not in INCIDENTAL
     ]
-    within = f" ({listed(settings, most=12)})" * bool(settings)
+    within = f" ({listed(settings, most=20)})" * bool(settings)
     return f"{WORDS.get(part['name'], part['name'])}{within}"

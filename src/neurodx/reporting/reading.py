@@ -131,6 +131,12 @@ class Reading(Results):
         return colour(self.classes.index(label)) if label in self.classes else MUTED
 
 
+def present_classes(summary: dict[str, Any]) -> list[str]:
+    """An outside cohort may lack some of the model's."""
+    classes, scores = summary["data"]["classes"], summary["headline"]
+    return [c for c in classes if f"recall_{c}" in scores or not summary.get("outside")]
+
+
 def last_fit(rows: pd.DataFrame) -> int:
     """The repeat of the fit on all subjects, if these rows have one, and else the first."""
     return FINAL if rows["repeat"].eq(FINAL).any() else 0

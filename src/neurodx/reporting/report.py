@@ -18,7 +18,7 @@ from neurodx.reporting.questions import (
     rules,
     sweep,
 )
-from neurodx.reporting.reading import Reading
+from neurodx.reporting.reading import Reading, present_classes
 
 
 def write_report(results: Results, folder: Path) -> None:
@@ -35,6 +35,7 @@ def write_report(results: Results, folder: Path) -> None:
         "report.html",
         simulated=run.summary["simulated"],
         run=run,
+        classes=present_classes(run.summary),
         answer=headline.answer(run),
         verdict=headline.verdict(run),
         remarks=list(headline.remarks(run)),

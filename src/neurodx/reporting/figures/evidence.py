@@ -1,5 +1,7 @@
 """What the score rests on: which measures, and how many people."""
 
+import textwrap
+
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
@@ -9,16 +11,20 @@ from neurodx.reporting.reading import Reading, shortened
 
 
 def importance(run: Reading, rows: pd.DataFrame) -> Picture:
-    chart = Chart(run, "Importance of the measures", height=0.8 + 0.25 * len(rows), width=8)
+    chart = Chart(run, "Importance of the measures", height=0.8 + 0.34 * len(rows), width=8)
     (axes,) = chart.axes("fall in the probability of the true class, in points", left=4.4)
     places, fall = range(len(rows)), 100 * rows["importance"]
     sd = 100 * rows["sd"]
     axes.barh(places, fall, 0.6, color=colour(4))
     axes.hlines(places, fall - sd, fall + sd, INK, linewidth=1)
     axes.axvline(0, color=MUTED, linewidth=0.8)
-    axes.set_yticks(places, [shortened(name, 62) for name in rows["measures"]])
+    axes.set_yticks(places, [_wrapped(name) for name in rows["measures"]], size=8)
     axes.set_ylim(len(rows) - 0.4, -0.6)
     return chart.picture("importance", "The mean over folds, and one SD to each side.")
+
+
+def _wrapped(name: str) -> str:
+    return textwrap.fill(shortened(name, 110), 62, max_lines=2, placeholder=" …")
 
 
 def learning(run: Reading, rows: pd.DataFrame) -> Picture:

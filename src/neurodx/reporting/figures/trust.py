@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import PercentFormatter
 
 from neurodx.reporting.estimates import Score
-from neurodx.reporting.figures.chart import BAND, SHARES, Chart, Picture
+from neurodx.reporting.figures.chart import BAND, Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, RULE, colour, percent
 from neurodx.reporting.reading import Reading, shortened
 
@@ -60,8 +61,8 @@ def decision_curve(run: Reading, rows: pd.DataFrame) -> Picture:
     axes.plot(cut, rows["treat_all"], color=colour(1), linewidth=1)
     axes.plot(cut, rows["net_benefit"], color=colour(0))
     axes.fill_between(cut, rows["low"], rows["high"], **BAND)
-    axes.set(xlim=(0, 1), ylim=(-0.2 * prevalence, 1.05 * prevalence))
-    axes.set_xticks(**SHARES)
+    axes.set(xlim=(0, np.clip(5 * prevalence, 0.2, 1)), ylim=(-0.2 * prevalence, 1.05 * prevalence))
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return chart.picture(
         "decision_curve",
         f"{_named(run)}, where {percent(prevalence)} of people are {run.positive(run.tasks[0])}, "

@@ -16,7 +16,7 @@ MOST_OPEN_ROWS = 16
 
 
 def question(run: Reading) -> str:
-    covariates = {str(row["covariate"]).lower() for row in run.records("adjusted")}
+    covariates = {str(row["covariate"]).lower() for row in run.records("subgroups")}
     return "Is it just age?" if "age" in covariates else "Is it just the covariates?"
 
 

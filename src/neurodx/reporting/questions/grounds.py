@@ -1,5 +1,6 @@
 """What the answers rest on, and whether more people would help."""
 
+import math
 from collections.abc import Iterator
 
 from neurodx.explanation import figure
@@ -18,8 +19,8 @@ def measures(run: Reading) -> Iterator[Block]:
         rows = rows.nlargest(MOST_MEASURES, "importance")
         yield (
             f"How far the probability that {run.primary} gives a held-out subject's true class "
-            "falls, when a measure is swapped for another person's. Measures that move together "
-            "are swapped together."
+            "falls, when a measure is swapped for that of a person of another class. Measures "
+            "that move together are swapped together."
         )
         yield Group([evidence.importance(run, rows)])
         cells = [
@@ -30,13 +31,17 @@ def measures(run: Reading) -> Iterator[Block]:
             ["Measures", "Fall, in points", "SD over folds", "Folds with it in the first three"],
             cells,
         )
-        yield Details([table], "The same in full, and how stable it is")
+        yield Details([table.without_empty_columns()], "The same in full, and how stable it is")
     for method in run.methods:
         if len(rows := run.rows("conditions", method=method)):
             task = rows["task"].iloc[0]
             rows = rows[rows["task"] == task].nlargest(MOST_MEASURES, "share")
             cells = [
-                [row.feature, percent(row.share, 0), _thresholds(row.low, row.median, row.high)]
+                [
+                    row.feature,
+                    f"{row.folds:,} ({percent(row.share, 0)})",
+                    _thresholds(row.low, row.median, row.high),
+                ]
                 for row in rows.itertuples()
             ]
             title = run.named(f"The conditions that {method} chose most often", task)
@@ -77,4 +82,6 @@ def segments(run: Reading) -> Iterator[Block]:
 
 
 def _thresholds(low: float, median: float, high: float) -> str:
+    if math.isnan(median):
+        return ""
     return figure(median) + f" ({figure(low)} to {figure(high)})" * (low < high)

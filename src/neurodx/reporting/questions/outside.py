@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from neurodx.reporting import measures
 from neurodx.reporting.blocks import Block, Note
 from neurodx.reporting.pages import percent
-from neurodx.reporting.reading import Reading
+from neurodx.reporting.reading import Reading, present_classes
 from neurodx.reporting.table import TextTable
 
 MOST_MEASURES = 12
+ELSEWHERE = ("majority", "lr_", "ppv", "npv")  # in the report
+OF_ONE_CLASS = ("recall_", "coverage_", "sensitivity", "specificity", "undecided")
 
 
 def held_up(run: Reading) -> Iterator[Block]:
@@ -16,7 +18,10 @@ def held_up(run: Reading) -> Iterator[Block]:
         return
     if own := run.own_scores:
         here = run.estimates(run.headline_task, run.primary)
-        metrics = [*measures.of_answers(run), *measures.CALIBRATION, *measures.of_sets(run)]
+        wanted = [*measures.of_answers(run), *measures.of_sets(run)]
+        metrics = [name for name in wanted if name in here and not name.startswith(ELSEWHERE)]
+        if len(present_classes(run.summary)) < len(run.classes):
+            metrics = [name for name in metrics if name.startswith(OF_ONE_CLASS)]
         columns = {"This cohort": here, "Its own cohort, held out": own}
         yield measures.side_by_side(metrics, columns)
         yield Note("The two are different people, so the difference has no paired interval.")
