@@ -1,6 +1,9 @@
-# Kernel ridges and extra trees on one description of each subject. It tunes itself.
+# Kernel ridges and extra trees on descriptions of windows of one length. It tunes itself.
 _target_: neurodx.models.ensemble.EnsembleClassifier
 passes: 10
 trees_per_pass: 30
 view:
-  _target_: neurodx.views.description.Description
+  _target_: neurodx.views.side_by_side.SideBySide
+  views:
+    - _target_: neurodx.views.description.WindowDescription
+    - _target_: neurodx.views.description.WindowDetail

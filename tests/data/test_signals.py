@@ -128,7 +128,7 @@ def test_a_model_sees_long_recordings_whole(held_and_long):
     held, excerpted = held_and_long
     assert len(excerpted.values) < len(held.values) / 2
     assert excerpted.summary()[:4] == held.summary()[:4]
-    for view in Description(), Windows(length=64, step=32):
+    for view in Description().fitted(excerpted), Windows(length=64, step=32):
         for chosen in np.arange(6), np.array([1, 4]):
             seen = long.seen_by(view, excerpted.take(chosen).with_features(["ch2"]))
             expected = view(held.take(chosen).with_features(["ch2"]))

@@ -6,6 +6,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import balanced_accuracy_score, recall_score
 from sklearn.utils.estimator_checks import check_estimator
 
+from neurodx.data.cohort import Block
 from neurodx.errors import UserError
 from neurodx.models.ensemble import EnsembleClassifier
 from neurodx.models.ensemble.ridges import MOST_CENTRES, PENALTIES, Ridges
@@ -66,7 +67,7 @@ def test_a_small_class_is_found_as_often_as_a_large_one():
 def test_it_is_about_as_sure_as_it_is_right(shift):
     rng, gaps = np.random.default_rng(0), []
     X, y = shifted(rng, [300, 300], 20, shift)
-    for seed in range(5):
+    for seed in range(20):
         model = EnsembleClassifier(random_state=seed).fit(*shifted(rng, [30, 30], 20, shift))
         gaps.append(model.predict_proba(X).max(axis=1).mean() - model.score(X, y))
     assert abs(np.mean(gaps)) < 0.09
@@ -101,3 +102,14 @@ def test_constant_features_leave_the_classes_even():
 def test_a_bad_setting_is_named():
     with pytest.raises(UserError, match=r"model\.passes=0"):
         EnsembleClassifier(passes=0).fit(np.eye(2), [0, 1])
+
+
+@pytest.mark.parametrize(("telling", "low", "high"), [(0, 0, 0.15), (10, 0.7, 1)])
+def test_it_says_how_much_rests_on_an_unreadable_view(telling, low, high):
+    rng = np.random.default_rng(0)
+    X, y = shifted(rng, [40, 40], 20, 4)
+    X = np.roll(X, telling, axis=1)
+    model = small().fit(X[::2], y[::2], blocks=[Block(10), Block(10, readable=False)])
+    assert model.score(X[1::2], y[1::2]) > 0.85
+    assert low <= np.mean([model.unreadable_share(row[None]) for row in X[1::2]]) <= high
+    assert model.leading_features(X, 64).max() < 10

@@ -86,7 +86,7 @@ def test_the_held_out_record_limits_the_confidence():
         (["sca2_svm"], ["this model cannot measure it", "The median saccade of each class"]),
         (
             ["table_psmerge", "model=ensemble", "decision=mean"],
-            ["middle value of", "the model&#39;s own estimate"],
+            ["middle value of", "estimate for each window, averaged"],
         ),
     ],
 )

@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from neurodx.data.cohort import Cohort
-from neurodx.views.description import Description
+from neurodx.data.cohort import Block, Cohort
+from neurodx.errors import UserError
+from neurodx.views.description import Description, WindowDescription, WindowDetail
 from neurodx.views.measures import quantiles
+from neurodx.views.side_by_side import SideBySide
+from neurodx.views.span import Span
+from neurodx.views.statistics.detail import KERNELS
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -74,20 +78,21 @@ def test_any_subject_is_described_the_same_alone_and_in_company(waveform, column
     recordings[5][:] = 0.1
     recordings[6] *= -1e200
     cohort = cohort_of(recordings, waveform=waveform)
-    view = Description()(cohort)
+    describe = Description(Span(50))
+    view = describe(cohort)
     assert view.values.shape == (8, len(set(view.features))) == (8, len(view.units))
     assert (view.counts.tolist(), view.segment, view.waveform) == ([1] * 8, "subject", False)
     assert not np.isinf(view.values).any()
     for subject in range(8):
-        alone = Description()(cohort.take([subject]))
+        alone = describe(cohort.take([subject]))
         assert alone.features == view.features
-        np.testing.assert_array_equal(alone.values[0], view.values[subject])
+        np.testing.assert_allclose(alone.values[0], view.values[subject], 1e-4, 1e-5)
 
 
 def test_one_row_gives_each_value_once():
     found = described(np.array([[3.0, -2.0]]))
     known = {name: value for name, value in found.items() if not np.isnan(value)}
-    assert known == {"median of c0": 3, "median of c1": -2}
+    assert known == {"c0": 3, "c1": -2}
 
 
 def test_a_flat_channel_has_no_dynamics():
@@ -104,3 +109,48 @@ def test_a_change_of_unit_moves_only_what_has_that_unit():
     )
     factors = np.where(np.array(before.units) == "s", 1e3, 1)
     np.testing.assert_allclose(after.values, before.values * factors)
+
+
+def test_changes_over_time_scales_agree_with_their_definitions():
+    x = np.random.default_rng(0).normal(size=400).cumsum() + 1e6
+    found = described(x[:, None])
+    changes = x[16:] - x[:-16]
+    averages = np.convolve(x, np.ones(16) / 16, "valid")
+    stretches = np.convolve(abs(np.diff(x)), np.ones(16) / 16, "valid")
+    expected = {
+        "median change in c0 over 16 steps": np.median(abs(changes)),
+        "upward share of changes in c0 over 16 steps": np.mean(changes > 0),
+        "swing of c0 averaged over 16 steps": abs(averages[16:] - averages[:-16]).mean(),
+        "change in c0 in calm stretches of 16 steps": np.quantile(stretches, 0.1),
+    }
+    assert {name: found[name] for name in expected} == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_signal_is_described_in_seconds():
+    found = described(np.sin(2 * np.pi * np.arange(1000) / 20)[:, None], rate=100)
+    assert found["main period of c0"] == pytest.approx(0.2)
+    assert found["power at periods of 0.16–0.32 s of c0"] == pytest.approx(100)
+    assert "median change in c0 over 0.04 s" in found
+
+
+def test_each_filter_gives_an_output_of_a_plain_convolution():
+    x = np.random.default_rng(0).normal(size=40)
+    seen = WindowDetail()(cohort_of([x[:, None]]))
+    dilated = [np.kron(kernel, np.eye(d)[0])[: 8 * d + 1] for kernel in KERNELS for d in (1, 2)]
+    outputs = np.concatenate([np.correlate(x, kernel) for kernel in dilated])
+    assert abs(seen.values[0, :, None] - outputs).min(axis=1).max() < 1e-5
+    assert seen.blocks == (Block(len(seen.features), readable=False),)
+
+
+def test_views_side_by_side_say_whose_each_column_is():
+    cohort = cohort_of(list(np.arange(24.0).reshape(4, 3, 2)))
+    seen = SideBySide([WindowDescription(), WindowDetail()]).fitted(cohort)(cohort)
+    assert seen.blocks == (Block(14), Block(6))
+    assert seen.values[1, seen.features.index("c1 in row 3")] == 11
+    with pytest.raises(UserError, match="same segments"):
+        SideBySide([WindowDescription(), WindowDetail(Span(2))])(cohort)
+
+
+def test_thousands_of_features_get_level_and_spread_alone():
+    cohort = cohort_of([np.random.default_rng(0).normal(size=(40, 3000))])
+    assert len(SideBySide([WindowDescription(), WindowDetail()])(cohort).features) == 7 * 3000

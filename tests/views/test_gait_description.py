@@ -61,3 +61,14 @@ def test_a_missing_column_is_named():
     cohort = GaitReader().simulate()
     with pytest.raises(UserError, match="needs left stride"):
         GaitDescription()(replace(cohort, features=("other", *cohort.features[1:])))
+
+
+def test_a_foot_copied_from_the_other_shows_no_symmetry():
+    strides = np.outer(np.tile([0.95, 1.05], 50), [1, 1])
+    rows = np.vstack([from_phases(strides, strides * [0.4, right]) for right in (0.4, 0.36)])
+    cohort = Cohort.from_rows(rows, np.repeat(["a", "b"], 100), {}, FEATURES)
+    seen = GaitDescription()(cohort)
+    assert np.isnan(seen.values[:, seen.features.index("swing asymmetry")]).tolist() == [
+        True,
+        False,
+    ]

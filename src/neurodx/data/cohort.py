@@ -39,6 +39,13 @@ class LongRecording(NamedTuple):
     digest: str  # of its files
 
 
+class Block(NamedTuple):
+    """The columns that one of several views gave."""
+
+    size: int
+    readable: bool = True  # they can be put in words
+
+
 class Repairs(NamedTuple):
     """What cleaning did to one subject's segments."""
 
@@ -72,6 +79,7 @@ class Cohort:
     recordings: Recordings | None = None  # None where each subject has one
     groups: np.ndarray | None = None  # each subject's family or site, which no split may part
     long: tuple[LongRecording | None, ...] | None = None  # for each recording, if any is long
+    blocks: tuple[Block, ...] = ()  # where the features come from several views
     reader: "Reader | None" = None  # a model trained on this cohort reads new people with it
 
     @classmethod

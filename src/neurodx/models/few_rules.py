@@ -1,8 +1,8 @@
 """PS-Merge over a few conditions, chosen so that they hold for people not yet seen.
 
 Among a few dozen subjects, some threshold always parts the classes by luck. So conditions are
-judged on many synthetic samples that resemble the real ones, labelled by the ensemble. These only
-choose the conditions: the rules themselves are merged from the real training subjects alone.
+judged on many synthetic samples that resemble each class. These only choose the conditions: the
+rules themselves are merged from the real training subjects alone.
 """
 
 from dataclasses import dataclass
@@ -12,16 +12,18 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from neurodx.errors import UserError, require_count
-from neurodx.models.ensemble import EnsembleClassifier
+from neurodx.models.ensemble.ridges import f_statistic
 from neurodx.models.ensemble.scaler import Scaler
 from neurodx.models.psmerge import RuleClassifier
-from neurodx.models.psmerge.thresholds import chi_square
+from neurodx.views.measures import quantiles
 
 MOST_CONDITIONS = 8  # the search takes four times as long with each
 SYNTHETIC = 1000  # samples
-NOVELTY = 0.9  # of a synthetic sample: 0 copies a row, 1 keeps only the mean of its class
+NOVELTY = 0.6  # of a synthetic sample: 0 copies a row, 1 keeps only the mean of its class
+POOLED = 0.5  # the share of a class's covariance that is taken from all classes
+SHRINKAGE = 2.0  # in multiples of the F statistic of noise
 SHORTLIST = 24  # features
-PLACES = np.linspace(0.06, 0.94, 23)  # the quantiles near which a threshold may lie
+PLACES = np.linspace(0.2, 0.8, 7)  # the quantiles near which a threshold may lie
 PRICE = 0.003  # the balanced accuracy that a further condition must bring
 
 
@@ -44,65 +46,77 @@ class FewRulesClassifier(RuleClassifier):
                 f"model.conditions={self.conditions}: give {MOST_CONDITIONS} or fewer, "
                 "or use model=psmerge."
             )
-        scaler, y = Scaler.of(X), votes.argmax(axis=1)
+        y = votes.argmax(axis=1)
+        shortlist = _shortlist(X, y)
+        values = X[:, shortlist]
+        scaler = Scaler.of(values)
         if not len(scaler.columns):
             return np.array([0]), X[0, :1]
-        scaled = scaler(X)
-        teacher = EnsembleClassifier(5, 10, self.random_state).fit(scaled, y, groups)
-        synthetic = _synthetic_samples(scaled, y, check_random_state(self.random_state))
-        beliefs = teacher.predict_proba(synthetic) / SYNTHETIC
+        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        synthetic, classes = _synthetic_samples(scaler(values), y, random)
 
-        columns, thresholds, synthetic_bits = _candidates(X, scaler, synthetic, beliefs)
-        real = _Sample((X[:, columns] > thresholds).astype(np.float32), votes)
-        chosen = _search(real, _Sample(synthetic_bits.astype(np.float32), beliefs), self.conditions)
-        return columns[chosen], thresholds[chosen]
+        # Place × feature. The synthetic samples are scaled, so these go through the scaler too.
+        grid = _thresholds(values, y)
+        real_bits = (values[:, None] > grid)[..., scaler.columns]
+        synthetic_bits = synthetic[:, None] > scaler(grid)
+        truth = np.eye(votes.shape[1])[classes] / SYNTHETIC
+        real, made_up = _Sample.of(real_bits, votes), _Sample.of(synthetic_bits, truth)
+        places, columns = np.divmod(_search(real, made_up, self.conditions), len(scaler.columns))
+        columns = scaler.columns[columns]
+        return shortlist[columns], grid[places, columns]
 
 
-def _synthetic_samples(X: np.ndarray, y: np.ndarray, random: np.random.RandomState) -> np.ndarray:
-    """As many of each class, with the classes' means and their common covariance."""
+def _shortlist(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The columns that part the classes best, with their outer tenths pulled in."""
+    low, high = quantiles(X.T, [0.1, 0.9])
+    is_rare = low == high  # such as a flag that few have
+    low[is_rare], high[is_rare] = X[:, is_rare].min(axis=0), X[:, is_rare].max(axis=0)
+    scaled = 3 * (X.clip(low, high) - low) / np.where(high > low, high - low, 1)
+    return np.argsort(-f_statistic(scaled, y), kind="stable")[:SHORTLIST]
+
+
+def _synthetic_samples(
+    X: np.ndarray, y: np.ndarray, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Samples and their classes: as many of each, with its mean and its covariance."""
     sizes = np.bincount(y)
     class_means = np.eye(len(sizes))[y].T @ X / sizes[:, None]
     residuals = X - class_means[y]
-
-    # The classes take turns, and so do the rows of each, in random order.
-    turns, classes = np.divmod(np.arange(SYNTHETIC), len(sizes))
-    by_class = np.lexsort((random.random(len(y)), y))
-    firsts = sizes.cumsum() - sizes
-    originals = by_class[firsts[classes] + turns % sizes[classes]]
-
-    freedom = max(len(y) - len(sizes), 1)
-    mixtures = random.normal(size=(SYNTHETIC, len(y))) / np.sqrt(freedom)
-    kept = np.sqrt(1 - NOVELTY**2) * residuals[originals]
-    return class_means[classes] + kept + NOVELTY * mixtures @ residuals
-
-
-def _candidates(
-    X: np.ndarray, scaler: Scaler, synthetic: np.ndarray, beliefs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Conditions on the most telling features: columns, thresholds, and the synthetic bits."""
-    merit = np.max([chi_square(synthetic > z, beliefs) for z in (-0.7, 0, 0.7)], axis=0)
-    shortlist = np.argsort(-merit, kind="stable")[:SHORTLIST]  # among the scaled columns
-    columns = scaler.columns[shortlist]
-    # The synthetic samples are scaled, so the thresholds go through the scaler as rows.
-    grid = np.repeat(X[:1], len(PLACES), axis=0)
-    for column in columns:
-        grid[:, column] = _thresholds(X[:, column])
-    bits = synthetic[:, None, shortlist] > scaler(grid)[:, shortlist]
-    return np.tile(columns, len(PLACES)), grid[:, columns].ravel(), bits.reshape(SYNTHETIC, -1)
+    classes = np.arange(SYNTHETIC) % len(sizes)
+    # The shortlist's differences are partly luck, so the faint ones are shrunk.
+    differences = class_means - X.mean(axis=0)
+    luck = SHRINKAGE * (len(sizes) - 1) / f_statistic(X, y)
+    samples = (class_means - differences * luck.clip(max=1))[classes]
+    for code, size in enumerate(sizes):
+        own, count = y == code, np.sum(classes == code)
+        weights = POOLED / max(len(y) - len(sizes), 1) + (1 - POOLED) * own / max(size - 1, 1)
+        root = np.linalg.qr(residuals * np.sqrt(weights)[:, None], mode="r")
+        novel = NOVELTY * random.normal(size=(count, len(root))) @ root
+        kept = np.sqrt(1 - NOVELTY**2) * residuals[own][random.integers(size, size=count)]
+        samples[classes == code] += kept + novel
+    return samples, classes
 
 
-def _thresholds(values: np.ndarray) -> np.ndarray:
-    """Each lies midway between two neighbouring values."""
-    distinct = np.unique(values)
-    above = np.searchsorted(distinct, np.quantile(values, PLACES), side="right")
-    above = above.clip(1, len(distinct) - 1)
-    return (distinct[above - 1] + distinct[above]) / 2
+def _thresholds(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Place × column. Each lies midway between two neighbouring values."""
+    sizes = np.bincount(y)
+    ascending = np.argsort(np.eye(len(sizes))[y].T @ X / sizes[:, None], axis=0)
+    # Where one class would end and the next begin, if the column parted them cleanly.
+    borders = np.take_along_axis(np.sort(X, axis=0), sizes[ascending].cumsum(axis=0)[:-1] - 1, 0)
+    near, top = np.vstack([borders, quantiles(X.T, PLACES.tolist())]), X.max(axis=0)
+    is_above = (near[:, None] < X) | (top == X)
+    below = np.where(is_above, X.min(axis=0), X).max(axis=1)
+    return (below + np.where(is_above, X, top).min(axis=1)) / 2
 
 
 @dataclass(frozen=True)
 class _Sample:
     bits: np.ndarray  # row × candidate condition
     weights: np.ndarray  # row × class
+
+    @classmethod
+    def of(cls, bits: np.ndarray, weights: np.ndarray) -> "_Sample":
+        return cls(bits.reshape(len(bits), -1).astype(np.float32), weights)
 
     def tables(self, chosen: list[int]) -> np.ndarray:
         """Pattern × class × candidate: the weights, were the candidate added to those chosen."""

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from neurodx.explanation import Condition, Reason, Words
-from neurodx.models.protocols import Explainer
+from neurodx.models.protocols import Explainer, PartlyReadable, Selective
 
 SHOWN = 4
 LEAST = 0.001  # a fall in probability that is worth a sentence
@@ -33,7 +33,9 @@ def explain(model: Any, X: np.ndarray, words: Words, typical: np.ndarray) -> lis
         return found.reshape(len(X), -1)
 
     tried = np.tile(np.arange(X.shape[1]), (len(X), 1))
-    if X.shape[1] > MOST_TRIED:
+    if isinstance(model, Selective):
+        tried = model.leading_features(X, MOST_TRIED)
+    elif X.shape[1] > MOST_TRIED:
         # Kindred features lie side by side, so blocks of them show where to look.
         size = round((X.shape[1] / SHOWN) ** 0.5)
         blocks = np.pad(tried, [(0, 0), (0, -X.shape[1] % size)], "edge").reshape(len(X), -1, size)
@@ -55,3 +57,13 @@ def explain(model: Any, X: np.ndarray, words: Words, typical: np.ndarray) -> lis
         fallback = "No single feature carries this answer: it rests on many together."
         reasons.append(Reason(tuple(sentences or [fallback]), tuple(map(Condition, shown))))
     return reasons
+
+
+def unreadable(model: Any, X: np.ndarray) -> tuple[str, ...]:
+    """For one subject's segments, a sentence on what the reasons leave out, if anything."""
+    share = model.unreadable_share(X) if isinstance(model, PartlyReadable) else 0
+    sentence = (
+        f"Of the support for this answer, {share:.0%} comes from fine patterns in the recording "
+        "that cannot be put in words, and the rest from measures that have names."
+    )
+    return (sentence,) if round(share, 2) else ()

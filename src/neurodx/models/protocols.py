@@ -1,7 +1,8 @@
 """What a model may offer beyond scikit-learn's `fit` and `predict`.
 
 Its `fit` may also take `groups`, each segment's subject, and `clusters`, each segment's family or
-site where the cohort has such groups. A split inside a model must keep either whole.
+site where the cohort has such groups. A split inside a model must keep either whole. It may take
+`blocks` too, which say which columns come from which of several views.
 """
 
 from collections.abc import Sequence
@@ -40,6 +41,18 @@ class CrossFitted(Protocol):
 class Explainer(Protocol):
     def explain(self, X: np.ndarray, words: Words) -> list[Reason]:
         """One reason for each row."""
+
+
+@runtime_checkable
+class Selective(Protocol):
+    def leading_features(self, X: np.ndarray, count: int) -> np.ndarray:
+        """For each row, the readable columns that are most likely to carry its answer."""
+
+
+@runtime_checkable
+class PartlyReadable(Protocol):
+    def unreadable_share(self, X: np.ndarray) -> float:
+        """How much of one subject's answer rests on measures that cannot be put in words."""
 
 
 @runtime_checkable

@@ -1,6 +1,5 @@
 """Any scikit-learn classifier as a classifier of a cohort's segments."""
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +12,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.models.predictions import SegmentPredictions
 from neurodx.models.protocols import Dataset, Network, Sampled, Uncertain, has_probabilities
 from neurodx.splitter import inner_groups
+from neurodx.views.measures import median
 
 
 @dataclass(eq=False)
@@ -63,7 +63,7 @@ def fit_all(fits: Iterable[Fit]) -> None:
             networks.append(model)
             datasets.append((X, targets[owners], owners, clusters))
         else:
-            offered = {"groups": owners, "clusters": clusters}
+            offered = {"groups": owners, "clusters": clusters, "blocks": cohort.blocks}
             taken = {name: each for name, each in offered.items() if has_fit_parameter(model, name)}
             model.fit(X, targets[owners], **taken)
     if networks:
@@ -79,7 +79,5 @@ def seeded(estimator: Any, seed: int) -> Any:
 
 
 def _medians(values: np.ndarray) -> np.ndarray:
-    median = np.nanmedian if np.isnan(values).any() else np.median
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # an empty column
-        medians = median(values, axis=(0, *range(2, values.ndim)), keepdims=True)
-    return np.nan_to_num(medians)
+    by_feature = np.moveaxis(values, 1, 0).reshape(values.shape[1], -1)
+    return np.nan_to_num(median(by_feature)).reshape(1, -1, *[1] * (values.ndim - 2))

@@ -4,14 +4,18 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn import config_context
+from sklearn.tree import ExtraTreeRegressor
+from sklearn.utils import check_array, check_random_state
 
 from neurodx.errors import require_count
+from neurodx.models.cross_fitting import CrossFittedClassifier, Subjects
 from neurodx.models.weights import balanced_by_subject
 
+FOLDS = 10  # each tree leaves out the subjects of one
 
-class BalancedTrees(ClassifierMixin, BaseEstimator):
+
+class BalancedTrees(CrossFittedClassifier):
     """A pass is the mean of `trees_per_pass` trees."""
 
     class_weight = "balanced"
@@ -28,28 +32,47 @@ class BalancedTrees(ClassifierMixin, BaseEstimator):
         self.min_samples_leaf = min_samples_leaf
         self.random_state = random_state
 
-    def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+    def fit(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        groups: np.ndarray | None = None,
+        clusters: np.ndarray | None = None,
+    ) -> Self:
         for name in ("passes", "trees_per_pass", "min_samples_leaf"):
             require_count(f"model.{name}", getattr(self, name))
         self.classes_, codes = np.unique(y, return_inverse=True)
-        weights = balanced_by_subject(codes, np.arange(len(y)) if groups is None else groups)
-        forest = ExtraTreesClassifier(
-            self.passes * self.trees_per_pass,
-            min_samples_leaf=self.min_samples_leaf,
-            random_state=self.random_state,
+        random = check_random_state(self.random_state)
+        subjects = Subjects.of(
+            codes, groups, clusters, np.random.default_rng(random.randint(2**31))
         )
-        self.trees_ = bare(forest.fit(X, codes, weights).estimators_)
+        single = check_array(X, dtype=np.float32, order="C")
+        # Squared error on indicators is Gini's index, without the checks of a classifier's labels:
+        # on a small cohort, checks take longer than growing the tree.
+        targets = np.eye(len(self.classes_))[codes]
+        parts = [
+            (
+                out,
+                single[~out],
+                targets[~out],
+                balanced_by_subject(codes[~out], subjects.owners[~out]),
+            )
+            for out in subjects.splitter.dealt(FOLDS)[:, subjects.owners]
+        ]
+        self.trees_, votes = [], np.full(targets.shape, 1e-12)
+        settings = {"min_samples_leaf": self.min_samples_leaf, "max_features": "sqrt"}
+        with config_context(skip_parameter_validation=True):
+            for number in range(self.passes * self.trees_per_pass):
+                out, *training = parts[number % FOLDS]
+                tree = ExtraTreeRegressor(**settings, random_state=random)
+                self.trees_.append(tree.fit(*training, check_input=False).tree_)
+                votes[out] += mean_leaf([tree.tree_], single[out])
+        self.out_of_fold_ = votes / votes.sum(axis=1, keepdims=True)
         return self
 
     def predict_passes(self, X: np.ndarray) -> np.ndarray:
         groves = (self.trees_[first :: self.passes] for first in range(self.passes))
         return np.array([mean_leaf(grove, X) for grove in groves], dtype=np.float32)
-
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return self.predict_passes(X).mean(axis=0, dtype=np.float64)
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
 def bare(estimators: Iterable[Any]) -> list[Any]:

@@ -57,6 +57,7 @@ RENAMED = {
 THEN: dict[str, dict[str, Any]] = {
     "reader/eye_traces": {"finder": 1},
     "reader/table": {"mend_codes": False},
+    "view/gait_description": {"two_feet": False},
 }
 
 

@@ -27,17 +27,25 @@ TYPES = {
     "reader/table": "neurodx.data.table.reader.TableReader",
     #
     "view/described_windows": "neurodx.views.described_windows.DescribedWindows",
-    "view/description": "neurodx.views.description.Description",
     "view/frames": "neurodx.views.frames.Frames",
+    "view/description": "neurodx.views.whole_description.WholeDescription",
+    "view/description/2": "neurodx.views.description.Description",
     "view/gait_description": "neurodx.views.gait_description.GaitDescription",
     "view/gait_windows": "neurodx.views.gait_windows.GaitWindows",
     "view/rows": "neurodx.views.segments.Rows",
+    "view/side_by_side": "neurodx.views.side_by_side.SideBySide",
+    "view/span": "neurodx.views.span.Span",
+    "view/window_description": "neurodx.views.description.WindowDescription",
+    "view/window_detail": "neurodx.views.description.WindowDetail",
     "view/windows": "neurodx.views.segments.Windows",
     #
     "model": "neurodx.models.segments.SegmentClassifier",
     "model/cnn_lstm": "neurodx.models.network.classifier.MCDropoutClassifier",
     "model/ensemble": "neurodx.models.ensemble.classifier.EnsembleClassifier",
-    "model/ensemble/extra_trees": "neurodx.models.ensemble.extra_trees.ExtraTrees",
+    "model/ensemble/extra_trees": "neurodx.models.ensemble.extra_trees.ScikitLearnTrees",
+    "model/ensemble/extra_trees/2": "neurodx.models.ensemble.extra_trees.ExtraTrees",
+    "model/ensemble/forest": "neurodx.models.ensemble.forest.Forest",
+    "model/ensemble/further_view": "neurodx.models.ensemble.classifier.FurtherView",
     "model/ensemble/ridge_ensemble": "neurodx.models.ensemble.ridges.RidgeEnsemble",
     "model/ensemble/ridges": "neurodx.models.ensemble.ridges.Ridges",
     "model/ensemble/scaler": "neurodx.models.ensemble.scaler.Scaler",
@@ -70,6 +78,8 @@ def current_path(target: str) -> str:
 
 def with_type_ids(config: Any) -> Any:
     """A config fit to be stored: each `_target_` of ours is its id."""
+    if isinstance(config, list):
+        return [with_type_ids(each) for each in config]
     if not isinstance(config, dict):
         return config
     stored = {key: with_type_ids(value) for key, value in config.items()}

@@ -1,1 +1,1 @@
-"""Views: what a model sees of each subject. A view sees no label and never mixes subjects."""
+"""Views: what a model sees of each subject. A view never mixes subjects."""

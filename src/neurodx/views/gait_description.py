@@ -1,7 +1,7 @@
 """One row of gait measures for each subject: pace, variability, asymmetry, memory and fatigue."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -25,10 +25,15 @@ DRIFT_LAG = 40
 
 @dataclass(frozen=True)
 class GaitDescription:
-    """No measure grows or shrinks with the length of the walk, which betrays the diagnosis."""
+    """No measure grows or shrinks with the length of the walk, which betrays the diagnosis.
+
+    two_feet: leave the asymmetry missing where cleaning copied one foot over the other.
+    """
+
+    two_feet: bool = True
 
     def __call__(self, cohort: Cohort) -> Cohort:
-        return one_row_each(phases(cohort), _measure)
+        return one_row_each(phases(cohort), partial(_measure, two_feet=self.two_feet))
 
 
 def phases(cohort: Cohort) -> Cohort:
@@ -41,7 +46,7 @@ def phases(cohort: Cohort) -> Cohort:
     return Rows(COLUMNS)(cohort)
 
 
-def _measure(recording: np.ndarray) -> Measures:
+def _measure(recording: np.ndarray, two_feet: bool) -> Measures:
     x = np.ascontiguousarray(recording.T).reshape(len(PHASES), 2, -1)  # phase × foot × stride
     low, middle, high = quantiles(x, [0.2, 0.5, 0.8])
     changes = mean(100 * mean(np.abs(np.diff(x))) / middle)
@@ -54,6 +59,8 @@ def _measure(recording: np.ndarray) -> Measures:
         measures[f"stride-to-stride change in {name}", "%"] = change
         measures[f"spread of {name}", "%"] = spread
     strides, swings = x[STRIDE], middle[SWING]
+    if two_feet and np.mean((x[:, 0] == x[:, 1]).all(axis=0)) > 0.5:
+        swings = np.full(2, np.nan)
     slowing = median(np.log(strides[:, DRIFT_LAG:] / strides[:, :-DRIFT_LAG]))
     return measures | {
         ("swing asymmetry", "%"): 100 * np.abs(np.log(swings[0] / swings[1])),

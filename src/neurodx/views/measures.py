@@ -2,12 +2,30 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from neurodx.data.cohort import Cohort
 
 Measures = Mapping[tuple[str, str], float | np.ndarray]  # by name and unit
+
+
+class Columns(NamedTuple):
+    names: tuple[str, ...]
+    units: tuple[str, ...]
+    values: np.ndarray  # window × measure
+
+    @staticmethod
+    def of(measures: Mapping[tuple[str, str], np.ndarray]) -> "Columns":
+        names, units = zip(*measures, strict=True)
+        return Columns(names, units, np.column_stack(list(measures.values())))
+
+    @staticmethod
+    def joined(parts: Sequence["Columns"]) -> "Columns":
+        names, units, values = zip(*parts, strict=True)
+        return Columns(tuple(chain(*names)), tuple(chain(*units)), np.hstack(values))
 
 
 def one_row_each(cohort: Cohort, measure: Callable[[np.ndarray], Measures]) -> Cohort:
@@ -26,6 +44,7 @@ def one_row_each(cohort: Cohort, measure: Callable[[np.ndarray], Measures]) -> C
         features=names,
         units=units,
         waveform=False,
+        rate=None,
         recordings=None,
         segment="subject",
     )

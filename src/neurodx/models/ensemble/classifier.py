@@ -1,29 +1,40 @@
-"""Half kernel ridges, half extra trees: the two err on different people."""
+"""Extra trees, and kernel ridges for each view, in equal parts: they err on different people."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from neurodx.data.cohort import Block
 from neurodx.errors import require_count
+from neurodx.models.cross_fitting import CrossFittedClassifier, Subjects
 from neurodx.models.ensemble.extra_trees import ExtraTrees
 from neurodx.models.ensemble.ridges import RidgeEnsemble
 from neurodx.models.ensemble.scaler import Scaler
-from neurodx.splitter import Splitter
 
 
-class EnsembleClassifier(ClassifierMixin, BaseEstimator):
-    """For one row a subject. It tunes itself, and its probabilities treat all classes as alike.
+@dataclass(frozen=True, eq=False)
+class FurtherView:
+    scaler: Scaler
+    ridges: RidgeEnsemble
+    readable: bool
 
-    passes: the number of members, each the mean of one kernel ridge and some extra trees.
+
+class EnsembleClassifier(CrossFittedClassifier):
+    """For a few rows a subject. It tunes itself, and its probabilities treat all classes as alike.
+
+    passes: the number of members, each the mean of some extra trees and a ridge for each view.
     trees_per_pass: how many.
     """
 
     class_weight = "balanced"
+    further_: Sequence[FurtherView] = ()
 
     def __init__(
         self, passes: int = 10, trees_per_pass: int = 30, random_state: int | None = None
@@ -38,35 +49,63 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):
         y: ArrayLike,
         groups: ArrayLike | None = None,
         clusters: ArrayLike | None = None,
+        blocks: Sequence[Block] = (),
     ) -> Self:
-        """Its inner folds keep each of the `clusters`, or else of the `groups`, whole."""
+        """Its inner folds keep each of the `clusters`, or else of the `groups`, whole.
+
+        `blocks` parts the columns into views. The trees read the first, and reasons cite it.
+        """
         require_count("model.passes", self.passes)
         require_count("model.trees_per_pass", self.trees_per_pass)
         values, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        random = check_random_state(self.random_state)
-        order = random.permutation(len(codes))
-        self.scaler_ = Scaler.of(values)
-        scaled, codes = self.scaler_(values[order]), codes[order]
-        together = groups if clusters is None else clusters
-        splitter = Splitter(codes, None if together is None else np.asarray(together)[order])
-        self.ridges_ = RidgeEnsemble.fit(scaled, codes, self.passes, splitter)
-        self.trees_ = ExtraTrees.fit(
-            scaled, codes, self.passes, self.trees_per_pass, splitter, random
-        )
+        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        subjects = Subjects.of(codes, groups, clusters, random)
+        first, *others = blocks or [Block(values.shape[1])]
+
+        self.scaler_ = Scaler.of(values[:, : first.size])
+        scaled = self.scaler_(values)
+        self.ridges_, by_ridges = RidgeEnsemble.fit(scaled, subjects, self.passes)
+        size = self.passes, self.trees_per_pass
+        self.trees_, by_trees = ExtraTrees.fit(scaled, subjects, *size, random)
+        self.further_, out_of_fold = [], [by_ridges, by_trees]
+        starts = accumulate((block.size for block in others), initial=first.size)
+        for block, start in zip(others, starts, strict=False):
+            scaler = Scaler.of(values[:, start : start + block.size])
+            if len(scaler.columns):
+                scaler = replace(scaler, columns=start + scaler.columns)
+                ridges, by_ridges = RidgeEnsemble.fit(scaler(values), subjects, self.passes)
+                self.further_.append(FurtherView(scaler, ridges, block.readable))
+                out_of_fold.append(by_ridges)
+        self.out_of_fold_ = np.mean(out_of_fold, axis=0)
         return self
 
     def predict_passes(self, X: ArrayLike) -> np.ndarray:
         """Pass × row × class."""
+        return self._by_part(X).mean(axis=0).astype(np.float32)
+
+    def unreadable_share(self, X: np.ndarray) -> float:
+        """Of the lead that one subject's rows give the likeliest class over the next."""
+        parts = self._by_part(X).mean(axis=(1, 2))
+        second, first = np.argsort(parts.mean(axis=0), kind="stable")[-2:]
+        support = (parts[:, first] - parts[:, second]).clip(0)
+        unreadable = [False, False, *(not view.readable for view in self.further_)]
+        return float(support[unreadable].sum() / support.sum()) if support.any() else 0.0
+
+    def leading_features(self, X: np.ndarray, count: int) -> np.ndarray:
+        """Row × column numbers: unusual values of what the ridges and trees rely on."""
+        if not len(self.scaler_.columns):
+            return np.zeros((len(X), 1), dtype=int)
+        scaled, splits = self.scaler_(X), self.trees_.split_features()
+        reliance = np.bincount(splits, minlength=scaled.shape[1]) / max(len(splits), 1)
+        reliance += self.ridges_.emphasis()
+        return self.scaler_.columns[np.argsort(-reliance * abs(scaled), kind="stable")[:, :count]]
+
+    def _by_part(self, X: ArrayLike) -> np.ndarray:
+        """Part × pass × row × class."""
         check_is_fitted(self)
-        scaled = self.scaler_(validate_data(self, X, dtype=np.float64, reset=False))
-        return ((self.ridges_(scaled) + self.trees_(scaled)) / 2).astype(np.float32)
-
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        probabilities = self.predict_passes(X).mean(axis=0, dtype=np.float64)
-        return probabilities / probabilities.sum(axis=1, keepdims=True)
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        answers = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[answers]
+        values = validate_data(self, X, dtype=np.float64, reset=False)
+        scaled = self.scaler_(values)
+        further = [view.ridges(view.scaler(values)) for view in self.further_]
+        return np.array([self.ridges_(scaled), self.trees_(scaled), *further])

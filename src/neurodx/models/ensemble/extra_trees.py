@@ -5,58 +5,77 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn import config_context
-from sklearn.tree import ExtraTreeRegressor
 
+from neurodx.models.cross_fitting import Subjects
+from neurodx.models.ensemble.forest import LEAF, Forest
+from neurodx.models.psmerge.patterns import blocks
 from neurodx.models.temperature import inverse_temperature
-from neurodx.models.trees import mean_leaf
-from neurodx.splitter import Splitter
+from neurodx.models.trees import FOLDS, mean_leaf
 
-FOLDS = 10
+FEWEST_TRIES = 8
 
 
 @dataclass(frozen=True, eq=False)
 class ExtraTrees:
-    trees: list[list[Any]]
+    forest: Forest
+    passes: int
+    trees_per_pass: int
     sizes: np.ndarray  # of the classes
     inverse_temperature: float
 
     @classmethod
     def fit(
-        cls,
-        X: np.ndarray,
-        y: np.ndarray,
-        passes: int,
-        size: int,
-        splitter: Splitter,
-        random: np.random.RandomState,
-    ) -> Self:
-        """A small cohort needs many tries per split to get past noise; a large one needs fewer."""
-        rows, columns = X.shape
-        settings = {
-            "max_features": round(max(columns**0.5, min(0.3 * columns, 10_000 / rows))),
-            "min_samples_leaf": 1 + rows // 500,
-            "random_state": random,
-        }
-        single, sizes = np.ascontiguousarray(X, dtype=np.float32), np.bincount(y)
-        folds, votes, trees = splitter.dealt(FOLDS), np.zeros((rows, len(sizes))), []
-        # Squared error on indicators is Gini's index, without the checks of a classifier's labels:
-        # on a small cohort, checks take longer than growing the tree.
-        targets = np.eye(len(sizes))[y]
-        with config_context(skip_parameter_validation=True):
-            for number in range(passes * size):
-                out = folds[number % FOLDS]
-                tree = ExtraTreeRegressor(**settings)
-                tree.fit(single[~out], targets[~out], check_input=False)
-                votes[out] += mean_leaf([tree.tree_], single[out])
-                trees.append(tree.tree_)
-        best = float(inverse_temperature(_shares(votes, sizes), y)[0])
-        return cls([trees[at : at + size] for at in range(0, len(trees), size)], sizes, best)
+        cls, X: np.ndarray, subjects: Subjects, passes: int, size: int, random: np.random.Generator
+    ) -> tuple[Self, np.ndarray]:
+        """The trees, and each row's probabilities from those that left its subject out."""
+        single, y = X.astype(np.float32), subjects.labels[subjects.owners]
+        left_out = subjects.splitter.dealt(FOLDS)[np.arange(passes * size) % FOLDS]
+        left_out = left_out[:, subjects.owners]  # tree × row
+        # A tree sees about as many rows of a long recording as of a usual one.
+        chances = np.minimum(np.median(subjects.counts) / subjects.counts, 1)[subjects.owners]
+        seen = ~left_out & (random.random(left_out.shape, dtype=np.float32) < chances)
+        # A small cohort needs many tries per split to get past noise; a large one needs fewer.
+        columns = X.shape[1]
+        tries = max(columns**0.5, min(0.3 * columns, 10_000 / len(subjects.labels)), FEWEST_TRIES)
+        forest = Forest.grow(single, y, seen, round(tries), 1 + len(X) // 500, random)
+
+        trees, rows = np.nonzero(left_out)
+        leaves = forest.leaves(single, rows, trees)
+        votes = np.column_stack([np.bincount(rows, each, len(X)) for each in leaves.T])
+        sizes = np.bincount(y, chances)
+        shares = _shares(votes, sizes)
+        best = float(inverse_temperature(subjects.means(shares), subjects.labels)[0])
+        return cls(forest, passes, size, sizes, best), softmax(best * shares, axis=1)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Pass × row × class."""
+        single, count, votes = X.astype(np.float32), self.passes * self.trees_per_pass, []
+        for part in blocks(len(X), count):
+            trees, rows = np.indices((count, len(single[part]))).reshape(2, -1)
+            leaves = self.forest.leaves(single[part], rows, trees)
+            by_pass = leaves.reshape(self.passes, self.trees_per_pass, -1, len(self.sizes))
+            votes.append(by_pass.mean(axis=1, dtype=np.float64))
+        return softmax(self.inverse_temperature * _shares(np.hstack(votes), self.sizes), axis=2)
+
+    def split_features(self) -> np.ndarray:
+        return self.forest.features[self.forest.children != LEAF]
+
+
+@dataclass(frozen=True, eq=False)
+class ScikitLearnTrees:
+    """The same as models of neurodx 0.1.0 hold them."""
+
+    trees: list[list[Any]]
+    sizes: np.ndarray
+    inverse_temperature: float
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
         votes = [mean_leaf(trees, X) for trees in self.trees]
         return softmax(self.inverse_temperature * _shares(np.array(votes), self.sizes), axis=2)
+
+    def split_features(self) -> np.ndarray:
+        features = np.concatenate([tree.feature for trees in self.trees for tree in trees])
+        return features[features >= 0]
 
 
 def _shares(votes: np.ndarray, sizes: np.ndarray) -> np.ndarray:

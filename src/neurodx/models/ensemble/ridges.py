@@ -9,15 +9,17 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 from scipy.ndimage import uniform_filter1d
 from scipy.special import softmax
 
+from neurodx.models.cross_fitting import Subjects
 from neurodx.models.temperature import inverse_temperature
 from neurodx.models.weights import balanced
-from neurodx.splitter import Splitter
 
 PENALTIES = np.array([0.03, 0.2, 1.5])
 TRUST = 0.3  # in the inner likelihood: 1 would be Bayes' rule, 0 a plain mean
+FOLDS = 5
 MOST_CENTRES = 256  # keeps the time linear in the subjects
 
 
@@ -34,10 +36,14 @@ class Ridges:
         targets -= 1 / targets.shape[1]
         ridges, solutions = cls(X[:MOST_CENTRES], _emphases(X, y), np.zeros(0)), []
         for kernel in ridges._kernels(X):
-            size, weighted = kernel.shape[1], kernel.T * weights
-            norm = kernel[:size] + 1e-6 * np.eye(size)
-            system = weighted @ kernel + PENALTIES[:, None, None] * norm
-            solutions.append(np.linalg.solve(system, weighted @ targets))
+            if len(X) <= MOST_CENTRES:
+                system, norm, known = kernel, np.diag(1 / weights), targets
+            else:
+                weighted, norm = kernel.T * weights, kernel[:MOST_CENTRES]
+                system, known = weighted @ kernel, weighted @ targets
+                norm = norm + 1e-6 * np.eye(MOST_CENTRES)
+            # Cholesky's method, called directly: SciPy's checks take longer than a small system.
+            solutions.append([dposv((system + each * norm).T, known)[1] for each in PENALTIES])
         return replace(ridges, coefficients=np.array(solutions))
 
     def scores(self, X: np.ndarray) -> np.ndarray:
@@ -48,7 +54,7 @@ class Ridges:
     def _kernels(self, X: np.ndarray) -> Iterator[np.ndarray]:
         own, theirs = self.emphases @ (X * X).T, self.emphases @ (self.centres**2).T
         for emphasis, rows, centres in zip(self.emphases, own, theirs, strict=True):
-            products = X @ (self.centres * emphasis).T
+            products = (X * emphasis) @ self.centres.T
             yield products + 1
             yield np.exp(products - (rows[:, None] + centres) / 2)
 
@@ -63,22 +69,42 @@ class RidgeEnsemble:
     inverse_temperatures: np.ndarray  # per member
 
     @classmethod
-    def fit(cls, X: np.ndarray, y: np.ndarray, size: int, splitter: Splitter) -> Self:
-        """The rows must come in random order."""
-        ridges = Ridges.solve(X, y)
-        scores = np.zeros((np.prod(ridges.coefficients.shape[:2]), len(y), y.max() + 1))
-        for out in splitter.dealt(8 if len(y) <= MOST_CENTRES else 3):
-            scores[:, out] = Ridges.solve(X[~out], y[~out]).scores(X[out])
-        offsets = np.average(scores, axis=1, weights=balanced(y)[y], keepdims=True)
-        inverse_temperatures, likelihoods = inverse_temperature(scores - offsets, y)
+    def fit(cls, X: np.ndarray, subjects: Subjects, size: int) -> tuple[Self, np.ndarray]:
+        """Ridges of the subjects' means, and each row's out-of-fold probabilities."""
+        means, y = subjects.means(X), subjects.labels
+        ridges = Ridges.solve(means, y)
+        scores = np.zeros((np.prod(ridges.coefficients.shape[:2]), len(X), y.max() + 1))
+        for out in subjects.splitter.dealt(FOLDS):
+            rows = out[subjects.owners]
+            scores[:, rows] = Ridges.solve(means[~out], y[~out]).scores(X[rows])
+        by_subject = subjects.means(scores, axis=1)
+        offsets = np.average(by_subject, axis=1, weights=balanced(y)[y], keepdims=True)
+        inverse_temperatures, likelihoods = inverse_temperature(by_subject - offsets, y)
         shares = softmax(TRUST * likelihoods)
         members = np.searchsorted(shares.cumsum(), (np.arange(size) + 0.5) / size)
-        return cls(ridges, members, offsets[members], inverse_temperatures[members])
+        fitted = cls(ridges, members, offsets[members], inverse_temperatures[members])
+        return fitted, fitted._probabilities(scores).mean(axis=0)
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Member × row × class."""
-        scores = self.ridges.scores(X)[self.members] - self.offsets
-        return softmax(scores * self.inverse_temperatures[:, None, None], axis=2)
+        return self._probabilities(self.ridges.scores(X))
+
+    def emphasis(self) -> np.ndarray:
+        """Each feature's mean weight in the members' kernels."""
+        return self.ridges.emphases[self.members // (2 * len(PENALTIES))].mean(axis=0)
+
+    def _probabilities(self, scores: np.ndarray) -> np.ndarray:
+        centred = scores[self.members] - self.offsets
+        return softmax(centred * self.inverse_temperatures[:, None, None], axis=2)
+
+
+def f_statistic(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Of scaled columns, up to a factor. A column with no scatter in a class is not trusted."""
+    sizes = np.bincount(y)
+    means = np.eye(len(sizes))[y].T @ X / sizes[:, None]
+    between = sizes @ (means - sizes @ means / len(y)) ** 2
+    within = (np.einsum("ij,ij->j", X, X) - sizes @ means**2) / len(y)
+    return between / (within + 0.05) + 1e-9
 
 
 def _emphases(X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -86,10 +112,7 @@ def _emphases(X: np.ndarray, y: np.ndarray) -> np.ndarray:
 
     A description puts kindred features side by side, so pooling finds a faint, shared effect.
     """
-    sizes = np.bincount(y)
-    means = np.eye(len(sizes))[y].T @ X / sizes[:, None]
-    between = sizes @ (means - X.mean(axis=0)) ** 2
-    merit = between / (((X - means[y]) ** 2).mean(axis=0) + 0.05) + 1e-9
+    merit = f_statistic(X, y)
     pooled = uniform_filter1d(merit, 5)
     emphases = np.array([merit**0, merit, merit**2, merit**4, pooled**2, pooled**4])
     return emphases / emphases.sum(axis=1, keepdims=True)

@@ -5,7 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from neurodx.views.measures import quantiles
+
 LIMIT = 3.0  # standard deviations
+ENOUGH_ROWS = 256  # to tell a column's skew and spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,12 +24,13 @@ class Scaler:
 
     @classmethod
     def of(cls, X: np.ndarray) -> Self:
+        X = X[:: max(len(X) // ENOUGH_ROWS, 1)]
         columns = np.flatnonzero(np.ptp(X, axis=0) > 1e-12 * np.abs(X).max(axis=0))
         raw = X[:, columns]
         floors = raw.min(axis=0).clip(0) / 10
         floors[_skew(_logged(raw, floors)) > _skew(raw) - 1e-9] = 0
         values = _logged(raw, floors)
-        lower, middles, upper = np.quantile(values, [0.25, 0.5, 0.75], axis=0)
+        lower, middles, upper = quantiles(values.T, [0.25, 0.5, 0.75])
         widths = 2 * np.maximum(upper - lower, np.ptp(values, axis=0) * 1e-6)
         scaler = cls(columns, floors, middles, widths, np.zeros(0), np.zeros(0))
         tamed = scaler._tamed(X)

@@ -1,0 +1,97 @@
+"""Extra trees, all grown at once and level by level.
+
+A node's rows are a set of bits, and so are those that meet a condition. Trying a split then takes
+one AND and one count for 64 rows, and the Python loop runs once a level, not once a tree.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from neurodx.models.psmerge.patterns import blocks, pack
+
+LEAF = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """A value for each node of all trees. Node n is the root of tree n."""
+
+    features: np.ndarray
+    thresholds: np.ndarray
+    children: np.ndarray  # the child at or below the threshold, which the other follows; or LEAF
+    shares: np.ndarray  # node × class
+
+    @classmethod
+    def grow(
+        cls,
+        X: np.ndarray,
+        y: np.ndarray,
+        seen: np.ndarray,
+        tries: int,
+        leaf: int,
+        random: np.random.Generator,
+    ) -> Self:
+        """`seen` is tree × row. A node takes the best of some tries that leave `leaf` rows each."""
+        features, thresholds = _conditions(X, random)
+        by_class = [np.flatnonzero(y == code) for code in range(y.max() + 1)]
+        # Word × condition and word × node. No word holds two classes.
+        met = np.vstack([_met(X[rows], features, thresholds) for rows in by_class])
+        nodes = np.vstack([pack(seen[:, rows]).T for rows in by_class])
+        classes = np.repeat(np.arange(len(by_class)), [-(-len(rows) // 64) for rows in by_class])
+        levels, grown = [], 0
+        while size := nodes.shape[1]:
+            counts = np.zeros((len(by_class), size), dtype=np.float32)
+            np.add.at(counts, classes, np.bitwise_count(nodes).astype(np.float32))
+            total = counts.sum(axis=0)
+            mixed = np.flatnonzero((counts.max(axis=0) < total) & (total >= 2 * leaf))
+            tried = random.integers(len(features), size=(len(mixed), tries))
+            above = np.zeros((len(by_class), *tried.shape), dtype=np.float32)
+            for code, conditions, members in zip(classes, met, nodes[:, mixed], strict=True):
+                above[code] += np.bitwise_count(conditions.take(tried) & members[:, None])
+            merit = _purity(above, leaf) + _purity(counts[:, mixed, None] - above, leaf)
+            possible = merit.max(axis=1) > 0
+            split, best = mixed[possible], tried[possible, merit.argmax(axis=1)[possible]]
+
+            grown += size
+            chosen, children = np.zeros(size, dtype=int), np.full(size, LEAF)
+            chosen[split], children[split] = best, grown + 2 * np.arange(len(split))
+            levels.append((chosen, children, (counts / total.clip(1)).T))
+            parents, bits = nodes[:, split], met[:, best]
+            nodes = np.stack([parents & ~bits, parents & bits], axis=2).reshape(len(met), -1)
+        chosen, children, shares = (np.concatenate(each) for each in zip(*levels, strict=True))
+        return cls(features[chosen], thresholds[chosen], children, shares)
+
+    def leaves(self, X: np.ndarray, rows: np.ndarray, trees: np.ndarray) -> np.ndarray:
+        """For each pair of a row and a tree, the class shares of the leaf that the row falls in."""
+        nodes = trees.copy()
+        going = np.flatnonzero(self.children[nodes] != LEAF)
+        while len(going):
+            at = nodes[going]
+            at = self.children[at] + (X[rows[going], self.features[at]] > self.thresholds[at])
+            nodes[going] = at
+            going = going[self.children[at] != LEAF]
+        return self.shares[nodes]
+
+
+def _conditions(X: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Several for each feature, each at a random place between two rows' values."""
+    rows, columns = X.shape
+    features = np.tile(np.arange(columns), max(4096 // columns, 4))
+    one, other = X[random.integers(rows, size=(2, len(features))), features]
+    # Two rows that agree, as they mostly do on a rare flag, would give no split.
+    other = np.where(one == other, X.mean(axis=0)[features], other)
+    return features, one + (other - one) * random.random(len(features), dtype=np.float32)
+
+
+def _met(X: np.ndarray, features: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    columns = np.ascontiguousarray(X.T)
+    parts = blocks(len(features), len(X), cells=1 << 20)
+    return np.vstack([pack(columns[features[at]] > thresholds[at, None]) for at in parts]).T.copy()
+
+
+def _purity(counts: np.ndarray, leaf: int) -> np.ndarray:
+    """Of one side of a split, by Gini's index; -inf where it is too small."""
+    total = counts.sum(axis=0)
+    return np.where(total >= leaf, (counts * counts).sum(axis=0) / total.clip(1), -np.inf)

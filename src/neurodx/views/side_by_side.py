@@ -1,0 +1,38 @@
+"""Several views of the same segments, for a model that learns from each by itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from neurodx.data.cohort import Block, Cohort
+from neurodx.errors import UserError
+from neurodx.views.segments import Adaptive, View
+
+
+@dataclass
+class SideBySide(BaseEstimator):
+    """The views' columns, one after the other. The cohort's `blocks` say whose they are."""
+
+    views: Sequence[View]
+
+    def fitted(self, training: Cohort) -> Self:
+        views = [
+            each.fitted(training) if isinstance(each, Adaptive) else each for each in self.views
+        ]
+        return replace(self, views=views)
+
+    def __call__(self, cohort: Cohort) -> Cohort:
+        seen = [view(cohort) for view in self.views]
+        if any(each.values.ndim > 2 or (each.counts != seen[0].counts).any() for each in seen):
+            raise UserError("model.view.views: each must give one row for the same segments.")
+        blocks = [each.blocks or (Block(len(each.features)),) for each in seen]
+        return replace(
+            seen[0],
+            values=np.hstack([each.values for each in seen]),
+            features=sum((each.features for each in seen), ()),
+            units=sum((each.units for each in seen), ()),
+            blocks=sum(blocks, ()),
+        )

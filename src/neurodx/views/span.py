@@ -1,0 +1,94 @@
+"""Windows of one length for a whole cohort, so that no measure can betray a recording's length.
+
+A statistic of few rows scatters more than one of many, and a model can learn that. How long someone
+was recorded often depends on the diagnosis, so noise would then score well.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Self
+
+import numpy as np
+
+from neurodx.data.cohort import Cohort
+from neurodx.views.measures import Columns
+
+LONGEST = 16_384  # rows in a window
+MOST_WINDOWS = 8  # of a recording, unless they are so short that FEWEST_ROWS take more
+FEWEST_ROWS = 256
+UNEVEN = 1.25  # how much longer one class's recordings may run before their ends are left out
+CELLS_AT_ONCE = 1 << 18
+
+
+@dataclass(frozen=True)
+class Span:
+    length: int  # rows in a window
+    reach: int | None = None  # rows of a recording that are used; None for all
+    whole: bool = False  # each training recording is one window
+
+    @classmethod
+    def of(cls, training: Cohort) -> Self:
+        """As long as nine tenths of each class's recordings allow."""
+        recordings = training.apart()
+        counts, labels = recordings.whole_counts, recordings.labels
+        by_class = [counts[labels == name] for name in set(labels)]
+        shares = [np.quantile(each, [0.1, 0.75], method="lower") for each in by_class]
+        short, long = (int(rows) for rows in np.min(shares, axis=0))
+        length = short if short == long else _rounded(max(short, long // MOST_WINDOWS))
+        # What only one class's recordings reach, such as drift or fatigue, would name that class.
+        uneven = max(rows for _, rows in shares) > UNEVEN * long
+        reach = long if short == long else max(_rounded(long), length)
+        length = min(length, LONGEST)
+        return cls(length, reach if uneven else None, bool(counts.max() <= length))
+
+    def starts(self, rows: int) -> np.ndarray:
+        """Of windows that cover a recording evenly, and overlap no more than that takes."""
+        rows = min(rows, self.reach or rows)
+        count = min(-(-rows // self.length), max(MOST_WINDOWS, FEWEST_ROWS // self.length))
+        return np.linspace(0, max(rows - self.length, 0), count).round().astype(int)
+
+    def measured(self, cohort: Cohort, measure: Callable[[np.ndarray], Columns]) -> Cohort:
+        """A row of measures for each window. `measure` takes window × feature × time."""
+
+        def described(each: Cohort) -> Cohort:
+            windows, rows = self._windows(each), []
+            at_once = max(CELLS_AT_ONCE // (self.length * len(each.features)), 1)
+            with np.errstate(all="ignore"):
+                while batch := list(islice(windows, at_once)):
+                    columns = measure(np.array(batch))
+                    rows.append(columns.values)
+            values = np.vstack(rows, dtype=np.float64)
+            values[~np.isfinite(values)] = np.nan
+            return replace(
+                each,
+                values=values,
+                counts=np.array([len(self.starts(rows)) for rows in each.counts]),
+                features=columns.names,
+                units=columns.units,
+                waveform=False,
+                rate=None,
+                segment=self._segment(cohort, each.counts.max()),
+            )
+
+        return cohort.per_recording(described)
+
+    def _segment(self, cohort: Cohort, longest: int) -> str:
+        if self.whole and longest <= self.length:
+            return "subject" if cohort.recordings is None else "recording"
+        return cohort.segment if self.length == 1 else "window"
+
+    def _windows(self, each: Cohort) -> Iterator[np.ndarray]:
+        """What a short recording leaves of its window is a gap."""
+        for recording in each.by_subject():
+            for start in self.starts(len(recording)):
+                rows = recording[start : start + self.length]
+                window = np.full((rows.shape[1], self.length), np.nan)
+                window[:, : len(rows)] = rows.T
+                yield window
+
+
+def _rounded(rows: int) -> int:
+    """Down to three binary digits, so that the folds of one cohort mostly share their windows."""
+    step = 1 << max(rows.bit_length() - 3, 0)
+    return rows // step * step

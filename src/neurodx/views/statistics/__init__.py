@@ -1,0 +1,1 @@
+"""What descriptions measure of a window of any recording."""

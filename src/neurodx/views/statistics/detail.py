@@ -1,0 +1,83 @@
+"""What summaries leave out: a short window's rows one by one, or a long one's filtered shape.
+
+The filters are MiniRocket's (Dempster, Schmidt and Webb, KDD 2021). It counts how often a filter's
+output passes a quantile of the training data. Taking the window's own quantiles needs no training.
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from neurodx.data.cohort import Cohort
+from neurodx.views.measures import Columns, mean
+from neurodx.views.statistics.readable import FEWEST_FOR_SERIES
+
+TAPS = 9
+KERNELS = np.array(
+    [np.where(np.isin(range(TAPS), high), 2, -1) for high in combinations(range(TAPS), 3)],
+    dtype=np.float32,
+)
+FILTERS = 512  # about as many in all, or one for each channel and dilation
+MOST_PLACES = 2048  # at which a filter is applied
+MOST_COLUMNS = 5000
+# Multiples of these, modulo 1, spread evenly, and are the same in every release of NumPy.
+GOLDEN, SILVER, BRONZE = (5**0.5 - 1) / 2, 2**0.5 - 1, (13**0.5 - 3) / 2
+
+
+def is_series(cohort: Cohort, length: int) -> bool:
+    return (len(cohort.features) if cohort.waveform else length) >= FEWEST_FOR_SERIES
+
+
+def detail(cohort: Cohort, windows: np.ndarray) -> Columns:
+    """`windows` is window × feature × time. It has no columns where it would add nothing."""
+    count, channels, length = windows.shape
+    if is_series(cohort, length) and cohort.waveform:
+        each = _filtered(windows.swapaxes(1, 2).reshape(-1, 1, channels), (cohort.segment,))
+        return each._replace(values=mean(each.values.reshape(count, length, -1).swapaxes(1, 2)))
+    if is_series(cohort, length):
+        if 2 * channels * len(_dilations(length)) <= MOST_COLUMNS:
+            return _filtered(windows, cohort.features)
+    elif not cohort.waveform and length > 1 and channels * length <= MOST_COLUMNS:
+        names = (f"{name} in row {row + 1}" for name in cohort.features for row in range(length))
+        units = (unit for unit in cohort.units for _ in range(length))
+        return Columns(tuple(names), tuple(units), windows.reshape(count, -1))
+    return Columns((), (), np.zeros((count, 0)))
+
+
+def _filtered(windows: np.ndarray, names: tuple[str, ...]) -> Columns:
+    count, channels, length = windows.shape
+    centred = np.nan_to_num(windows - mean(windows)[..., None]).astype(np.float32)
+    dilations = _dilations(length)
+    each = min(max(FILTERS // (channels * len(dilations)), 1), len(KERNELS))
+    numbers = np.arange(len(dilations) * channels * each).reshape(len(dilations), -1)
+    found = []
+    for dilation, filters in zip(dilations, numbers, strict=True):
+        room = length - (TAPS - 1) * dilation
+        places = (
+            np.arange(room)
+            if room <= MOST_PLACES
+            else _spread(np.arange(MOST_PLACES), GOLDEN, room)
+        )
+        kernels = KERNELS[_spread(filters, GOLDEN, len(KERNELS))].reshape(channels, each, TAPS)
+        outputs = kernels @ centred.take(places + dilation * np.arange(TAPS)[:, None], axis=2)
+        outputs = outputs.reshape(count, len(filters), -1)
+        outputs.sort()
+        tail = len(places) // 32  # too noisy
+        for step in SILVER, BRONZE:
+            ranks = tail + _spread(filters, step, len(places) - 2 * tail)
+            found.append(outputs[:, np.arange(len(filters)), ranks])
+    values = np.hstack(found)
+    owners = np.arange(values.shape[1]) // each % channels
+    values[np.isnan(windows).all(axis=2)[:, owners]] = np.nan
+    columns = tuple(f"filter {at + 1} of {names[owner]}" for at, owner in enumerate(owners))
+    return Columns(columns, ("",) * len(columns), values)
+
+
+def _dilations(length: int) -> list[int]:
+    """Half an octave apart, while a filter leaves a third of the window to move in."""
+    steps = {int(2 ** (half / 2)) for half in range(2 * length.bit_length())}
+    return sorted(step for step in steps if 12 * step <= length)
+
+
+def _spread(numbers: np.ndarray, step: float, choices: int) -> np.ndarray:
+    return ((numbers + 1) * step % 1 * choices).astype(int)

@@ -1,0 +1,57 @@
+"""The measures of a window that can be put in words."""
+
+import numpy as np
+
+from neurodx.data.cohort import Cohort
+from neurodx.views.measures import Columns
+from neurodx.views.statistics.basic import (
+    SAME,
+    Statistics,
+    coupling,
+    dynamics,
+    level_and_spread,
+    outline,
+    over_waveforms,
+)
+from neurodx.views.statistics.scales import lags, over_time_scales
+
+FEWEST_FOR_SERIES = 30  # rows; of fewer, measures of rhythm and shape are mostly noise
+MOST_SCALES = 512  # channels × time scales
+MOST_CHANNELS = 500  # beyond them, only level and spread are measured
+
+
+def readable(cohort: Cohort, windows: np.ndarray) -> Columns:
+    """`windows` is window × feature × time."""
+    if cohort.waveform:
+        return _waveforms(cohort, windows)
+    _, channels, length = windows.shape
+    if length == 1:
+        return Columns(cohort.features, cohort.units, windows[..., 0])
+    x = windows.reshape(-1, length)
+    series = length >= FEWEST_FOR_SERIES and channels <= MOST_CHANNELS
+    basic = level_and_spread(x) | (dynamics(x, cohort.rate) if series else {})
+    families = [{(name + " of {}", unit): values} for (name, unit), values in basic.items()]
+    if series and channels * len(lags(length)) <= MOST_SCALES:
+        families += over_time_scales(x, cohort.rate)
+    parts = [_of_channels(cohort, family) for family in families]
+    if series and channels > 1:
+        parts.append(Columns.of(coupling(windows.swapaxes(0, 1), cohort)))
+    return Columns.joined(parts)
+
+
+def _of_channels(cohort: Cohort, family: Statistics) -> Columns:
+    """A channel's like measures lie side by side, where the ensemble pools their evidence."""
+    values = np.stack(list(family.values()), axis=1)
+    return Columns(
+        tuple(name.replace("{}", channel) for channel in cohort.features for name, _ in family),
+        tuple(own if unit == SAME else unit for own in cohort.units for _, unit in family),
+        values.reshape(-1, len(cohort.features) * len(family)),
+    )
+
+
+def _waveforms(cohort: Cohort, windows: np.ndarray) -> Columns:
+    """Each waveform is measured, and then each measure over the window's waveforms."""
+    x = windows.swapaxes(1, 2).reshape(-1, windows.shape[1])
+    each = level_and_spread(x) | dynamics(x) | outline(x, cohort.features)
+    by_window = {key: values.reshape(len(windows), -1) for key, values in each.items()}
+    return Columns.of(over_waveforms(by_window, cohort))
