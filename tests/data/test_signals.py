@@ -66,6 +66,15 @@ def test_a_clock_shows_that_the_rate_differs_with_the_class(tmp_path, clock, tic
     assert as_stored_before.rate is None
 
 
+def test_numbered_channels_under_a_clock_are_no_waveform(tmp_path):
+    for number, path in people(tmp_path, ".csv"):
+        channels = {f"ch{at}": tremor(100, phase=number + at / 9)[1] for at in range(1, 41)}
+        pd.DataFrame({"time": tremor(100)[0], **channels}).to_csv(path, index=False)
+    cohort = TableReader().read(tmp_path)
+    new = cohort.reader.read_new(path, cohort.features)
+    assert (cohort.rate, cohort.waveform, new.rate, new.waveform) == (100, False, 100, False)
+
+
 @pytest.mark.parametrize("step", [0.8, 1.05, 800])
 def test_strides_and_heartbeats_are_no_samples(tmp_path, step):
     rng = np.random.default_rng(0)

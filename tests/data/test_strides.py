@@ -116,6 +116,15 @@ def test_a_deep_dip_in_mid_stance_is_no_swing():
     walk.assert_found()
 
 
+def test_a_weak_push_off_is_still_stance():
+    walk = Walk()
+    walk.force[0] = 0
+    for strike, off in zip(walk.strikes[0], walk.offs[0], strict=True):
+        phases = strike + (off - strike) * np.array([0, 0.1, 0.4, 0.7, 0.88, 1])
+        walk.force[0] += np.interp(walk.time, phases, [0, 1, 1, 0.1, 0.4, 0])
+    walk.assert_found()
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_lost_samples_cost_strides_and_falsify_none(seed):
     walk = Walk(seed)
@@ -127,11 +136,12 @@ def test_lost_samples_cost_strides_and_falsify_none(seed):
 
 
 @pytest.mark.parametrize("foot", [0, 1])
-@pytest.mark.parametrize("fault", ["flat", "noise", "lost", "wandering"])
+@pytest.mark.parametrize("fault", ["flat", "noise", "lost", "wandering", "toe only"])
 def test_a_dead_sensor_leaves_the_other_foot(foot, fault):
     walk = Walk()
     noise = walk.rng.normal(size=len(walk.time))
     dead = {"flat": 3, "noise": noise, "lost": np.nan, "wandering": noise.cumsum()}
+    dead["toe only"] = np.exp(-(((walk.time - walk.offs[foot, :, None]) / 0.08) ** 2)).sum(axis=0)
     walk.force[foot] = dead[fault]
     found = walk.found(noise=0)
     broken, working = ("left", "right")[:: 1 - 2 * foot]

@@ -5,9 +5,8 @@ from numpy.typing import ArrayLike
 
 from neurodx.data.eyes.finder import FINDERS
 from neurodx.data.eyes.lost import lost_samples
+from neurodx.data.files.clock import HIGHEST_RATE, LOWEST_RATE
 from neurodx.errors import UserError
-
-LOWEST_RATE, HIGHEST_RATE = 25, 20_000  # Hz
 
 
 def find_saccades(angle: ArrayLike, rate: float) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from neurodx.data.files.names import key, require
@@ -10,15 +10,6 @@ from neurodx.errors import UserError, listed
 
 Kind = Literal["degrees", "vector", "unstated", "pixels"]
 
-_TIME_UNIT = r"[(\[]?(?P<unit>[mμun]?s|m?sec|seconds)?[)\]]?"
-_CLOCKS = [  # the best first
-    re.compile(f"(?:{names}){_TIME_UNIT}")
-    for names in (
-        "t|time|timestamp|(?=m?s$|sec)",
-        "(?:recording|gaze)timestamp",
-        "(?:eyetracker|device|computer|system)timestamp",
-    )
-]
 EYE = r"(?P<eye>left|right|l|r)"
 # Trackers write the same words in any order: GazePointXLeft, left_gaze_x, Gaze point left X.
 _GAZE = re.compile(
@@ -43,19 +34,6 @@ class _Meaning(NamedTuple):
     frame: str
     eye: str
     axis: str
-
-
-def clock_in(columns: Iterable[str], setting: str | None, place: str) -> str | None:
-    if setting:
-        return require(str(setting), columns, "time", place)
-    clocks = (name for clock in _CLOCKS for name in columns if clock.fullmatch(key(name)))
-    return next(clocks, None)
-
-
-def time_unit(name: str) -> str:
-    """The first letter of the unit that a clock's name states; "" if it states none."""
-    stated = (clock.fullmatch(key(name)) for clock in _CLOCKS)
-    return next((found["unit"][0] for found in stated if found and found["unit"]), "")
 
 
 def gaze_columns(

@@ -9,12 +9,11 @@ import pandas as pd
 
 from neurodx.data.eyes import columns, validity
 from neurodx.data.eyes.angles import GEOMETRY, Screen, direction_of, one_gaze
-from neurodx.data.eyes.clock import Clock, stamped, unstamped
 from neurodx.data.eyes.lost import lost_samples
+from neurodx.data.files.clock import HIGHEST_RATE, LOWEST_RATE, Clock, clock_in, stamped, unstamped
 from neurodx.data.files.codes import without_marks
 from neurodx.data.files.names import as_labels, find, key
 from neurodx.data.files.numbers import number_columns
-from neurodx.data.saccades import HIGHEST_RATE, LOWEST_RATE
 from neurodx.errors import UserError, listed
 
 WIDEST = 180  # degrees
@@ -59,7 +58,7 @@ class Tracker:
     def gaze_in(self, cells: pd.DataFrame, place: str) -> tuple[np.ndarray, Clock, Sampling]:
         """Degrees (axis × sample) with NaN where the eye was lost, in the clock's order."""
         cells = self._one_eye_a_row(validity.tracker_rows(cells))
-        time = columns.clock_in(cells.columns, self.time, place)
+        time = clock_in(cells.columns, self.time, place)
         flags = validity.flag_columns(cells)
         others = [name for name in cells if name != time and name not in flags]
         chosen = columns.gaze_columns(others, self.angle, bool(self.screen), place)

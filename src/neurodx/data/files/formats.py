@@ -12,7 +12,8 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 SPSS, STATA = (".sav", ".zsav"), (".dta",)
 EDF, WFDB = (".edf", ".bdf"), (".hea",)
-SUFFIXES = (*TEXT, *WORKBOOKS, *PARQUET, *SPSS, *STATA, *EDF, *WFDB)
+PLAIN_TABLES = (*TEXT, *WORKBOOKS, *PARQUET)
+SUFFIXES = (*PLAIN_TABLES, *SPSS, *STATA, *EDF, *WFDB)
 READ = "CSV, TSV, txt, xlsx, Parquet, SPSS, Stata, EDF, BDF or WFDB"
 
 _WITH_MNE = "Export it as EDF, from its own software or with MNE's raw.export"

@@ -53,7 +53,8 @@ def signal_files(header: Path) -> list[Path]:
     """The files that a WFDB header names, and that are read with it."""
     lines = header.read_text("latin-1").splitlines()
     specified = [line.split()[0] for line in lines if re.match(r"\s*[^#\s]", line)]
-    return [header.parent / name for name in specified[1:]]
+    in_segments = "/" in "".join(specified[:1])  # each has a header and files of its own
+    return [header.parent / f"{name}{'.hea' * in_segments}" for name in specified[1:]]
 
 
 def _edf(path: Path) -> tuple[list[Channel], list[str]]:

@@ -72,7 +72,8 @@ class Files:
 
     def unread(self, folder: Path, read: Sequence[Path]) -> list[str]:
         """Notes that name the other files, a few of each kind."""
-        used = {path.absolute() for path in (*read, *_parts_of_records(read))}
+        parts = list(_parts_of_records(read))
+        used = {path.absolute() for path in (*read, *parts, *_parts_of_records(parts))}
         used |= {each for path in read if bids.is_recording(path) for each in bids.sidecars(path)}
         skipped: list[str] = []
         kinds: dict[str, list[str]] = {}
@@ -133,4 +134,9 @@ ANY_FILES = Files()
 
 
 def _parts_of_records(files: Sequence[Path]) -> set[Path]:
-    return {part for path in files if suffix_of(path) in WFDB for part in signal_files(path)}
+    return {
+        part
+        for path in files
+        if suffix_of(path) in WFDB and path.is_file()
+        for part in signal_files(path)
+    }

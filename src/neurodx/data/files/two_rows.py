@@ -28,6 +28,9 @@ def joined_header(
     # Below such a header, pandas gives the name of its index a row of its own.
     if start < len(rows) and not any(rows[start][1:]) and not is_number(rows[start][0]):
         return start + 1, [rows[start][0], *names[1:]]
+    first = [row[0] for row in rows[start:]]
+    if first == list(map(str, range(len(first)))) and key(names[0]) not in expected:
+        return start, ["", *names[1:]]  # above row numbers stand the names of the header's rows
     return start, names
 
 

@@ -81,7 +81,9 @@ def _valleys(force: np.ndarray, width: float, rate: float) -> tuple[np.ndarray, 
 
 def _corner(level: np.ndarray, slope: float) -> float:
     """Where a level that climbs from 0 first gets steep: a line of that slope touches it there."""
-    last_low = len(level) - 1 - np.argmax(level[::-1] <= CORNER)
+    # The load nearest to mid-swing counts, since a weak push-off may stand apart from the rest.
+    touching = np.flatnonzero((level[:-1] <= CORNER) & (level[1:] > CORNER))
+    last_low = touching[0] if len(touching) else len(level)
     tilted = level - slope * np.arange(len(level))
     place = int(np.argmin(tilted[: last_low + 2]))
     if not 0 < place < len(level) - 1:

@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from neurodx.data.eyes.clock import stamped, unstamped
-from neurodx.data.eyes.columns import clock_in
 from neurodx.data.files.cells import IN_MEMORY
+from neurodx.data.files.clock import LOWEST_RATE, clock_in, stamped, unstamped
 from neurodx.data.files.codes import without_marks
 from neurodx.data.files.folders import located
 from neurodx.data.files.formats import stem_of
@@ -20,7 +19,7 @@ from neurodx.data.files.numbers import number_columns
 from neurodx.data.files.source import Files
 from neurodx.data.files.words import words_in
 from neurodx.data.gait.files import label_of
-from neurodx.data.gait.strides import LOWEST_RATE, find_strides
+from neurodx.data.gait.strides import find_strides
 from neurodx.data.people.strangers import refuse_several_people
 from neurodx.errors import UserError, listed
 
@@ -116,7 +115,8 @@ def _foot(side: str, columns: list[str], place: str) -> list[str]:
         if len(found) == 1:
             return found
     raise UserError(
-        f"{place}: which of {listed(named or columns, 12)} is the force under the {side} foot? "
+        f"{place}: no one column is plainly the force under the {side} foot, among "
+        f"{listed(named or columns, 12)}. "
         f"Set data.{side} to that column, or to a list of sensors to add up."
     )
 

@@ -14,7 +14,6 @@ from neurodx.data.cohort import Cohort
 from neurodx.data.files.archives import unpacked
 from neurodx.data.files.cells import read_cells
 from neurodx.data.files.codes import without_marks
-from neurodx.data.files.formats import SUFFIXES
 from neurodx.data.files.names import find
 from neurodx.data.files.numbers import number_block
 from neurodx.data.gait.columns import COLUMNS
@@ -53,7 +52,7 @@ def read_files(source: Path, layout: Layout, training: bool) -> Cohort | None:
                 if first != path and not layout.pattern:
                     raise UserError(f"{path}: a second series of {path.stem}. Keep one of them.")
                 series[path] = rows
-            elif path.suffix.lower() in SUFFIXES:
+            else:
                 others.append(path.name)
         if not series:
             return None

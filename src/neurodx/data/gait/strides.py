@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from neurodx.data.files.clock import HIGHEST_RATE, LOWEST_RATE
 from neurodx.data.gait.columns import COLUMNS, from_phases
 from neurodx.data.gait.contacts import find_swings, runs
 from neurodx.errors import UserError
 
-LOWEST_RATE, HIGHEST_RATE = 25, 20_000  # Hz
 STOP = 2.5  # times the usual stride
 IRREGULAR = 0.3  # the usual change from one stride to the next; a loose wire gives more
 ONE_FOOTED = 3  # strides in a row; fewer are the ends of a walk, and no sensor's failure
+SHORT_SWING, LONGEST_SWING = 0.2, 0.5  # of a stride
 END, STRIDE, SWING = range(3)
 
 
@@ -75,12 +76,14 @@ def _checked(left: ArrayLike, right: ArrayLike, rate: float) -> list[np.ndarray]
 
 
 def _swings(force: np.ndarray, rate: float) -> np.ndarray:
-    """Some switches read low under load, which shows as a swing that outlasts the stance."""
-    swings = find_swings(force, rate)
-    rows = _timed(swings)
-    if len(rows) and np.median(rows[:, SWING] / rows[:, STRIDE]) > 0.5:
-        return find_swings(-force, rate)
-    return swings
+    """Some switches read low under load. A half-broken sensor gives no swing either way up."""
+    for sign in (1, -1):
+        swings = find_swings(sign * force, rate)
+        rows = _timed(swings)
+        share = np.median(rows[:, SWING] / rows[:, STRIDE]) if len(rows) else 0
+        if share <= LONGEST_SWING:
+            return swings if sign > 0 or share >= SHORT_SWING else swings[:0]
+    return swings[:0]
 
 
 def _timed(swings: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.files.cells import IN_MEMORY
-from neurodx.data.files.formats import SUFFIXES
+from neurodx.data.files.formats import PLAIN_TABLES
 from neurodx.data.people.naming import (
     Whose,
     whose_files,
@@ -37,7 +37,7 @@ class Register:
 
 def saccades_of(path: Path, alone: bool, training: bool) -> Saccades | None:
     """A file that cannot be read may be passed over, unless it may be someone's register."""
-    if not alone and path.suffix.lower() not in (*SUFFIXES, ".npy", ""):
+    if not alone and path.suffix.lower() not in (*PLAIN_TABLES, ".npy", ""):
         return None
     cells = pd.DataFrame()
     try:

@@ -20,7 +20,7 @@ from neurodx.data.table.coded import codes_as_gaps
 from neurodx.data.table.excerpts import ExcerptedFiles
 from neurodx.data.table.features import Features, training_features
 from neurodx.data.table.known import columns_behind, known_features
-from neurodx.data.table.signals import at_rate_of, has_rate, require_sampling, sampled
+from neurodx.data.table.signals import are_signals, at_rate_of, require_sampling, sampled
 from neurodx.errors import UserError, require_flag
 
 
@@ -72,7 +72,7 @@ class TableReader(Reader):
         table = self._layout().labelled(source)
         for name in self.covariates:
             require(name, [*table.cells, *table.covariates], "covariates", table.place)
-        found = training_features(table, self._for_signals() if has_rate(table) else self)
+        found = training_features(table, self._for_signals() if are_signals(table, self) else self)
         cohort = self._cohort(self._with_facts(table, found.facts), found)
         cohort = sampled(cohort, table, self, training=True)
         return replace(cohort, reader=self.settled(cohort))

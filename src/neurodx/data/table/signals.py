@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort, LongRecording
+from neurodx.data.files.clock import clock_in
 from neurodx.data.files.codes import without_marks
 from neurodx.data.files.folders import located
 from neurodx.data.files.names import find, require
@@ -19,7 +20,7 @@ from neurodx.data.people.owned import OwnedTable
 from neurodx.data.table.excerpts import is_one_recording
 from neurodx.data.table.known import made_of
 from neurodx.data.table.sampling import Sampling, brought_to, common
-from neurodx.data.table.stamps import clock_among, stamped_rates
+from neurodx.data.table.stamps import stamped_rates
 from neurodx.errors import UserError
 
 if TYPE_CHECKING:
@@ -35,7 +36,18 @@ def require_sampling(rate: object, units: object) -> None:
         raise UserError("data.units gives each column's unit, as in {time: ms, force: N}.")
 
 
-def has_rate(table: OwnedTable) -> bool:
+def are_signals(table: OwnedTable, settings: "TableReader") -> bool:
+    """Whether the rows are known to be samples in time, before the features are chosen."""
+    if settings.rate or _states_rate(table):
+        return True
+    first = replace(table, cells=table.cells.head(1000))
+    return any(
+        stamped_rates(name, [stamps], settings.units or {})[0][0]
+        for name, stamps in _clock(first, settings, training=True).items()
+    )
+
+
+def _states_rate(table: OwnedTable) -> bool:
     return any("rate" in cells.attrs for cells in table.files.values())
 
 
@@ -44,7 +56,7 @@ def sampled(cohort: Cohort, table: OwnedTable, settings: "TableReader", training
     seeks_rate = (training or bool(settings.rate)) and not cohort.waveform
     clock = _clock(table, settings, training) if seeks_rate else {}
     is_long = any("whole" in cells.attrs for cells in table.files.values())
-    if not (clock or is_long or has_rate(table) or settings.rate or settings.units):
+    if not (clock or is_long or _states_rate(table) or settings.rate or settings.units):
         return cohort
     stamps = next(iter(clock.values()), np.zeros(len(table.cells)))
     recordings = _by_recording(table, np.column_stack([table.cells.index.codes[0], stamps]))
@@ -71,7 +83,7 @@ def sampled(cohort: Cohort, table: OwnedTable, settings: "TableReader", training
         _long(own, table, _Reading(settings, cohort.features, sampling, wanted))
         for own, sampling in zip(files, found, strict=True)
     )
-    note = "The recordings are long: models see them whole, but checks and plots see excerpts."
+    note = "The recordings are long: models read their files, and checks and plots see excerpts."
     return replace(cohort, long=long, notes=(*cohort.notes, note))
 
 
@@ -94,7 +106,7 @@ def at_rate_of(settings: "TableReader", cohort: Cohort) -> Cohort:
 def _clock(table: OwnedTable, settings: "TableReader", training: bool) -> dict[str, np.ndarray]:
     if settings.time and training:
         require(settings.time, table.cells, "time", table.place)
-    name = find(settings.time, table.cells) if settings.time else clock_among(table.cells)
+    name = find(settings.time, table.cells) if settings.time else clock_in(table.cells, None, "")
     try:
         return number_columns(table.cells[[name]], settings.decimal) if name else {}
     except UserError:

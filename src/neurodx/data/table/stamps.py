@@ -1,20 +1,14 @@
 """The rate of each recording, where a column of time stamps shows its rows to be samples."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from neurodx.data.files.names import find, key
+from neurodx.data.files.clock import SECONDS, time_unit
+from neurodx.data.files.names import find
 
-_CLOCK = re.compile(r"(t|time|timestamp|elapsedtime)[(\[]?(?P<unit>[mμun]?s|sec|min)?[)\]]?")
-_SECONDS = {"min": 60.0, "s": 1.0, "sec": 1.0, "ms": 1e-3, "μs": 1e-6, "us": 1e-6, "ns": 1e-9}
 FEWEST_SAMPLES = 50
 SLOWEST = 5  # Hz; strides and heartbeats come nearly evenly too, but more slowly
-
-
-def clock_among(columns: Iterable[str]) -> str | None:
-    return next((name for name in columns if _CLOCK.fullmatch(key(name))), None)
 
 
 def stamped_rates(
@@ -26,15 +20,17 @@ def stamped_rates(
     if np.mean(evenness >= 0.8) < 0.5:
         return unknown, []
     usual = np.nanmedian(steps)
-    named = _CLOCK.fullmatch(key(clock))
-    unit = key(units.get(find(clock, units) or "", "")) or (named and named["unit"])
+    stated = units.get(find(clock, units) or "")
+    unit = time_unit(f"time ({stated})" if stated else clock)
     notes = []
-    if unit not in _SECONDS:
+    if stated and not unit:
+        return unknown, []  # such as minutes or days
+    if not unit:
         if np.all(steps[steps > 0] == 1) or 1 / SLOWEST < usual < 1.9:
             return unknown, []  # it counts rows, or it times events
-        unit = "s" if usual < 1 else "ms"
-        notes = [f"Took '{clock}' to be in {unit} (data.units can say otherwise)."] * (unit == "ms")
-    rates = 1 / (steps * _SECONDS[unit])
+        unit = "s" if usual < 1 else "m"
+        notes = [f"Took '{clock}' to be in ms (data.units can say otherwise)."] * (unit == "m")
+    rates = 1 / (steps * SECONDS[unit])
     exact = np.mean(evenness == 1) >= 0.5 and np.nanmax(steps) <= 1.001 * np.nanmin(steps)
     if np.nanmedian(rates) < SLOWEST and (notes or not exact):
         return unknown, []

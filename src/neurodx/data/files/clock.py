@@ -1,16 +1,27 @@
-"""From a tracker's time stamps, which may be coarse or out of order, to even samples."""
+"""From a device's time stamps, which may be coarse or out of order, to even samples."""
 
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from neurodx.data.eyes.columns import time_unit
+from neurodx.data.files.names import key, require
 from neurodx.data.files.numbers import place_of
-from neurodx.data.saccades import HIGHEST_RATE, LOWEST_RATE
 from neurodx.errors import UserError
 
-_SECONDS = {"s": 1.0, "m": 1e-3, "μ": 1e-6, "u": 1e-6, "n": 1e-9}  # by the unit's first letter
+LOWEST_RATE, HIGHEST_RATE = 25, 20_000  # Hz, of a signal in which events are found
+_TIME_UNIT = r"[(\[]?(?P<unit>[mμun]?s|m?sec|seconds)?[)\]]?"
+_CLOCKS = [  # the best first
+    re.compile(f"(?:{names}){_TIME_UNIT}")
+    for names in (
+        "t|time|timestamp|(?=m?s$|sec)",
+        "(?:recording|gaze)timestamp",
+        "(?:eyetracker|device|computer|system)timestamp",
+    )
+]
+SECONDS = {"s": 1.0, "m": 1e-3, "μ": 1e-6, "u": 1e-6, "n": 1e-9}  # by the unit's first letter
 LATEST = 0.5  # seconds; a stamp further behind belongs to another recording
 LONGEST_PAUSE = 2  # seconds; longer ones are shortened, since they hold nothing
 
@@ -24,18 +35,31 @@ class Clock(NamedTuple):
         """Samples a second, outside gaps. Rounded stamps mislead the median, and not the mean."""
         return float(1 / self.steps[self.steps <= 1.5 * np.quantile(self.steps, 0.75)].mean())
 
-    def evenly(self, gaze: np.ndarray, lost_share: float = 0.5) -> tuple[np.ndarray, float]:
-        """The ordered gaze at even steps, with NaN where samples are lost or absent; its rate."""
+    def evenly(self, channels: np.ndarray, lost_share: float = 0.5) -> tuple[np.ndarray, float]:
+        """The ordered channels at even steps, with NaN for lost or absent samples; their rate."""
         step = max(np.median(self.steps), 0.5 / self.rate)
         times = np.concatenate([[0], self.steps.clip(max=LONGEST_PAUSE).cumsum()])
         grid = np.arange(round(times[-1] / step) + 1) * step
-        lost = np.isnan(gaze).any(axis=0)
-        even = np.full((len(gaze), len(grid)), np.nan)
+        lost = np.isnan(channels).any(axis=0)
+        even = np.full((len(channels), len(grid)), np.nan)
         if not lost.all():
-            even[:] = [np.interp(grid, times[~lost], axis[~lost]) for axis in gaze]
+            even[:] = [np.interp(grid, times[~lost], each[~lost]) for each in channels]
         absent = self.steps[np.searchsorted(times[1:-1], grid)] > 2.5 * max(step, 1 / self.rate)
         even[:, absent | (np.interp(grid, times, lost) > lost_share)] = np.nan
         return even, round(float(1 / step), 6)
+
+
+def clock_in(columns: Iterable[str], setting: str | None, place: str) -> str | None:
+    if setting:
+        return require(str(setting), columns, "time", place)
+    clocks = (name for clock in _CLOCKS for name in columns if clock.fullmatch(key(name)))
+    return next(clocks, None)
+
+
+def time_unit(name: str) -> str:
+    """The first letter of the unit that a clock's name states; "" if it states none."""
+    stated = (clock.fullmatch(key(name)) for clock in _CLOCKS)
+    return next((found["unit"][0] for found in stated if found and found["unit"]), "")
 
 
 def stamped(stamps: pd.Series, rate: float | None, place: str) -> Clock:
@@ -80,7 +104,7 @@ def _unit(name: str, ticks: Clock, rate: float | None, place: str) -> float:
             f"{place}: '{name}' may count samples or milliseconds. "
             "Head it 'time (ms)', or set data.rate to the rate in Hz."
         )
-    for seconds in [_SECONDS[unit]] if unit else _SECONDS.values():
+    for seconds in [SECONDS[unit]] if unit else SECONDS.values():
         if LOWEST_RATE <= round(ticks.rate / seconds) <= HIGHEST_RATE:
             return seconds
     raise UserError(
