@@ -9,13 +9,14 @@ defaults:
 names: {cnn_lstm_mean: network}
 repeats: 3
 trainer:
-  max_epochs: 15
+  max_epochs: 12
 model:
   passes: 100
   learning_rate: 0.002
   filters: 48
   units: 48
   scaling: rank
+  noise: 1.0
   class_weight: balanced
   view:
     _target_: neurodx.views.frames.Frames

@@ -200,6 +200,7 @@ def test_a_nan_loss_fails_and_leaves_no_model(accelerator):
         ("learning_rate", float("nan")),
         ("accelerator", "tpu"),
         ("patience", 0),
+        ("noise", -1),
         ("scaling", "robust"),
         ("class_weight", "equal"),
         ("random_state", -1),

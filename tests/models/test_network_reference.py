@@ -88,11 +88,13 @@ def test_a_pass_is_the_whole_network_under_that_mask(accelerator):
 
 
 @pytest.mark.parametrize("accelerator", ACCELERATORS)
-def test_training_takes_the_steps_of_a_literal_loop(accelerator):
+@pytest.mark.parametrize("noise", [0, 0.5])
+def test_training_takes_the_steps_of_a_literal_loop(accelerator, noise):
     """Shards and replayed graphs must see new batches and masks, and a short last batch."""
     X, y = np.random.default_rng(0).normal(size=(117, 1, 192)), np.arange(117) % 4 % 3
     settings = {"filters": 6, "units": 5, "learning_rate": 0.01, "class_weight": "balanced"}
-    model = MCDropoutClassifier(max_epochs=3, accelerator=accelerator, **settings).fit(X, y)
+    model = MCDropoutClassifier(max_epochs=3, accelerator=accelerator, noise=noise, **settings)
+    model.fit(X, y)
 
     random = np.random.default_rng([model.seed_, 0])
     literal = Literal(initial_weights(random, 1, 6, 5, 3))
@@ -101,8 +103,9 @@ def test_training_takes_the_steps_of_a_literal_loop(accelerator):
     history = np.zeros((3, 2))
     for epoch in history:
         order, masks = random.permutation(117), dropout_masks(random, 117, 5, 0.5)
+        shifted = X + noise * random.standard_normal((117, 1, 1), np.float32) if noise else X
         for rows in np.split(order, [32, 64, 96]):
-            logits, targets = literal(X[rows], masks[rows]), torch.tensor(y[rows])
+            logits, targets = literal(shifted[rows], masks[rows]), torch.tensor(y[rows])
             losses = functional.cross_entropy(logits, targets, weights, reduction="none")
             optimizer.zero_grad()
             losses.mean().backward()

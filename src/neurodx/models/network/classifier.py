@@ -51,6 +51,8 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
         Show a bar on a terminal.
     scaling : str
         "standard" standardises each channel; "rank" takes its rank in the training data first.
+    noise : float
+        In training, each channel of a segment is shifted at random by about this many SDs.
 
     Examples
     --------
@@ -79,6 +81,7 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
         class_weight: str | dict | None = None,
         progress: bool = False,
         scaling: str = "standard",
+        noise: float = 0.0,
     ) -> None:
         self.max_epochs = max_epochs
         self.batch_size = batch_size
@@ -93,6 +96,7 @@ class MCDropoutClassifier(ClassifierMixin, BaseEstimator):
         self.class_weight = class_weight
         self.progress = progress
         self.scaling = scaling
+        self.noise = noise
 
     def fit(
         self,

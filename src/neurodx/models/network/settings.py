@@ -47,6 +47,7 @@ RULES: dict[str, Rule] = {
     "scaling": ("standard or rank", lambda value: value in ("standard", "rank")),
     "learning_rate": ("a number above 0", lambda value: _number(value) and value > 0),
     "dropout": ("at least 0 and under 1", lambda value: _number(value) and 0 <= value < 1),
+    "noise": ("a number of 0 or more", lambda value: _number(value) and value >= 0),
     "class_weight": _optional(("'balanced' or a weight of 0 or more for each class", _weights)),
     "progress": ("true or false", lambda value: isinstance(value, bool)),
 }

@@ -36,24 +36,31 @@ class TrainingState:
         self.targets = torch.as_tensor(data.targets, device=device)
         self.class_weights = torch.as_tensor(data.class_weights, device=device)
         self.masks = self.segments.new_empty(count, units)
+        self.offsets = self.segments.new_zeros(count, channels, 1)
         self.logits = self.segments.new_zeros(count, classes)
         self.history: History = {}
         self.finished = False
 
     def start_epoch(self) -> Sequence[Tensor]:
-        """Draw a mask for each segment, and return the rows of each batch."""
+        """Draw a mask and offsets for each segment, and return the rows of each batch."""
         random = self.data.random
         order = random.permutation(np.flatnonzero(~self.data.held_out))
         masks = dropout_masks(
             random, len(self.masks), self.settings["units"], self.settings["dropout"]
         )
         self.masks.copy_(torch.from_numpy(masks))
+        if noise := self.settings["noise"]:
+            offsets = noise * random.standard_normal(self.offsets.shape, np.float32)
+            self.offsets.copy_(torch.from_numpy(offsets))
         return torch.as_tensor(order, device=self.device).split(int(self.settings["batch_size"]))
 
     @torch.enable_grad()
     def gradients(self, rows: Tensor, batch_size: int) -> Sequence[Tensor]:
         """The share of these rows in the gradient of their batch's mean loss."""
-        logits = self.network(self.segments.index_select(0, rows), self.masks[rows])
+        segments = self.segments.index_select(0, rows)
+        if self.settings["noise"]:
+            segments += self.offsets[rows]
+        logits = self.network(segments, self.masks[rows])
         self.logits.index_copy_(0, rows, logits.detach())
         weights = self.class_weights / batch_size
         loss = functional.cross_entropy(logits, self.targets[rows], weights, reduction="sum")
