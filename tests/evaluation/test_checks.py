@@ -122,7 +122,8 @@ def test_the_adjusted_score_falls_to_chance_only_if_it_is_just_age(effect):
         random.choice(["F", "M"], 400),
     )
     table[COLUMNS] += (ill if effect else table["age"].to_numpy() / 10)[:, None]
-    results = run(table, covariates=["age", "sex"])
+    results = run(table.assign(site="A"), covariates=["age", "sex", "site"])
+    assert list(results.tables["adjusted"]["covariate"]) == ["all covariates", "age", "sex"]
     scores, both = results.summary["headline"], results.tables["adjusted"].iloc[0]
     assert scores["balanced_accuracy"] > 0.7
     expected = scores["balanced_accuracy"] if effect else 0.5
@@ -197,3 +198,17 @@ def test_intervals_and_the_flow_follow_the_split(split, trained, redealt):
     assert (sample.trained, sample.redealt) == (trained, redealt)
     stages = ["read", "left out", "analysed", "scored"]
     assert list(flow["subjects"][stages]) == [14, 2, 12, 12 if trained else 2]
+
+
+def test_outside_validations_of_two_models_are_paired():
+    (here, ill, _), (there, *_) = people(40), people(40, seed=1)
+    here[COLUMNS] += ill[:, None]
+    there[COLUMNS] += ill[:, None]
+    runs = {}
+    for name, ignored in ("all", []), ("few", COLUMNS[:4]):
+        classifier = neurodx.SubjectClassifier(LogisticRegression(), coverage=None, inner_folds=2)
+        runs[name] = neurodx.evaluate(classifier.fit(neurodx.read(here, ignore=ignored)), there)
+    first, second = (each.summary["headline"] for each in runs.values())
+    row = compare(runs).iloc[1]
+    assert row["accuracy_difference"] == pytest.approx(second["accuracy"] - first["accuracy"])
+    assert row["accuracy_low"] == pytest.approx(second["accuracy_low"])

@@ -114,6 +114,9 @@ def test_clinical_scores_agree_with_statsmodels_and_scikit_learn():
         assert scores[metric] == pytest.approx(expected)
         assert scores[f"{metric}_low"] < expected < scores[f"{metric}_high"]
 
+    brier = metrics.brier_score_loss(ill, rows["p_pd"], sample_weight=population)
+    assert scores["brier"] == pytest.approx(2 * brier)
+
     odds = logit(rows["p_pd"]) + logit(ill.mean())
     line = sm.GLM(ill, sm.add_constant(odds), sm.families.Binomial()).fit()
     assert scores["calibration_slope"] == pytest.approx(line.params.iloc[1])

@@ -54,6 +54,15 @@ def risks_of(answers: Answers, focus: Focus, prevalence: float | None = None) ->
     return moved / moved.sum(axis=-1, keepdims=True)
 
 
+def population_weights(answers: Answers, focus: Focus) -> np.ndarray:
+    """Each subject's weight in a population with the stated prevalence, if one is stated."""
+    if focus.prevalence is None or focus.positive not in answers.classes:
+        return np.ones(len(answers.targets))
+    cases = answers.targets == answers.classes.index(focus.positive)
+    sizes = np.maximum([cases.sum(), (answers.inside & ~cases).sum()], 1)
+    return np.where(cases, focus.prevalence / sizes[0], (1 - focus.prevalence) / sizes[1])
+
+
 def rates(answers: Answers, positive: int) -> dict[str, Estimate]:
     """Sensitivity and specificity, where there are people to have them. Undecided is wrong."""
     cases, said = answers.targets == positive, answers.choices == positive

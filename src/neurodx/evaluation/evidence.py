@@ -100,7 +100,9 @@ class Evidence:
 
     @cached_property
     def _covariates(self) -> pd.DataFrame:
-        return covariates_of(self.cohort)
+        """Those in which people differ."""
+        covariates = covariates_of(self.cohort)
+        return covariates.loc[:, covariates.nunique(dropna=False) > 1]
 
     @cached_property
     def _scored(self) -> np.ndarray:

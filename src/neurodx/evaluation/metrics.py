@@ -101,7 +101,8 @@ def plain_scores(answers: Answers, focus: Focus) -> Iterator[tuple[str, np.ndarr
     if rated.all():
         truth = np.eye(len(answers.classes))[answers.targets]
         squares = ((answers.probabilities - truth) ** 2).sum(axis=-1)
-        yield "brier", squares.sum(axis=1, where=answers.rated) / rated
+        weights = answers.rated * clinical.population_weights(answers, focus)
+        yield "brier", (np.nan_to_num(squares) * weights).sum(axis=1) / weights.sum(axis=1)
         if len(answers.members) > 1:
             yield "ece", clinical.calibration_errors(answers, clinical.risks_of(answers, focus))
         if answers.sets is not None:
