@@ -56,6 +56,7 @@ def test_participants_their_flow_and_each_site_have_rows(clinical):
     assert page.row("Read") == page.row("Scored as test subjects") == ["90"]
     assert [page.row(site)[0] for site in ("north", "south", "<b>west")] == ["30"] * 3
     assert "b" not in page.tags
+    assert "3 tested sites range in sensitivity from" in page.text
 
 
 def test_only_the_figures_of_a_two_class_table_are_drawn(clinical):

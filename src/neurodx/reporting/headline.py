@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import pandas as pd
+
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.errors import listed
 from neurodx.evaluation.metrics import BINARY_MEAN, chance
@@ -92,6 +94,8 @@ def remarks(run: Reading) -> Iterator[str]:
         and not {"adjusted", "subgroups"} & set(run.tables)
     ):
         yield "The cohort has no covariates, such as age, to check the score against."
+    if len(sites := run.rows("groups", task=task)) and sites["group"].nunique() > 1:
+        yield _of_sites(sites)
     if test := run.summary.get("permutation_test"):
         yield (
             f"With labels shuffled between subjects {test['permutations']:,} times, the first "
@@ -135,6 +139,15 @@ def warning(run: Reading) -> str:
     if not run.outside.get("known_people_checked", True):
         return UNCHECKED
     return WARNINGS.get(run.summary["split"]["name"], "")
+
+
+def _of_sites(rows: pd.DataFrame) -> str:
+    values = dict(list(rows.groupby("metric")["value"]))
+    shown = [name for name in RATES if name in values] or ["accuracy"]
+    spans = (
+        f"{n} from {percent(values[n].min(), 0)} to {percent(values[n].max(), 0)}" for n in shown
+    )
+    return f"Its {rows['group'].nunique():,} tested sites range in {' and in '.join(spans)}."
 
 
 def _of_sets(run: Reading, scores: dict[str, Score]) -> str:

@@ -33,4 +33,4 @@ def learning(run: Reading, rows: pd.DataFrame) -> Picture:
     axes.fill_between(rows["subjects"], rows["low"], rows["high"], **BAND)
     axes.plot(rows["subjects"], rows["balanced_accuracy"], "o-", color=colour(0), markersize=4)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    return chart.picture("learning", f"{run.primary} on test subjects, with a 95% band.")
+    return chart.picture("learning", f"The method {run.primary} on test subjects, with a 95% band.")

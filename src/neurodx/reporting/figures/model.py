@@ -107,4 +107,4 @@ def boxes(run: Reading) -> Picture:
 
 
 def _named(run: Reading, rows: pd.DataFrame) -> str:
-    return run.named(rows["method"].iloc[0], rows["task"].iloc[0])
+    return run.named(f"The method {rows['method'].iloc[0]}", rows["task"].iloc[0])

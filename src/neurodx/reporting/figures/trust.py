@@ -94,7 +94,7 @@ def answered(run: Reading) -> Picture:
 
 
 def _named(run: Reading) -> str:
-    return run.named(run.primary, run.tasks[0])
+    return run.named(f"The method {run.primary}", run.tasks[0])
 
 
 def _classes(curves: dict[str, pd.DataFrame]) -> str:

@@ -75,8 +75,9 @@ def learning(run: Reading) -> Iterator[Block]:
 
 
 def segments(run: Reading) -> Iterator[Block]:
-    drawings = {"segments": model.boxes, "passes": model.passes} if run.segmented else {}
-    drawings["history"] = model.history
+    drawings = {"segments": model.boxes} if run.segmented else {}
+    if "history" in run.tables:  # a network
+        drawings |= {"passes": model.passes, "history": model.history}
     if pictures := [draw(run) for table, draw in drawings.items() if table in run.tables]:
         yield Group(pictures)
 
