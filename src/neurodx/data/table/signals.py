@@ -1,24 +1,18 @@
-"""A table's cohort as signals: at one rate, and with a way back to the files of long recordings."""
+"""A table's cohort as signals: each recording's rate and units, and the cohort's."""
 
-import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from neurodx.data.cohort import Cohort, LongRecording
+from neurodx.data.cohort import Cohort
 from neurodx.data.files.clock import clock_in
-from neurodx.data.files.codes import without_marks
-from neurodx.data.files.folders import located
 from neurodx.data.files.names import find, require
 from neurodx.data.files.numbers import number_columns
-from neurodx.data.files.source import Files
 from neurodx.data.people.owned import OwnedTable
-from neurodx.data.table.excerpts import is_one_recording
-from neurodx.data.table.known import made_of
+from neurodx.data.table.rereading import Reading, long_recording
 from neurodx.data.table.sampling import Sampling, brought_to, common
 from neurodx.data.table.stamps import stamped_rates
 from neurodx.errors import UserError
@@ -80,7 +74,7 @@ def sampled(cohort: Cohort, table: OwnedTable, settings: "TableReader", training
     if not is_long:
         return cohort
     long = tuple(
-        _long(own, table, _Reading(settings, cohort.features, sampling, wanted))
+        long_recording(own, table, Reading(settings, cohort.features, sampling, wanted))
         for own, sampling in zip(files, found, strict=True)
     )
     note = "The recordings are long: models read their files, and checks and plots see excerpts."
@@ -134,40 +128,3 @@ def _sampling(
     rate, units = stated[0]
     named = {feature: units[name] for feature in features if (name := find(feature, units))}
     return Sampling(rate or stamped, named)
-
-
-@dataclass(frozen=True)
-class _Reading:
-    """How one recording's files become its rows."""
-
-    settings: "TableReader"
-    features: tuple[str, ...]
-    own: Sampling
-    wanted: Sampling
-    paths: tuple[Path, ...] = ()
-
-    def __call__(self) -> np.ndarray:
-        return np.concatenate([self._rows(path) for path in self.paths])
-
-    def _rows(self, path: Path) -> np.ndarray:
-        cells = Files(self.settings.columns).cells(path, self.features)
-        cells = without_marks(located({str(path): cells}), self.settings.missing)
-        columns, _ = made_of(cells, self.features, self.settings, str(path), {})
-        return self.own.converted(list(columns.values()), self.features, self.wanted)
-
-
-def _long(names: list[str], table: OwnedTable, reading: _Reading) -> LongRecording | None:
-    tables = [table.files[name] for name in names]
-    if not any("whole" in cells.attrs for cells in tables):
-        return None
-    digest = hashlib.sha256()
-    for name, cells in zip(names, tables, strict=True):
-        if not is_one_recording(cells, (reading.settings.subject, reading.settings.recording)):
-            raise UserError(f"{name}: holds a part of a long recording. Give each its own file.")
-        with Path(name).open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    rows = sum(cells.attrs.get("whole", len(cells)) for cells in tables)
-    own, wanted = reading.own.rate, reading.wanted.rate
-    paths = tuple(Path(name).absolute() for name in names)
-    count = round(rows * wanted / own) if own and wanted else rows
-    return LongRecording(replace(reading, paths=paths), reading.features, count, digest.hexdigest())
