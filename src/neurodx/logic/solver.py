@@ -1,12 +1,12 @@
 """Large problems: OR-Tools' CP-SAT."""
 
-from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import pairwise
 
 import numpy as np
 from ortools.sat.python import cp_model
 
-from neurodx.logic.errors import Clock, InconsistentBase, MergeError, Unsatisfiable
+from neurodx.logic.cp_sat import new_solver, proven_feasible, solve
+from neurodx.logic.errors import Clock, InconsistentBase, Unsatisfiable
 from neurodx.logic.operators import DistancePenalty, Objective
 from neurodx.logic.problem import Base, Clause, Problem, variables_of
 
@@ -70,8 +70,8 @@ class Search:
             digits = [(weight >> shift) % 2**bits for weight in weights]
             objective = slack * 2**bits + cp_model.LinearExpr.weighted_sum(paid, digits)
             self.model.minimize(objective)
-            solver = _solver(clock, linear=True)
-            if not _proven_feasible(_solve(solver, self.model), solver, clock):
+            solver = new_solver(clock, linear=True)
+            if not proven_feasible(solve(solver, self.model), solver, clock):
                 raise Unsatisfiable
             least = solver.value(objective)
             cost = (cost << bits) + least
@@ -93,12 +93,12 @@ class Search:
         collector = _Collector(self.width, count)
         for model in (alike, others):
             while len(collector.models) < count:
-                solver = _solver(clock, linear=model is others)
+                solver = new_solver(clock, linear=model is others)
                 solver.parameters.enumerate_all_solutions = True
                 known, collector.repeats = len(collector.models), 0
-                status = _solve(solver, model, collector)
+                status = solve(solver, model, collector)
                 if not collector.stopped():
-                    _proven_feasible(status, solver, clock)
+                    proven_feasible(status, solver, clock)
                     break
                 if len(collector.models) < count:
                     self._exclude(model, list(collector.models)[known:])
@@ -143,42 +143,6 @@ def _new_model(model: cp_model.CpModel, variables: list[int], clauses: Base) -> 
 
 
 def _consistent(base: Base, clock: Clock) -> bool:
-    model, solver = cp_model.CpModel(), _solver(clock, linear=False)
+    model, solver = cp_model.CpModel(), new_solver(clock, linear=False)
     _new_model(model, variables_of(base), base)
-    return _proven_feasible(_solve(solver, model), solver, clock)
-
-
-def _solver(clock: Clock, linear: bool) -> cp_model.CpSolver:
-    solver = cp_model.CpSolver()
-    solver.parameters.max_time_in_seconds = clock.seconds_left()
-    solver.parameters.num_workers = 1
-    solver.parameters.linearization_level = 2 if linear else 0  # At 2, clauses join the bound.
-    solver.parameters.catch_sigint_signal = False  # It would never give Python's handler back.
-    return solver
-
-
-def _solve(
-    solver: cp_model.CpSolver, model: cp_model.CpModel, collector: _Collector | None = None
-) -> cp_model.CpSolverStatus:
-    """Solve on another thread, so that this one hears Ctrl-C."""
-    with ThreadPoolExecutor(1) as thread:
-        solving = thread.submit(solver.solve, model, collector)
-        try:
-            while not solving.done():
-                wait([solving], timeout=0.1)  # Windows cannot interrupt an endless wait.
-        finally:
-            while not solving.done():  # A stop is lost if it comes before the search starts.
-                solver.stop_search()
-                wait([solving], timeout=0.1)
-    return solving.result()
-
-
-def _proven_feasible(
-    status: cp_model.CpSolverStatus, solver: cp_model.CpSolver, clock: Clock
-) -> bool:
-    """True if the search ran to its end with a solution, and false if it proved there is none."""
-    if status == cp_model.MODEL_INVALID:
-        raise MergeError(f"The solver refused the problem: {solver.solution_info()}")
-    if status not in (cp_model.OPTIMAL, cp_model.INFEASIBLE):
-        raise clock.error()
-    return status == cp_model.OPTIMAL
+    return proven_feasible(solve(solver, model), solver, clock)

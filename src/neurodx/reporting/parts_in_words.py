@@ -10,6 +10,7 @@ Described = dict[str, Any]  # a part's `name` and `settings`
 WORDS = {
     "Rows": "each row as it was read",
     "Windows": "windows or waveforms of the signal",
+    "Frames": "measures of overlapping frames of the signal at several time scales",
     "GaitWindows": "windows of strides",
     "Description": "a statistical description of the recordings",
     "DescribedWindows": "a statistical description of each window",
