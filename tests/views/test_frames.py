@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 
 import neurodx
+from neurodx.commands.build import methods_of
+from neurodx.commands.config import load
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
+from neurodx.evaluation.plan import families
 from neurodx.views.frames import Frames
 
 
@@ -102,3 +105,12 @@ def test_the_network_finds_a_slow_rhythm_in_any_unit_and_survives_saving(tmp_pat
     assert answers["prediction"].tolist() == new.labels.tolist()
     classifier.save(tmp_path / "model")
     assert neurodx.load(tmp_path / "model").predict(new).equals(answers)
+
+
+def test_the_decision_rules_share_one_network():
+    more = [
+        "+decision@baselines.hybrid.decision=psmerge",
+        "+baselines.hybrid.model=${model}",
+    ]
+    (family,) = families(methods_of(load("train", ["+experiment=table_network", *more])))
+    assert list(family) == ["network", "hybrid"]

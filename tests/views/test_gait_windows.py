@@ -5,13 +5,9 @@ from statistics import fmean, median
 import numpy as np
 import pytest
 
-import neurodx
-from neurodx.commands.build import methods_of
-from neurodx.commands.config import load
 from neurodx.data.cohort import Cohort
 from neurodx.data.gait.columns import FEATURES, from_phases
 from neurodx.errors import UserError
-from neurodx.evaluation.plan import families
 from neurodx.views.gait_windows import GaitWindows
 from neurodx.views.segments import Rows
 
@@ -89,13 +85,3 @@ def test_one_foot_covers_for_the_other_and_an_impossible_value_is_a_gap():
 def test_a_missing_column_is_named():
     with pytest.raises(UserError, match=r"left stride.*data\.ignore"):
         GaitWindows()(Rows(FEATURES[1:])(walks(40)))
-
-
-def test_the_decision_rules_share_one_network():
-    (family,) = families(methods_of(load("train", ["+experiment=gait_network"])))
-    names = list(family)
-    assert names == ["network_mean", "network_forest", "network_psmerge", "network_tree"]
-
-
-def test_the_saved_model_keeps_its_view(finished):
-    assert neurodx.load(finished("gait_network") / "model").view_ == GaitWindows(30, 6)

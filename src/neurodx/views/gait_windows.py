@@ -1,4 +1,4 @@
-"""Windows of strides for a network, in channels that spare it from learning what variability is."""
+"""Windows of strides for a network, which stored models and configs name. New ones use Frames."""
 
 from dataclasses import dataclass, replace
 
