@@ -111,6 +111,7 @@ def test_an_mlflow_run_equals_its_folder(small, compared, tmp_path):
     assert list(rows["balanced_accuracy_difference"][1:]) == [0, 0]
 
 
+@pytest.mark.slow
 def test_a_pair_of_classes_is_one_task_in_either_order(finished, compared):
     first = finished("gait_psmerge", "scheme=ovo")
     rows = compared(first, finished("gait_psmerge", "scheme=ovo", "scheme.order=[als,control]"))
