@@ -19,10 +19,10 @@ from neurodx.data.eyes.signals import (
     mask_of,
     peak_in,
     running_median,
-    runs_of,
     shift_in,
     velocity_of,
 )
+from neurodx.data.runs import runs_of
 
 # In seconds.
 SHORTEST = 0.008

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import ndimage
 
+from neurodx.data.runs import runs_of
+
 
 def velocity_of(gaze: np.ndarray, seconds: float, rate: float) -> np.ndarray:
     return ndimage.gaussian_filter1d(np.gradient(gaze, axis=1), seconds * rate, truncate=3) * rate
@@ -29,10 +31,6 @@ def shift_in(gaze: np.ndarray, runs: np.ndarray) -> np.ndarray:
 
 def peak_in(speed: np.ndarray, runs: np.ndarray) -> np.ndarray:
     return np.maximum.reduceat(speed * mask_of(runs, len(speed)), runs[:, 0])
-
-
-def runs_of(mask: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
 
 
 def mask_of(runs: np.ndarray, samples: int) -> np.ndarray:

@@ -7,6 +7,8 @@ level is a share of the rise from swing to stance nearby, so gain, offset and dr
 import numpy as np
 from scipy import ndimage
 
+from neurodx.data.runs import runs_of
+
 # In seconds.
 SLOW_STRIDE = 2.5
 SHORTEST_SWING = 0.1
@@ -57,11 +59,6 @@ def find_swings(force: np.ndarray, rate: float) -> np.ndarray:
     return _unless_hidden(np.array(corners), lost, rate) / rate
 
 
-def runs(mask: np.ndarray) -> np.ndarray:
-    """The start and stop (exclusive) of each stretch of true values, stretch × 2."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
-
-
 def _valleys(force: np.ndarray, width: float, rate: float) -> tuple[np.ndarray, np.ndarray]:
     """The start and stop of each valley that is narrower than `width`, and the rise around it."""
     ceiling = ndimage.grey_closing(force, int(width) | 1)
@@ -71,7 +68,7 @@ def _valleys(force: np.ndarray, width: float, rate: float) -> tuple[np.ndarray, 
         return np.empty((0, 2), dtype=int), np.empty(0)
     rise = np.maximum(rise, FAINTEST * np.median(rise[walking]))
     load = 1 - (ceiling - force) / rise
-    found = runs(load < LOADED)
+    found = runs_of(load < LOADED)
     starts, stops = found.T
     deep = np.minimum.reduceat(load, starts) < LIFTED
     whole = (starts > 0) & (stops < len(force))
@@ -95,7 +92,7 @@ def _corner(level: np.ndarray, slope: float) -> float:
 
 def _unless_hidden(corners: np.ndarray, lost: np.ndarray, rate: float) -> np.ndarray:
     """Blank the corners beside a gap, and add a blank swing where a gap could hide a whole one."""
-    gaps = runs(lost)
+    gaps = runs_of(lost)
     lengths = gaps[:, 1] - gaps[:, 0]
     hidden = np.zeros(len(lost), dtype=bool)
     margin = round(BRIDGED * rate)

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from neurodx.data.files.clock import HIGHEST_RATE, LOWEST_RATE
 from neurodx.data.gait.columns import COLUMNS, from_phases
-from neurodx.data.gait.contacts import find_swings, runs
+from neurodx.data.gait.contacts import find_swings
+from neurodx.data.runs import runs_of
 from neurodx.errors import UserError
 
 STOP = 2.5  # times the usual stride
@@ -133,6 +134,6 @@ def _paired(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
     kept = np.ones(len(order), dtype=bool)
     for foot in (lefts, rights):
-        for start, stop in runs(np.isnan(foot[:, END])):
+        for start, stop in runs_of(np.isnan(foot[:, END])):
             kept[start:stop] = stop - start >= ONE_FOOTED
     return lefts[kept], rights[kept]
