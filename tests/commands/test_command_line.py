@@ -29,6 +29,8 @@ from neurodx.spreadsheet import read_csv, write_csv
         ("train ++repeat=10", "Did you mean 'repeats'"),
         ("train +tracking.url=a.db", "Did you mean 'tracking.uri'"),
         ("train +experiment=gait_best +baselines.psmerge.seed=1", "'baselines.psmerge.seed'"),
+        ("train output_dir=out/${sed}", "Did you mean 'seed'"),
+        ("train output_dir=out/${hydra:job.num}", "cannot be filled in"),
         ("train ~seed", "cannot be removed"),
         ("train hydra.run.dir=out", "Give output_dir"),
         ("train -m hydra/launcher=joblib", "Hydra's own settings are not used"),

@@ -65,13 +65,15 @@ def tracked(
 
 
 def log_folder(run: Run, folder: Path, repeats: bool = True) -> None:
+    if not run.tracker.address:
+        return
+    from neurodx.evaluation.results import Results
     from neurodx.tracking.folder import log_repeats, summary_of
 
-    if run.tracker.address:
-        provenance = Provenance.read(folder)
-        run.log(summary_of(folder, provenance.name, provenance.key, provenance.started))
-        if repeats:
-            log_repeats(run, folder, provenance.tags, provenance.started)
+    results, provenance = Results.read(folder), Provenance.read(folder)
+    run.log(summary_of(results, folder, provenance.name, provenance.key, provenance.started))
+    if repeats:
+        log_repeats(run, results, folder, provenance.tags, provenance.started)
 
 
 def _published(

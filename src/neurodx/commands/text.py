@@ -6,21 +6,27 @@ Hydra would read `007` as 7, `no` as false and `[a-z]` as a list. Text is taken 
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from pkgutil import resolve_name
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any, Union, cast, get_args, get_origin, get_type_hints
 
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from neurodx.commands.overrides import is_list, items, unquoted
+from neurodx.commands.unread import keys_in
+from neurodx.errors import UserError, suggest
 from neurodx.persistence.registry import current_path
 
 # A reader declares the types of its own settings. These belong to no class.
-TEXT = re.compile(r"output_dir|input|storage|study|method|positive|tracking\..+|workers\.cluster")
+TEXT = re.compile(
+    r"output_dir|input|storage|study|method|positive|class_names\..+|workers\.cluster"
+    r"|tracking\.(?!tags$).+"
+)
 TABLES = "neurodx.data.table.TableReader"  # stands for the reader inside a saved model
-INTERPOLATION = re.compile(r"(\$\{[^{}]*\})")
+INTERPOLATION = re.compile(r"\$\{([^{}]*)\}")
 
 
 def is_text(command: str, key: str) -> bool:
@@ -57,12 +63,14 @@ def as_typed(value: str, kind: type, config: DictConfig) -> Any:
 
 
 def _interpolated(text: str, config: DictConfig) -> str:
-    """`out/${seed}` gets the seed. A `${…}` that names nothing is part of the text."""
+    """`out/${seed}` gets the seed. A `${…}` that is nothing like a setting is part of the text."""
 
     def resolved(found: re.Match[str]) -> str:
         with suppress(OmegaConfBaseException):
-            value = DictConfig({"value": found[0]}, parent=config).value
-            return found[0] if OmegaConf.is_config(value) else str(value)
+            return str(DictConfig({"value": found[0]}, parent=config).value)
+        known = list(keys_in(cast(dict[str, Any], OmegaConf.to_container(config))))
+        if found[1].startswith(("hydra", "oc.")) or get_close_matches(found[1], known, cutoff=0.8):
+            raise UserError(f"{found[0]} cannot be filled in. {suggest(found[1], known)}")
         return found[0]
 
     return INTERPOLATION.sub(resolved, text)

@@ -19,7 +19,9 @@ def refuse_unread(command: str, config: dict[str, Any]) -> None:
     for group, option in (("trainer", "default"), ("tracking", "local")):
         if group in own:
             places[f"{group}."] = (config.get(group), _keys_of(f"{group}/{option}"))
-    for name, baseline in (config.get("baselines") or {}).items():
+    if not isinstance(baselines := config.get("baselines") or {}, dict):
+        raise UserError("baselines holds methods by name. Write it in an experiment, or give null.")
+    for name, baseline in baselines.items():
         if baseline:
             places[f"baselines.{name}."] = (baseline, set(BASELINE))
     named = set(re.findall(r"\$\{([\w.]+)", str(config)))

@@ -24,9 +24,9 @@ OF_A_REPEAT = re.compile(r"(?:figures|passes)/repeat(\d+)[/-]")
 Tables = dict[str, pd.DataFrame]
 
 
-def summary_of(folder: Path, name: str, key: str, time: float) -> RunUpdate:
+def summary_of(results: Results, folder: Path, name: str, key: str, time: float) -> RunUpdate:
     """The primary method's scores, with the settings, data, files and model that they are of."""
-    results, folder = Results.read(folder), folder.resolve()
+    folder = folder.resolve()
     summary, tables = results.summary, results.tables
     settings = yaml.safe_load((folder / "config.yaml").read_bytes())
     scores = tables["scores"].rename(columns={"mean": "value"})
@@ -49,8 +49,9 @@ def summary_of(folder: Path, name: str, key: str, time: float) -> RunUpdate:
     )
 
 
-def log_repeats(run: Run, folder: Path, tags: dict[str, Any], time: float) -> None:
-    results = Results.read(folder)
+def log_repeats(
+    run: Run, results: Results, folder: Path, tags: dict[str, Any], time: float
+) -> None:
     summary, files = results.summary, _files(folder.resolve(), [])
     for repeat in range(summary["repeats"]):
         own = _of(repeat, results.tables)
