@@ -34,7 +34,8 @@ def log_model(client: "MlflowClient", run: "Run", model: Model) -> str:
     if found:
         logged = found[0]
     else:
-        name, tags = re.sub(r"[/:.%\"']", "_", model.name), {KEY: model.key}
+        name = re.sub(r"[/:.%\"']", "_", model.name)
+        tags = {KEY: model.key, "mlflow.user": run.info.user_id}
         logged = client.create_logged_model(experiment, name, run_id, tags, run.data.params)
     if logged.status != "READY":
         client.log_model_artifacts(logged.model_id, str(model.folder))
