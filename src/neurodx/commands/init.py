@@ -42,10 +42,10 @@ def main(arguments: Sequence[str]) -> None:
 
 
 def _files() -> dict[str, Path]:
-    """By their place in the project. The template spells a leading dot as `dot-`."""
+    """By their place in the project. `dot-` and `.in` hide them from our own git and DVC."""
     groups = {f"conf/{file.relative_to(CONF).as_posix()}": file for file in CONF.glob("*/*")}
     template = {
-        file.relative_to(TEMPLATE).as_posix().replace("dot-", "."): file
+        file.relative_to(TEMPLATE).as_posix().replace("dot-", ".").removesuffix(".in"): file
         for file in TEMPLATE.rglob("*")
         if file.is_file()
     }
