@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from neurodx.data.files import cells, limits
-from neurodx.data.files.numbers import number_block
+from neurodx.data.files.numbers import number_block, number_columns
 from neurodx.data.table import TableReader
 from neurodx.errors import UserError
 
@@ -189,3 +189,12 @@ def test_true_and_false_are_one_and_zero(tmp_path):
         for cohort in (TableReader().read(source), TableReader().read_new(source, ("fell", "aid"))):
             np.testing.assert_array_equal(cohort.values, [[1, 0], [0, 0], [np.nan, 1]])
             assert cohort.classes == ("mild", "none")
+
+
+@pytest.mark.parametrize("odd", ["0.5", "", "NA", "0,5", " 0.5", "n/a", "1e-3"])
+def test_a_wide_table_gives_the_numbers_that_its_columns_give(odd):
+    cells = pd.DataFrame(np.arange(360).reshape(3, 120).astype(str), dtype="str").add_prefix("m")
+    cells.iloc[1, 7] = odd
+    found = number_columns(cells)
+    for name in cells:
+        np.testing.assert_array_equal(found[name], number_columns(cells[[name]])[name])

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.files.names import find, key
-from neurodx.data.files.numbers import number_columns, place_of
+from neurodx.data.files.numbers import is_wide, number_columns, place_of
 from neurodx.errors import UserError, listed
 
 _NUMBERED = re.compile(r"(\D*?)((?:^-)?\d+(?:[.,]\d+)?)(\D*)")
@@ -72,6 +72,8 @@ def require_in_each(
                 f"{path}: no column {listed(missing)}, which other files have. "
                 "Add it, drop it with data.ignore, or move this file out of the folder."
             )
+    if is_wide(table) and not pd.isna(table.to_numpy()).any():
+        return
     wanted = set(map(key, names))
     for name, cells in table.items():
         if key(name) in wanted and cells.dtype == "str" and cells.hasnans:

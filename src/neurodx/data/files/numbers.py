@@ -52,6 +52,8 @@ def number_columns(
     table: pd.DataFrame, decimal: str | None = None, strict: bool = False
 ) -> dict[str, np.ndarray]:
     """The columns that hold numbers, with NaN for gaps. With `strict`, all of them have to."""
+    if is_wide(table) and decimal != "comma" and (block := _plain_block(table)) is not None:
+        return dict(zip(table, block, strict=True))
     read = partial(_numbers, decimal=decimal, strict=strict)
     with ThreadPoolExecutor(pa.cpu_count()) as threads:  # Arrow works outside Python's lock
         found = zip(table, threads.map(read, [cells for _, cells in table.items()]), strict=True)
@@ -60,6 +62,20 @@ def number_columns(
     if decimal is None and any(_may_hold(cells, ",") for cells in typed):
         _refuse_ambiguous(typed)
     return columns
+
+
+def is_wide(table: pd.DataFrame) -> bool:
+    """Whether work on all its cells at once is quicker than work on each column."""
+    return table.shape[1] > max(len(table), 100)
+
+
+def _plain_block(table: pd.DataFrame) -> np.ndarray | None:
+    """Column × row, if all is text and each cell is empty or a finite number with no comma."""
+    if not all(isinstance(kind, pd.StringDtype) for kind in table.dtypes):
+        return None
+    cells = as_text(pd.Series(table.to_numpy().T.ravel(), dtype="str"))
+    values = None if _may_hold(cells, ",") else _cast(cells, _COMMON_GAPS)
+    return None if values is None or np.isinf(values).any() else values.reshape(table.shape[::-1])
 
 
 def number_block(cells: pd.DataFrame, place: str) -> np.ndarray:
