@@ -18,6 +18,7 @@ from benchmarks.timing import measured, table
 SPEEDS = (
     "network",
     "pipeline",
+    "best",
     "predict",
     "psmerge",
     "tables",
@@ -26,6 +27,7 @@ SPEEDS = (
     "pruning",
     "growth",
 )
+SCORES = {"accuracy": accuracy, "gait": gait}
 RESULTS = Path(__file__).with_name("results")
 
 
@@ -41,14 +43,15 @@ def hardware():
 
 
 def main(names):
-    machine, comparisons, scores, misses = hardware(), [], [], []
+    machine, comparisons, tables = hardware(), [], []
     for name in names:
         print(f"Measuring {name} …", file=sys.stderr)
-        if name == "accuracy":
+        if name in SCORES:
             with tempfile.TemporaryDirectory() as folder:
-                figures = scores = accuracy.measure(folder)
+                figures = SCORES[name].measure(folder)
+            tables.append(SCORES[name].table(figures))
         elif name == "intervals":
-            figures = misses = intervals.measure()
+            tables.append(intervals.table(figures := intervals.measure()))
         else:  # In a process of its own, so that none finds what another has loaded or left.
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
                 found = process.submit(measured, name).result()
@@ -56,11 +59,8 @@ def main(names):
             figures = [asdict(each) for each in found]
         text = json.dumps({"hardware": machine, "figures": figures}, indent=1, ensure_ascii=False)
         (RESULTS / f"{name}.json").write_text(text + "\n", encoding="utf-8")
-    print(machine)
-    for rows, tabled in (comparisons, table), (scores, accuracy.table), (misses, intervals.table):
-        if rows:
-            print("\n" + tabled(rows))
+    print(machine, *[table(comparisons)] * bool(comparisons), *tables, sep="\n\n")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [*SPEEDS, "accuracy", "intervals"])
+    main(sys.argv[1:] or [*SPEEDS, *SCORES, "intervals"])
