@@ -12,7 +12,7 @@ from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks import accuracy, intervals
+from benchmarks import accuracy, gait, intervals
 from benchmarks.timing import measured, table
 
 SPEEDS = (
