@@ -6,4 +6,5 @@ model: null # a model/ folder, a run's output_dir, runs:/ID, models:/NAME/1 or m
 input: null # a file or a folder, as training takes it; labels are not needed
 output_dir: null # null makes a new folder under outputs/
 pages: true # a page for each subject, and an index
+class_names: {} # full names for reasons and pages, in place of those given in training
 trust: [] # types of your own that the model may hold, such as my_package.MyClassifier

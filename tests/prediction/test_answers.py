@@ -17,8 +17,7 @@ from neurodx.data.gait import GaitReader
 from neurodx.data.sca2 import Sca2Reader
 from neurodx.data.simulated.walks import simulate_walks
 from neurodx.errors import UserError
-from neurodx.explanation import Words
-from neurodx.models.influence import explain
+from neurodx.models.influence import influential
 from neurodx.spreadsheet import read_csv
 
 KINDS = [("gait_psmerge",), ("gait_mcde",), ("table_psmerge", "model=ensemble", "decision=mean")]
@@ -68,26 +67,25 @@ def test_a_guarded_subject_has_a_reason_and_no_figures(finished, kind, strides):
 
 def test_the_psmerge_reason_counts_true_strides(finished, strides):
     model = neurodx.load(finished("table_psmerge") / "model")
-    estimator = model.tasks_[0].model.estimator
     for answer in diagnose(model, model.read(strides)):
-        votes = estimator.predict(answer.recording)
-        agreeing = answer.recording[votes == model.classes_.index(answer.prediction)]
-        columns = [model.card_["features"].index(each.name) for each in answer.explanation.findings]
-        limits = [each.thresholds[0] for each in answer.explanation.findings]
-        cited = [each.value for each in answer.explanation.findings]
-        patterns = pd.DataFrame(agreeing[:, columns] > limits).value_counts()
-        counts = f"Of the {len(agreeing)} strides judged so, {patterns.max()} show"
-        assert counts in " ".join(answer.explanation.sentences)
-        assert patterns[tuple(np.greater(cited, limits))] == patterns.max()
-        assert cited in agreeing[:, columns].tolist()
+        assert answer.explanation.findings
+        for finding in answer.explanation.findings:
+            values = answer.recording[:, model.card_["features"].index(finding.name)]
+            above = np.median(values) > finding.thresholds[0]
+            share = np.mean((values > finding.thresholds[0]) == above)
+            (sentence,) = (s for s in answer.explanation.sentences if f"The {finding.name} is" in s)
+            assert finding.value == pytest.approx(np.median(values))
+            assert ("above" in sentence, f"in {share:.0%} of" in sentence) == (above, True)
 
 
 def test_a_joined_answer_is_explained_against_the_runner_up(finished, strides):
     found = neurodx.predict(finished("gait_psmerge"), strides)
+    names = neurodx.load(finished("gait_psmerge")).full_names()
     for _, row in found.iterrows():
         first, second = row.filter(regex="^p_").astype(float).nlargest(2).index.str[2:]
-        direct = f"between {first} and {second} alone" in row["reason"]
         assert first == row["prediction"]
+        first, second = names[first], names[second]
+        direct = f"between {first} and {second} alone" in row["reason"]
         assert direct != (f"does not win against {second}" in row["reason"])
 
 
@@ -96,7 +94,7 @@ def test_a_rule_that_overrules_the_segments_says_so(finished, strides):
     for answer in diagnose(model, model.read(strides)):
         votes = np.bincount(answer.votes, minlength=4)
         outvoted = votes[model.classes_.index(answer.prediction)] < votes.max()
-        assert ("overrules" in answer.explanation.sentences[0]) == outvoted
+        assert ("overrules" in answer.explanation.sentences[1]) == outvoted
 
 
 def test_a_filled_gap_is_not_passed_off_as_a_measurement(finished, strides):
@@ -105,7 +103,7 @@ def test_a_filled_gap_is_not_passed_off_as_a_measurement(finished, strides):
     cohort = model.read(strides.assign(**{name: np.nan}))
     model.input_check_.may_be_missing[:] = True
     for answer in diagnose(model, cohort):
-        assert answer.explanation.sentences[-1].endswith(f"median: {name}.")
+        assert any(f"reads {name}: missing" in each for each in answer.explanation.sentences)
         assert name not in [each.name for each in answer.explanation.findings]
 
 
@@ -114,11 +112,8 @@ def test_influence_names_the_feature_that_matters():
 
     X = np.random.default_rng(0).normal(size=(200, 3))
     model = LogisticRegression().fit(X, X[:, 1] > 0)
-    words = Words(("a", "b", "c"), ("", "s", ""), ("no", "yes"))
-    (reason,) = explain(model, np.array([[2.0, 1.0, -2.0]]), words, np.zeros(3))
-    assert reason.conditions[0].column == 1
-    assert reason.sentences[0].startswith("The b is 1 s, above")
-    assert reason.sentences[0].endswith(f"to {model.predict_proba([[2, 0, -2]])[0, 1]:.1%}.")
+    row = np.array([[2.0, 1.0, -2.0]])
+    assert influential(model, row, np.zeros((1, 3)), np.array([1]), 1) == [[1]]
 
 
 def test_missing_columns_and_other_lengths_are_named(finished, strides, as_rows):
@@ -164,6 +159,6 @@ def test_a_model_of_one_row_a_subject_takes_no_table_for_one_person(small, tmp_p
 def test_among_many_features_the_one_that_matters_is_found():
     X = np.random.default_rng(0).normal(size=(40, 301))
     model = DecisionTreeClassifier().fit(X, X[:, 300] > 0.5)
-    words = Words(tuple(map(str, range(301))), ("",) * 301, ("low", "high"))
-    for reason in explain(model, X[X[:, 300] > 0.5], words, np.zeros(301)):
-        assert [condition.column for condition in reason.conditions] == [300]
+    rows = X[X[:, 300] > 0.5]
+    found = influential(model, rows, np.zeros_like(rows), np.ones(len(rows), int), 4)
+    assert found == [[300]] * len(rows)

@@ -3,6 +3,7 @@ import re
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
@@ -38,7 +39,9 @@ def pages(finished, strides, as_rows, tmp_path):
 def test_names_stay_text_and_the_least_certain_come_first(pages):
     out = pages("gait_psmerge")
     table = read_csv(out / "subjects.csv").set_index("subject")
-    support = table.filter(regex="^p_").max(axis=1).fillna(0).sort_values(kind="stable")
+    ranks = table["confidence"].map(["low", "untested", "moderate", "high"].index)
+    order = pd.DataFrame({"rank": ranks, "p": table.filter(regex="^p_").max(axis=1).fillna(0)})
+    support = order.sort_values(["rank", "p"])
     links = re.findall('href="(.*?)"', (out / "index.html").read_text())
     assert links == [f"subjects/{file_name(name)}" for name in support.index]
     assert sorted(support.index) == sorted(NAMES) and support.index[0] == NAMES[-1]
@@ -82,11 +85,11 @@ def test_the_held_out_record_limits_the_confidence():
     ("kind", "expected"),
     [
         (["gait_psmerge"], ["dashed line is a threshold", "least certain: stride"]),
-        (["gait_mcde"], ["Spread over the 20 passes", "A window is 32 strides"]),
-        (["sca2_svm"], ["this model cannot measure it", "The median saccade of each class"]),
+        (["gait_mcde"], ["in 20 passes", "A window is 32 strides"]),
+        (["sca2_svm"], ["cannot measure its own doubt", "The median saccade of each class"]),
         (
             ["table_psmerge", "model=ensemble", "decision=mean"],
-            ["middle value of", "estimate for each window, averaged"],
+            ["typical is", "equally common"],
         ),
     ],
 )
@@ -95,7 +98,7 @@ def test_each_kind_of_model_shows_what_it_has(pages, kind, expected):
     assert all(any(phrase in text for text in texts) for phrase in expected)
     assert not any(re.search(r"\bnan\b|\bNone\b", text) for text in texts)
     (undecided,) = [text for text in texts if "No diagnosis" in text]
-    assert "check the units" in undecided and "Support" not in undecided
+    assert "check the units" in undecided and "probability" not in undecided
 
 
 @pytest.mark.slow

@@ -68,11 +68,14 @@ class Calibration:
             choices = np.where(choices == ABSTAINED, ABSTAINED, decided)
         if self.cutoffs is not None:
             sets = (scaled >= self.cutoffs - 1e-8) | (numbers == choices[:, None])
-        calibrated = replace(predictions, probabilities=final, choices=choices, sets=sets)
+        calibrated = replace(
+            predictions,
+            probabilities=final,
+            choices=choices,
+            sets=sets,
+            unadjusted=predictions.choices,
+        )
         return calibrated.withheld(choices == ABSTAINED)
-
-    def probabilities(self, uncalibrated: np.ndarray) -> np.ndarray:
-        return self._moved(self._scaled(uncalibrated))
 
     def _scaled(self, probabilities: np.ndarray) -> np.ndarray:
         if self.inverse_temperature is None:

@@ -9,7 +9,7 @@ from scipy.special import betaincinv
 
 from neurodx.errors import joined
 
-UNTESTED, LOW, MODERATE, HIGH = "untested", "low", "moderate", "high"
+LOW, UNTESTED, MODERATE, HIGH = LEVELS = ("low", "untested", "moderate", "high")
 LIKELY, SURE = 0.6, 0.8
 LEAST_PROVEN = 1 / 3
 

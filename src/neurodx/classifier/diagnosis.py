@@ -32,6 +32,7 @@ class Diagnosis:
     subject: str
     label: str  # what the input says; it plays no part
     recording: np.ndarray  # segment × feature, as read and cleaned
+    segments: int  # more than the recording has, if that is an excerpt
     explanation: Explanation
     prediction: str = UNDECIDED
     probabilities: np.ndarray | None = None
@@ -48,8 +49,12 @@ def diagnose(classifier: "SubjectClassifier", cohort: Cohort) -> list[Diagnosis]
     """In the cohort's order. The model never sees a subject that the input check objects to."""
     profile = Profile.of(cohort)
     objections = classifier.objections(profile)
-    people = zip(cohort.subjects, cohort.labels, cohort.by_subject(), objections, strict=True)
-    found = [Diagnosis(name, label, rows, Explanation((why,))) for name, label, rows, why in people]
+    people = zip(
+        cohort.subjects, cohort.labels, cohort.by_subject(), cohort.whole_counts, strict=True
+    )
+    found = [
+        Diagnosis(*each, Explanation((why,))) for each, why in zip(people, objections, strict=True)
+    ]
     admitted = np.flatnonzero([not why for why in objections])
     batches = cohort.counts[admitted].cumsum() // SEGMENTS_AT_ONCE
     for batch in np.unique(batches):
@@ -59,17 +64,30 @@ def diagnose(classifier: "SubjectClassifier", cohort: Cohort) -> list[Diagnosis]
         answers, reasons = _answers(tasks[MULTICLASS]), explanations(classifier, seen, tasks)
         for place, answer, explanation in zip(places, answers, reasons, strict=True):
             found[place] = replace(found[place], explanation=explanation, **answer)
-    doubts = _doubts(classifier, profile, found)
+    doubts = _doubts(classifier, cohort, profile, found)
     return [_with_confidence(classifier, *each) for each in zip(found, doubts, strict=True)]
 
 
+def of_recordings(classifier: "SubjectClassifier", cohort: Cohort) -> pd.DataFrame:
+    """A row for each recording. No held-out score is about one, so none has a confidence."""
+    table = table_of(classifier, diagnose(classifier, cohort.apart())).drop(columns="confidence")
+    table.insert(1, "recording", "" if cohort.recordings is None else cohort.recordings.names)
+    return table
+
+
 def _doubts(
-    classifier: "SubjectClassifier", people: Profile, diagnoses: Sequence[Diagnosis]
+    classifier: "SubjectClassifier", cohort: Cohort, people: Profile, diagnoses: Sequence[Diagnosis]
 ) -> list[list[str]]:
     if classifier.input_check_ is None:
         return [[] for _ in diagnoses]
-    cited = [each.explanation.cites(people.features) for each in diagnoses]
-    return classifier.input_check_.doubts(people, np.array(cited))
+    features = pd.Index(people.features)
+    cited = [features.isin(each.explanation.channels(people.features)) for each in diagnoses]
+    doubts = classifier.input_check_.doubts(people, np.array(cited))
+    for diagnosis, own in zip(diagnoses, doubts, strict=True):
+        repairs = cohort.repairs.get(diagnosis.subject)
+        if repairs and max(repairs.copied.values(), default=0) > diagnosis.segments / 2:
+            own.append("some measures are mostly copies, made by the repair")
+    return doubts
 
 
 def _with_confidence(
@@ -77,15 +95,13 @@ def _with_confidence(
 ) -> Diagnosis:
     if diagnosis.prediction == UNDECIDED:
         return diagnosis
-    rivals = [name for name in diagnosis.possible if name != diagnosis.prediction]
+    names = classifier.full_names()
+    rivals = [names[name] for name in diagnosis.possible if name != diagnosis.prediction]
     record = HeldOutRecord.of(classifier.card_, diagnosis.prediction)
     confidence = Confidence.of(diagnosis.probability, rivals, doubts, record)
-    if (cut := classifier.calibration_.threshold) is not None:
-        opening = Explanation((f"The answer is by the cut of {cut:.1%}.",))
-        diagnosis = replace(diagnosis, explanation=opening + diagnosis.explanation)
     if doubts:
         caution = Explanation((f"Confidence is low, because {confidence.because}.",))
-        diagnosis = replace(diagnosis, explanation=caution + diagnosis.explanation)
+        diagnosis = replace(diagnosis, explanation=diagnosis.explanation + caution)
     return replace(diagnosis, confidence=confidence)
 
 
@@ -101,7 +117,7 @@ def table_of(classifier: "SubjectClassifier", diagnoses: Sequence[Diagnosis]) ->
             "data_uncertainty": [each.data_uncertainty for each in diagnoses],
             "model_uncertainty": [each.model_uncertainty for each in diagnoses],
             "set": ["|".join(each.possible) for each in diagnoses],
-            "segments": [len(each.recording) for each in diagnoses],
+            "segments": [each.segments for each in diagnoses],
             "simulated": classifier.card_["simulated"],
             "reason": [" ".join(each.explanation.sentences) for each in diagnoses],
             "confidence": [each.confidence.level for each in diagnoses],

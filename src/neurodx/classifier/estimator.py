@@ -79,6 +79,8 @@ class SubjectClassifier(BaseEstimator):
         Seeds the model, the decision and the inner folds.
     name : str, optional
         What results call the method.
+    class_names : dict, optional
+        Full names for reasons and pages, such as {"hd": "Huntington's disease"}.
 
     Examples
     --------
@@ -115,6 +117,7 @@ class SubjectClassifier(BaseEstimator):
         inner_folds: int = 5,
         random_state: int = 0,
         name: str | None = None,
+        class_names: Mapping[str, str] | None = None,
     ) -> None:
         self.model = model
         self.view = view
@@ -131,6 +134,7 @@ class SubjectClassifier(BaseEstimator):
         self.inner_folds = inner_folds
         self.random_state = random_state
         self.name = name
+        self.class_names = class_names
 
     def fit(self, cohort: Cohort) -> Self:
         """Learn from all subjects of a cohort, as `neurodx.read` gives it."""
@@ -145,15 +149,20 @@ class SubjectClassifier(BaseEstimator):
             fit_together([Training.of([self], seen, profile, ~aside, aside)])
         return self.remember(cohort, profile, view, seen)
 
-    def predict(self, people: People) -> pd.DataFrame:
+    def predict(self, people: People, by: str = "subject") -> pd.DataFrame:
         """A row for each subject: the diagnosis, its probabilities, how sure it is, and why.
 
         `people` is a cohort, or a table, file or folder of the kind that it was trained on.
+        `by="recording"` gives a row for each of their visits or walks instead.
         A warning says when they are, as a whole, unlike the training cohort.
         """
+        if by not in ("subject", "recording"):
+            raise UserError(f"by={by!r}: give 'subject' or 'recording'.")
         cohort = self.read(people)
         if unlike := shift.sentence(self.shifts(cohort)):
             warn(unlike, stacklevel=2)
+        if by == "recording":
+            return diagnosis.of_recordings(self, cohort)
         return diagnosis.table_of(self, diagnosis.diagnose(self, cohort))
 
     def save(self, folder: Path | str) -> None:
@@ -194,6 +203,13 @@ class SubjectClassifier(BaseEstimator):
         if self.input_check_ is None:
             return [""] * len(people.counts)
         return self.input_check_.objections(people)
+
+    def full_names(self) -> dict[str, str]:
+        given = {
+            **self.reader_.class_names,
+            **{str(k): v for k, v in (self.class_names or {}).items()},
+        }
+        return {name: str(given.get(name, name)) for name in self.classes_}
 
     def positive_class(self, classes: tuple[str, ...]) -> str | None:
         return chosen_positive(self.positive, classes)
@@ -263,7 +279,7 @@ class SubjectClassifier(BaseEstimator):
             shift.measures(profile), profile.labels, self.classes_
         )
         self.ranges_ = ReferenceRanges.of_segments(training)
-        self.seen_ranges_ = ReferenceRanges.of_segments(seen) if seen.values.ndim == 2 else None
+        self.seen_ranges_ = ReferenceRanges.of_subjects(seen) if seen.values.ndim == 2 else None
         self.card_ = card_of(training, self.reader_)
         self.card_ |= {"method": self.method_name(), "coverage": self.coverage}
         self.card_ |= {"assumed": self.assumed_, "threshold": self.calibration_.threshold}

@@ -24,6 +24,12 @@ class SubjectPredictions:
     segments: SegmentPredictions
     features: np.ndarray | None = None  # subject × what the decision rule read
     sets: np.ndarray | None = None  # subject × class: the conformal prediction sets
+    unadjusted: np.ndarray | None = None  # the choices before any threshold
+
+    def ruled(self, subject: int) -> str:
+        """The decision rule's own answer."""
+        choice = (self.choices if self.unadjusted is None else self.unadjusted)[subject]
+        return UNDECIDED if choice == ABSTAINED else self.classes[choice]
 
     def withheld(self, subjects: np.ndarray) -> Self:
         """With no answer, probabilities or set for the subjects of a mask."""

@@ -1,107 +1,129 @@
-"""Why each subject got its answer: the decision rule's reason, and then the model's."""
+"""Why each subject got its answer. Every sentence is about the person, and the final answer."""
 
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neurodx.classifier.explanation import Explanation, told
+from neurodx.classifier.evidence import Contrast, of_model, of_rule
+from neurodx.classifier.explanation import Explanation, probability
 from neurodx.classifier.predictions import SubjectPredictions, TaskModel
-from neurodx.classifier.representative import of_segments
 from neurodx.classifier.scheme import MULTICLASS, REST
 from neurodx.data.cohort import Cohort
-from neurodx.models.influence import explain
 from neurodx.models.predictions import ABSTAINED
 
 if TYPE_CHECKING:
     from neurodx.classifier.estimator import SubjectClassifier
 
+Tasks = dict[str, SubjectPredictions]
 
-def explanations(
-    classifier: "SubjectClassifier", seen: Cohort, tasks: dict[str, SubjectPredictions]
-) -> list[Explanation]:
-    models = classifier.tasks_
-    found, explained_by = [], defaultdict(list)
-    for subject in range(len(seen)):
-        number, opening = _deciding(models, tasks, subject)
-        found.append(Explanation(opening))
-        explained_by[number].append(subject)
-    for number, subjects in explained_by.items():
-        fitted, chosen = models[number], np.array(subjects)
+
+def explanations(classifier: "SubjectClassifier", seen: Cohort, tasks: Tasks) -> list[Explanation]:
+    """`tasks` has the final predictions under `multiclass`."""
+    final, names = tasks[MULTICLASS], classifier.full_names()
+    nothing = Explanation((f"The model gave no answer for any {seen.segment}.",))
+    found, contrasts = [nothing] * len(seen), defaultdict(list)
+    for subject in np.flatnonzero(final.choices != ABSTAINED).tolist():
+        answer = final.choices[subject]
+        others = np.where(np.arange(len(final.classes)) == answer, -1, final.probabilities[subject])
+        contrast = Contrast(subject, final.classes[answer], final.classes[others.argmax()])
+        number, comparisons = _deciding(classifier.tasks_, tasks, contrast, names)
+        found[subject] = Explanation((_opening(classifier, final, contrast), *comparisons))
+        contrasts[number].append(contrast)
+    for number, some in contrasts.items():
+        fitted = classifier.tasks_[number]
         predictions = tasks[fitted.task.name]
-        parts = [_of_rule(fitted, predictions, chosen, seen.segment), _passes(predictions, chosen)]
-        if not fitted.decision.learns and classifier.seen_ranges_:
-            parts.append(of_segments(fitted, predictions, chosen, seen, classifier.seen_ranges_))
-        for subject, *each in zip(subjects, *parts, strict=True):
-            found[subject] = sum(each, found[subject])
+        if fitted.decision.learns:
+            evidence = of_rule(fitted, predictions, some, seen, names)
+        else:
+            evidence = of_model(fitted, predictions, classifier.seen_ranges_, some, seen, names)
+        passes = _passes(predictions, some)
+        for contrast, *parts in zip(some, evidence, passes, strict=True):
+            tally = Explanation(_tally(fitted, predictions, contrast, seen.segment, names))
+            found[contrast.subject] += sum(parts, tally)
     return found
 
 
+def _opening(classifier: "SubjectClassifier", final: SubjectPredictions, contrast: Contrast) -> str:
+    """The only sentence that gives a probability."""
+    names, calibration = classifier.full_names(), classifier.calibration_
+    own = dict(zip(final.classes, final.probabilities[contrast.subject], strict=True))
+    answer, rival = contrast.answer, contrast.rival
+    called = names[answer] + f" ({answer})" * (names[answer] != answer)
+    if (cut := calibration.threshold) is not None:
+        positive = final.classes[calibration.positive or 0]
+        side = "reaches" if answer == positive else "is below"
+        return (
+            f"The answer is {called}. The probability of {names[positive]} is "
+            f"{probability(own[positive])}, which {side} the cut of {cut:.1%} that was chosen to "
+            f"find {classifier.sensitivity:.0%} of those who have it."
+        )
+    if own[rival] > own[answer] + 1e-6 and classifier.prevalence:
+        return (
+            f"The recording speaks for {called}, so that is the answer. At the stated prevalence "
+            f"its probability is {probability(own[answer])}, and that of {names[rival]} is "
+            f"{probability(own[rival])}."
+        )
+    return (
+        f"The probability of {called} is {probability(own[answer])}; "
+        f"next comes {names[rival]}, with {probability(own[rival])}."
+    )
+
+
 def _deciding(
-    models: tuple[TaskModel, ...], tasks: dict[str, SubjectPredictions], subject: int
+    models: tuple[TaskModel, ...], tasks: Tasks, contrast: Contrast, names: dict[str, str]
 ) -> tuple[int, tuple[str, ...]]:
     """The task that separates the answer from the runner-up, and sentences that bring it in."""
-    whole = tasks[MULTICLASS]
-    if len(models) == 1 or whole.choices[subject] == ABSTAINED:
+    if len(models) == 1:
         return 0, ()
-    order = np.argsort(-whole.probabilities[subject], kind="stable")
-    answer, rival = (whole.classes[number] for number in order[:2])
-    own = {n: fitted.task for n, fitted in enumerate(models) if answer in fitted.task.classes}
+    subject, answer, rival = contrast
+    own = {n: each.task for n, each in enumerate(models) if answer in each.task.classes}
     opponents = {n: next(c for c in task.classes if c != answer) for n, task in own.items()}
     won = {
         n: tasks[task.name].choices[subject] == task.classes.index(answer)
         for n, task in own.items()
     }
     number = max(own, key=lambda n: (won[n], opponents[n] == rival, opponents[n] == REST))
-    tally = f"Taking all two-way comparisons together, {answer} comes first and {rival} second."
+    tally = "The answer joins comparisons of two classes at a time."
     if len(own) > 1:
-        tally += f" Of the {len(own)} that it is part of, {answer} wins {sum(won.values())}."
+        tally += f" Of the {len(own)} that it is part of, {names[answer]} wins {sum(won.values())}."
     if any(opponents[n] == rival and not won[n] for n in own):
-        tally += f" It does not win against {rival} directly."
-    against = "the rest" if own[number].against_rest else f"{opponents[number]} alone"
-    return number, (tally, f"What follows is the choice between {answer} and {against}.")
+        tally += f" It does not win against {names[rival]} directly."
+    against = "the rest" if own[number].against_rest else f"{names[opponents[number]]} alone"
+    return number, (tally, f"What follows is the choice between {names[answer]} and {against}.")
 
 
-def _of_rule(
-    fitted: TaskModel, predictions: SubjectPredictions, subjects: np.ndarray, segment: str
-) -> list[Explanation]:
-    assert predictions.features is not None
-    rows, segments, classes = (
-        predictions.features[subjects],
-        predictions.segments,
-        fitted.task.classes,
+def _tally(
+    fitted: TaskModel,
+    predictions: SubjectPredictions,
+    contrast: Contrast,
+    segment: str,
+    names: dict[str, str],
+) -> tuple[str, ...]:
+    """How the segments were judged, and whether that is the answer."""
+    counts, classes = predictions.segments.counts, fitted.task.classes
+    start, count = counts[: contrast.subject].sum(), counts[contrast.subject]
+    votes = predictions.segments.votes[start : start + count]
+    if count == 1 and not fitted.decision.learns:
+        return ()
+    ballots = np.bincount(votes[votes != ABSTAINED], minlength=len(classes))
+    own, first = ballots[classes.index(contrast.answer)], classes[ballots.argmax()]
+    start_of = f"Of this person's {count:,} {segment}s," if count > 1 else f"Of 1 {segment},"
+    if own == ballots.max():
+        return (f"{start_of} the model judged {own:,} to be {names[contrast.answer]}.",)
+    tally = (
+        f"{start_of} the model judged {ballots.max():,} to be {names.get(first, 'another class')} "
+        f"and {own:,} to be {names[contrast.answer]}."
     )
-    if fitted.words and fitted.ranges:
-        reasons = explain(fitted.decision.rule, rows, fitted.words, fitted.ranges.typical)
-        said = [
-            told(*each, fitted.words, fitted.ranges) for each in zip(reasons, rows, strict=True)
-        ]
-    else:
-        _, words = fitted.decision.describe(segments, classes, segment)
-        said = [Explanation(each.sentences) for each in fitted.decision.rule.explain(rows, words)]
-    ballots = segments.total(segments.votes[:, None] == np.arange(len(classes))).astype(int)
-    found = []
-    for subject, rule in zip(subjects, said, strict=True):
-        votes, count = ballots[subject], segments.counts[subject]
-        first = votes.argmax()
-        tally = f"The model judged {votes[first]:,} of {count:,} {segment}s to be {classes[first]}."
-        if count == 1:
-            tally = f"The model judged this {segment} to be {classes[first]}."
-        if not votes.any():
-            found.append(Explanation((f"The model gave no answer for any {segment}.",)))
-        elif fitted.decision.learns:
-            overruled = votes[predictions.choices[subject]] < votes[first]
-            tally += " The decision rule overrules that, as follows." * bool(overruled)
-            found.append(Explanation((tally,)) + rule)
-        else:
-            found.append(rule if count > 1 else Explanation((tally,)))  # One vote is no share.
-    return found
+    if fitted.decision.learns and predictions.ruled(contrast.subject) == contrast.answer:
+        return (f"{tally} The decision rule overrules that, as follows.",)
+    return (f"{tally} The answer goes by probabilities, and not by this count.",)
 
 
-def _passes(predictions: SubjectPredictions, subjects: np.ndarray) -> list[Explanation]:
+def _passes(predictions: SubjectPredictions, contrasts: list[Contrast]) -> list[Explanation]:
     segments = predictions.segments
     if segments.passes is None:
-        return [Explanation()] * len(subjects)
+        return [Explanation()] * len(contrasts)
     own = np.split(segments.passes, segments.counts.cumsum()[:-1], axis=1)
-    means = (own[subject].mean(axis=1).T for subject in subjects)
+    means = (own[each.subject].mean(axis=1).T for each in contrasts)
     return [Explanation(passes=dict(zip(predictions.classes, each, strict=True))) for each in means]

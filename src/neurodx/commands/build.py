@@ -22,6 +22,7 @@ SHARED = (
     "prevalence",
     "check_input",
     "inner_folds",
+    "class_names",
 )
 
 

@@ -22,24 +22,30 @@ def main(config: dict[str, Any]) -> None:
     require_flag("pages", config["pages"])
     source, uri = existing(config["input"]), config["tracking"]["uri"]
     model = load(config["model"], tracking_uri=uri, trust=config["trust"] or ())
+    model.class_names = {**(model.class_names or {}), **(config["class_names"] or {})}
     cohort = model.read(source)
 
-    from neurodx.classifier.diagnosis import diagnose, table_of
+    from neurodx.classifier import shift
+    from neurodx.classifier.diagnosis import diagnose, of_recordings, table_of
+    from neurodx.reporting.subject.terms import assumption
 
     with output.claimed(output.chosen(config["output_dir"], "predict"), {}) as out:
-        answers = diagnose(model, cohort)
+        answers, unlike = diagnose(model, cohort), shift.sentence(model.shifts(cohort))
         table = table_of(model, answers)
+        recordings = None if cohort.recordings is None else of_recordings(model, cohort)
         with out.publishing(last=TABLE) as draft:
             write_csv(table, draft / TABLE)
+            if recordings is not None:
+                write_csv(recordings, draft / "recordings.csv")
             if config["pages"]:
                 from neurodx.reporting.subject import write_pages
 
-                write_pages(model, answers, cohort.notes, draft)
+                write_pages(model, cohort, answers, recordings, unlike, draft)
     if model.card_["simulated"]:
         print("SIMULATED: the model was trained on simulated data, and diagnoses no real person.")
-    for note in cohort.notes:
+    for note in filter(None, [*cohort.notes, unlike]):
         print(note, file=sys.stderr)
-    print(_shown(table), f"Table: {out.folder / TABLE}", sep="\n")
+    print(_shown(table), assumption(model), f"Table: {out.folder / TABLE}", sep="\n")
     if config["pages"]:
         print(f"Pages: {out.folder / 'index.html'}")
 
@@ -49,7 +55,9 @@ def _shown(table: pd.DataFrame) -> str:
     names, answers = (min(table[key].str.len().max(), 40) for key in ("subject", "prediction"))
     for row in table.head(SHOWN).itertuples():
         others = [name for name in row.set.split("|") if name not in ("", row.prediction)]
-        remark = f"not ruled out: {', '.join(others)}" if others else ""
+        remark = f"confidence {row.confidence}" + f"; not ruled out: {', '.join(others)}" * bool(
+            others
+        )
         remark = row.reason if row.prediction == UNDECIDED else remark
         line = f"{row.subject:<{names}}  {row.prediction:<{answers}}  {remark}".rstrip()
         lines.append("".join(each if each.isprintable() else " " for each in line))

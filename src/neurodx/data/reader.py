@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import MISSING, asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 
@@ -20,6 +20,8 @@ class Reader(ABC):
 
     Cleaning therefore looks at one subject at a time and learns nothing from the cohort.
     """
+
+    class_names: ClassVar[dict[str, str]] = {}  # in full, where this kind of data fixes them
 
     @abstractmethod
     def read(self, source: Path | pd.DataFrame) -> Cohort:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,12 @@ from neurodx.errors import UserError, listed, suggest
 @dataclass(frozen=True)
 class GaitReader(Reader):
     """Strides of controls and of people with ALS, Huntington's or Parkinson's disease."""
+
+    class_names: ClassVar[dict[str, str]] = {
+        "als": "ALS",
+        "hd": "Huntington's disease",
+        "pd": "Parkinson's disease",
+    }
 
     clean: bool = True
     elapsed_time: bool = False

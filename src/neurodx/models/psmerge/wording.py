@@ -119,8 +119,7 @@ class Wording:
         if best.sum() == 1:
             share = verdict.support[verdict.answer] / verdict.support.sum()
             if weighed and share < 1:
-                amount = "over 99%" if share > 0.99 else f"{share:.0%}"
-                return f"{weighed}{amount} of this evidence is for {answer}, so that is the answer."
+                return f"{weighed}this evidence favours {answer}, so that is the answer."
             return f"So the answer is {answer}."
         tied = _joined([name for name, tied in zip(self.classes, best, strict=True) if tied])
         tie = f"{weighed}that is a tie" if weighed else "That is a tie"

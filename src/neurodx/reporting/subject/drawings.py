@@ -1,5 +1,6 @@
 """The geometry of a subject's figures, in percent of their width and height."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,7 +13,7 @@ from neurodx.classifier.ranges import SHARES
 from neurodx.views.segments import Windows
 
 Drawing = dict[str, Any]
-MOST_CHANNELS, MOST_WAVEFORMS, MOST_POINTS = 4, 120, 600
+MOST_CHANNELS, MOST_NAMED, MOST_WAVEFORMS, MOST_POINTS = 4, 12, 120, 600
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,10 @@ def passes(means: dict[str, np.ndarray]) -> Drawing:
     leads = np.bincount(table.argmax(axis=0), minlength=len(table))
     spans = np.quantile(table, SHARES, axis=1).T
     rows = zip(means, spans, Axis(0, 1)(spans).tolist(), leads, strict=True)
-    return {"count": table.shape[1], "rows": list(rows)}
+    return {"count": table.shape[1], "rows": list(rows), "leader": list(means)[leads.argmax()]}
 
 
-def recording(model: SubjectClassifier, answer: Diagnosis) -> Drawing:
+def recording(model: SubjectClassifier, answer: Diagnosis, copied: Mapping[str, int]) -> Drawing:
     """Waveforms on top of each other, or else a few channels over time. One row is no series."""
     sure = answer.certainties
     marked = {}
@@ -63,8 +64,16 @@ def recording(model: SubjectClassifier, answer: Diagnosis) -> Drawing:
         return drawn | {"waveforms": _waveforms(model, answer, marked), "channels": []}
     if len(answer.recording) == 1:
         return drawn | {"waveforms": None, "channels": []}
-    channels = [_channel(model, answer, column) for column in _telling(model, answer)]
-    return drawn | {"waveforms": None, "channels": channels} | _strip(model, answer)
+    features = model.card_["features"]
+    measured = [name for name in features if copied.get(name, 0) <= answer.segments / 2]
+    named = [name for name in answer.explanation.channels(features) if name in measured]
+    shown = named or [name for name in _most_unusual(model, answer) if name in measured]
+    channels = [
+        _channel(model, answer, features.index(name)) | {"copied": copied.get(name, 0)}
+        for name in shown[: MOST_NAMED if named else MOST_CHANNELS]
+    ]
+    drawn |= {"waveforms": None, "channels": channels, "named": len(named)}
+    return drawn | _strip(model, answer)
 
 
 def _waveforms(model: SubjectClassifier, answer: Diagnosis, marked: dict[str, int]) -> Drawing:
@@ -80,14 +89,13 @@ def _waveforms(model: SubjectClassifier, answer: Diagnosis, marked: dict[str, in
     }
 
 
-def _telling(model: SubjectClassifier, answer: Diagnosis) -> list[int]:
-    """The channels that the reason names, and then those furthest from the training cohort."""
-    cited, spans = [each.name for each in answer.explanation.findings], model.ranges_.spans
-    measured = [name.partition(" of ")[2] for name in cited]  # as in "median of pulse"
-    named = np.isin(model.card_["features"], [*cited, *measured])
+def _most_unusual(model: SubjectClassifier, answer: Diagnosis) -> list[str]:
+    """The channels, those furthest from the training cohort first."""
+    spans = model.ranges_.spans
     width = np.fmax.reduce(spans[:, -1]) - np.fmin.reduce(spans[:, 0])
     apart = np.nan_to_num(np.abs(answer.recording - model.ranges_.typical)).mean(axis=0)
-    return sorted(np.lexsort([-apart / np.fmax(width, 1e-12), ~named])[:MOST_CHANNELS])
+    order = np.argsort(-apart / np.fmax(width, 1e-12), kind="stable")
+    return [model.card_["features"][column] for column in order]
 
 
 def _channel(model: SubjectClassifier, answer: Diagnosis, column: int) -> Drawing:
@@ -106,9 +114,10 @@ def _channel(model: SubjectClassifier, answer: Diagnosis, column: int) -> Drawin
 def _strip(model: SubjectClassifier, answer: Diagnosis) -> Drawing:
     """Where along the recording each judged segment lies, and runs of like votes."""
     votes, view, steps = answer.votes, model.view_, len(answer.recording)
-    if votes is None or model.segment_ == "subject":
-        return {"runs": [], "window": 1}
     step, length = (view.step, view.length) if isinstance(view, Windows) else (1, 1)
+    # Where other views put their segments, or a second recording starts, is not known here.
+    if votes is None or len(votes) != max(steps - length, 0) // step + 1:
+        return {"runs": [], "window": 1}
     edges = (np.arange(len(votes) + 1) - 0.5) * step + (min(length, steps) - 1) / 2
     edges = _along(edges, steps).clip(0, 100).round(2)
     starts = np.flatnonzero(np.diff(votes, prepend=-2))

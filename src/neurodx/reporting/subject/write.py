@@ -3,56 +3,61 @@
 import hashlib
 import re
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
+from typing import Any
 
-import numpy as np
+import pandas as pd
 
-from neurodx.classifier.confidence import HeldOutRecord
+from neurodx.classifier.confidence import LEVELS, HeldOutRecord
 from neurodx.classifier.diagnosis import Diagnosis
 from neurodx.classifier.estimator import SubjectClassifier
+from neurodx.classifier.explanation import probability
+from neurodx.data.cohort import Cohort
+from neurodx.explanation import figure
 from neurodx.reporting.pages import render
-from neurodx.reporting.subject import drawings
-from neurodx.reporting.subject.confidence import meaning
+from neurodx.reporting.subject import drawings, terms
 
 FOLDER = "subjects"
-ELSEWHERE = ("The index page lists what cleaning repaired or dropped in this batch.",)
 PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9]+([_-][a-z0-9]+)*")
 
 
 def write_pages(
-    model: SubjectClassifier, answers: Sequence[Diagnosis], notes: Sequence[str], folder: Path
+    model: SubjectClassifier,
+    cohort: Cohort,
+    diagnoses: Sequence[Diagnosis],
+    recordings: pd.DataFrame | None,
+    unlike: str,
+    folder: Path,
 ) -> None:
-    """`notes` say what reading repaired. They may name anyone, so only a lone subject gets them."""
-    classes = model.classes_
-    records = {name: HeldOutRecord.of(model.card_, name) for name in classes}
-    shared = {"card": model.card_, "simulated": model.card_["simulated"], "classes": classes}
+    """`recordings` has an answer for each; `unlike` says how the batch differs from training."""
+    shared = {
+        "model": model,
+        "card": model.card_,
+        "simulated": model.card_["simulated"],
+        "classes": model.classes_,
+        "names": model.full_names(),
+        "assumption": terms.assumption(model),
+        "probability": probability,
+        "today": date.today().isoformat(),
+        "unlike": unlike,
+    }
     (folder / FOLDER).mkdir()
     rows = []
-    for answer in sorted(answers, key=lambda each: each.probability):
-        record = records.get(answer.prediction)
-        row = {
-            "answer": answer,
-            "confidence": "No diagnosis"
-            if answer.probabilities is None
-            else f"{answer.confidence.level.capitalize()} confidence",
-            "file": f"{FOLDER}/{file_name(answer.subject)}",
-        }
+    for answer in sorted(diagnoses, key=_certainty):
+        file = f"{FOLDER}/{file_name(answer.subject)}"
+        own = [] if recordings is None else recordings[recordings["subject"] == answer.subject]
         page = render(
             "subject.html",
             **shared,
-            **row,
-            record=record,
-            notes=notes if len(answers) == 1 else ELSEWHERE[: len(notes)],
-            segment=model.segment_,
-            calibrated=bool(np.any(model.calibration_.cutoffs)),
-            meaning=meaning(model),
-            findings=[drawings.finding(each) for each in answer.explanation.findings],
-            recording=drawings.recording(model, answer),
-            passes=answer.explanation.passes and drawings.passes(answer.explanation.passes),
+            **_about(model, cohort, answer),
+            recordings=own.to_dict("records")
+            if isinstance(own, pd.DataFrame) and len(own) > 1
+            else [],
         )
-        (folder / str(row["file"])).write_text(page, encoding="utf-8")
-        rows.append(row)
-    index = render("index.html", **shared, rows=rows, notes=notes)
+        (folder / file).write_text(page, encoding="utf-8")
+        rows.append({"answer": answer, "file": file, "repaired": answer.subject in cohort.repairs})
+    index = render("index.html", **shared, rows=rows, notes=cohort.notes)
     (folder / "index.html").write_text(index, encoding="utf-8")
 
 
@@ -63,3 +68,24 @@ def file_name(subject: str) -> str:
     readable = "-".join(re.findall("[a-z0-9]+", subject.lower()))[:60] or "subject"
     digest = hashlib.sha256(subject.encode(errors="replace")).hexdigest()[:12]
     return f"{readable}--{digest}.html"
+
+
+def _certainty(answer: Diagnosis) -> tuple[bool, int, float]:
+    decided = answer.probabilities is not None
+    return decided, LEVELS.index(answer.confidence.level), answer.probability
+
+
+def _about(model: SubjectClassifier, cohort: Cohort, answer: Diagnosis) -> dict[str, Any]:
+    repairs, explanation = cohort.repairs.get(answer.subject), answer.explanation
+    facts = cohort.covariates.reindex([answer.subject]).iloc[0].dropna()
+    return {
+        "answer": answer,
+        "covariates": {k: v if isinstance(v, str) else figure(float(v)) for k, v in facts.items()},
+        "repairs": repairs.sentences if repairs else (),
+        "record": HeldOutRecord.of(model.card_, answer.prediction),
+        "segment": model.segment_,
+        "terms": terms.explained(explanation.sentences),
+        "findings": [drawings.finding(each) for each in explanation.findings],
+        "recording": drawings.recording(model, answer, repairs.copied if repairs else {}),
+        "passes": explanation.passes and drawings.passes(explanation.passes),
+    }
