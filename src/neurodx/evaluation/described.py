@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.data.cohort import Cohort
-from neurodx.views.clusters import subject_means
+from neurodx.views.clusters import readable_size, subject_means
 
 
 def method_described(
@@ -22,6 +22,8 @@ def method_described(
         "view": _part(method.view),
         "model": _part(method.model),
         "decision": decision,
+        "scheme": _part(method.scheme)["settings"],
+        "check_input": classifier.check_input,
         "calibrated": classifier.calibrate,
         "mc_dropout": classifier.mc_dropout,
         "assumed_shares": assumed,
@@ -43,7 +45,8 @@ def answers_described(fitted: SubjectClassifier) -> dict[str, Any]:
 
 def features_described(seen: Cohort) -> pd.DataFrame:
     """A row for each subject, with what the view measured: the mean, where it has windows."""
-    table = pd.DataFrame(subject_means(seen), columns=list(seen.features))
+    size = readable_size(seen)
+    table = pd.DataFrame(subject_means(seen)[:, :size], columns=list(seen.features[:size]))
     who = pd.DataFrame({"subject": seen.subjects, "label": seen.labels})
     return pd.concat([who, table], axis=1)
 

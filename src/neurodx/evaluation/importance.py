@@ -33,7 +33,7 @@ def importance_in_fold(
     swapped = swaps.probabilities(train.values[rows], clusters == numbers[:, None])
     own = np.arange(len(test)), pd.Index(test.classes).get_indexer(test.labels)
     falls = np.array([swaps.unchanged[own] - each[own] for each in swapped])
-    names = [cluster_name(train.features, clusters == each, train.waveform) for each in numbers]
+    names = [cluster_name(train, clusters == each) for each in numbers]
     return {
         "measures": np.repeat(np.array(names, dtype=object), len(test)),
         "count": np.repeat(np.bincount(clusters), len(test)),

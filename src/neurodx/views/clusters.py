@@ -23,28 +23,43 @@ def subject_means(seen: Cohort) -> np.ndarray:
     return np.divide(totals, counts, out=np.full(totals.shape, np.nan), where=counts > 0)
 
 
+def readable_size(seen: Cohort) -> int:
+    """How many features, from the first, are shown and cited. Further views add only detail."""
+    return seen.blocks[0].size if seen.blocks else len(seen.features)
+
+
 def clusters_of(seen: Cohort) -> np.ndarray:
     """A number from 0 for each feature. No label plays a part. A waveform is cut into pieces."""
-    size = len(seen.features)
-    if seen.waveform or size == 1:
+    size = readable_size(seen)
+    if seen.waveform:
         return np.arange(size) * min(WAVEFORM_PIECES, size) // size
-    ranks = rankdata(np.nan_to_num(subject_means(seen)), axis=0)
+    clusters = _by_correlation(subject_means(seen)[:, :size])
+    return np.append(clusters, np.full(len(seen.features) - size, clusters.max() + 1))
+
+
+def cluster_name(seen: Cohort, members: np.ndarray) -> str:
+    if not members[: readable_size(seen)].any():
+        unnamed = not all(block.readable for block in seen.blocks)
+        return "fine patterns that have no name" if unnamed else "the single rows"
+    names = [name for name, inside in zip(seen.features, members, strict=True) if inside]
+    if seen.waveform and len(names) > 1:
+        return f"{names[0]} to {names[-1]}"
+    return "; ".join(names[:3]) + (f"; and {len(names) - 3} more" if len(names) > 3 else "")
+
+
+def _by_correlation(values: np.ndarray) -> np.ndarray:
+    ranks = rankdata(np.nan_to_num(values), axis=0)
     ranks -= ranks.mean(axis=0)
-    ranks /= np.maximum(np.linalg.norm(ranks, axis=0), 1e-12)
-    linked = np.unique(np.linspace(0, size - 1, MOST_LINKED).astype(int))
+    lengths = np.linalg.norm(ranks, axis=0)
+    if len(varying := np.flatnonzero(lengths)) < 2:
+        return np.zeros(len(lengths), dtype=int)
+    ranks /= np.maximum(lengths, 1e-12)
+    linked = np.unique(varying[np.linspace(0, len(varying) - 1, MOST_LINKED).astype(int)])
     correlations = np.abs(ranks.T @ ranks[:, linked])
     distances = squareform(1 - correlations[linked], checks=False).clip(0)
-    tree = linkage(distances, "average")
-    numbers = fcluster(tree, 1 - CORRELATED, "distance")
-    if numbers.max() > MOST_CLUSTERS:
-        numbers = fcluster(tree, MOST_CLUSTERS, "maxclust")
+    numbers = fcluster(linkage(distances, "average"), 1 - CORRELATED, "distance")
+    if numbers.max() > MOST_CLUSTERS:  # Ward's rule keeps one cluster from swallowing the rest.
+        numbers = fcluster(linkage(np.sqrt(distances), "ward"), MOST_CLUSTERS, "maxclust")
     clusters = numbers[correlations.argmax(axis=1)]
     clusters[linked] = numbers
     return clusters - 1
-
-
-def cluster_name(features: Sequence[str], members: np.ndarray, waveform: bool) -> str:
-    names = [name for name, inside in zip(features, members, strict=True) if inside]
-    if waveform and len(names) > 1:
-        return f"{names[0]} to {names[-1]}"
-    return "; ".join(names[:3]) + (f"; and {len(names) - 3} more" if len(names) > 3 else "")
