@@ -54,7 +54,8 @@ def test_every_statement_agrees(finished, as_rows, tmp_path, kind):
         bars = [each.get_text() for each in page.select("#probabilities .number")]
         assert bars == [shown(row[f"p_{name}"]) for name in names]
         for name, full in names.items():  # One figure for a class, wherever it is given.
-            said = rf"(?:probability of|that of|next comes) {re.escape(full)}(?: \(\w+\))?(?: is|, with) ((?:\w+ )?\d+%)"
+            named = rf"(?:probability of|that of|next comes) {re.escape(full)}(?: \(\w+\))?"
+            said = named + r"(?: is|, with) ((?:\w+ )?\d+%)"
             assert set(re.findall(said, f"{card} {why}")) <= {shown(row[f"p_{name}"])}
         rivals = set(row["set"].split("|")) - {row["prediction"], ""}
         assert row["prediction"] in row["set"].split("|") or not model.coverage or not row["set"]

@@ -1,7 +1,5 @@
 """Measures that go together, so that they can be weighed and named together."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
