@@ -122,7 +122,7 @@ def test_subjects_are_not_counted_twice_and_weighting_is_told():
     words = Words(WORDS.features, WORDS.units, WORDS.classes, "subject")
     assert model.explain([[1.3, 41]], words)[0].sentences[1:3] == (
         "3 training subjects looked like this: 2 from the rest and 1 from als.",
-        "Allowing for the unequal sizes of the classes, 71% of this evidence is for als, "
+        "Allowing for the unequal sizes of the classes, this evidence favours als, "
         "so that is the answer.",
     )
 

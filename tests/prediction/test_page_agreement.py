@@ -50,7 +50,7 @@ def test_every_statement_agrees(finished, as_rows, tmp_path, kind):
         decided += 1
         assert text_of(page, ".answer") == names[row["prediction"]]
         assert f"{row['confidence']}" in card.lower() and ", because " in card
-        assert row["reason"].endswith(why)
+        assert why in row["reason"]
         bars = [each.get_text() for each in page.select("#probabilities .number")]
         assert bars == [shown(row[f"p_{name}"]) for name in names]
         for name, full in names.items():  # One figure for a class, wherever it is given.

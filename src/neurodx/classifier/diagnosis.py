@@ -43,6 +43,12 @@ class Diagnosis:
     certainties: np.ndarray | None = None  # its highest probability
     probability: float = 0.0  # of the answer
     confidence: Confidence = NO_ANSWER
+    doubted: bool = False  # something is amiss with a measure behind the answer
+
+    @property
+    def reason(self) -> str:
+        caution = [f"Confidence is low, because {self.confidence.because}."] * self.doubted
+        return " ".join([*self.explanation.sentences, *caution])
 
 
 def diagnose(classifier: "SubjectClassifier", cohort: Cohort) -> list[Diagnosis]:
@@ -99,10 +105,7 @@ def _with_confidence(
     rivals = [names[name] for name in diagnosis.possible if name != diagnosis.prediction]
     record = HeldOutRecord.of(classifier.card_, diagnosis.prediction)
     confidence = Confidence.of(diagnosis.probability, rivals, doubts, record)
-    if doubts:
-        caution = Explanation((f"Confidence is low, because {confidence.because}.",))
-        diagnosis = replace(diagnosis, explanation=diagnosis.explanation + caution)
-    return replace(diagnosis, confidence=confidence)
+    return replace(diagnosis, confidence=confidence, doubted=bool(doubts))
 
 
 def table_of(classifier: "SubjectClassifier", diagnoses: Sequence[Diagnosis]) -> pd.DataFrame:
@@ -119,7 +122,7 @@ def table_of(classifier: "SubjectClassifier", diagnoses: Sequence[Diagnosis]) ->
             "set": ["|".join(each.possible) for each in diagnoses],
             "segments": [each.segments for each in diagnoses],
             "simulated": classifier.card_["simulated"],
-            "reason": [" ".join(each.explanation.sentences) for each in diagnoses],
+            "reason": [each.reason for each in diagnoses],
             "confidence": [each.confidence.level for each in diagnoses],
         }
     )

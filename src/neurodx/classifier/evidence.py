@@ -38,7 +38,7 @@ def of_rule(
     classes = [names.get(name, name) for name in fitted.task.classes]
     _, words = fitted.decision.describe(segments, classes, seen.segment)
     rows = predictions.features[[each.subject for each in contrasts]]
-    reasons = _reasons(rule, rows, words, fitted, fitted.ranges, contrasts, seen.classes, names)
+    reasons = _reasons(rule, rows, words, fitted, fitted.ranges, contrasts, names)
     ballots = segments.total(segments.votes[:, None] == np.arange(len(classes)))
     for contrast, row, reason in zip(contrasts, rows, reasons, strict=True):
         if predictions.ruled(contrast.subject) != contrast.answer:
@@ -71,7 +71,7 @@ def of_model(
     rows = np.where(np.isnan(medians), fitted.model.medians, medians)
     classes = tuple(names.get(name, name) for name in fitted.task.classes)
     words = Words(seen.features, seen.units, classes, seen.segment)
-    reasons = _reasons(model, rows, words, fitted, ranges, contrasts, seen.classes, names)
+    reasons = _reasons(model, rows, words, fitted, ranges, contrasts, names)
     filled = np.split(fitted.model.inputs(people), people.starts[1:])
     for at, (contrast, reason) in enumerate(zip(contrasts, reasons, strict=True)):
         found = Explanation(reason.sentences, _findings(reason, medians[at], words, ranges))
@@ -99,12 +99,12 @@ def _reasons(
     fitted: TaskModel,
     ranges: ReferenceRanges,
     contrasts: Sequence[Contrast],
-    classes: tuple[str, ...],
     names: dict[str, str],
 ) -> list[Reason]:
     """The model's own, or the values that would most weaken the answer were they the rival's."""
     if isinstance(model, Explainer):
         return model.explain(rows, words)
+    classes = list(names)
     answers, rivals = (
         np.array([classes.index(name) for name in each])
         for each in ([c.answer for c in contrasts], [c.rival for c in contrasts])
@@ -177,6 +177,9 @@ def _without(found: Explanation, measures: set[str], note: str) -> Explanation:
     if not measures:
         return found
     known = [each.name for each in found.findings]
-    sentences = [s for s in found.sentences if measures.isdisjoint(named_in(s.rstrip("."), known))]
+    sentences = dict.fromkeys(
+        each if measures.isdisjoint(named_in(each.rstrip("."), known)) else note
+        for each in found.sentences
+    )
     findings = tuple(each for each in found.findings if each.name not in measures)
-    return Explanation((*sentences, note), findings)
+    return Explanation(tuple(sentences | {note: None}), findings)
