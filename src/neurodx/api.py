@@ -87,9 +87,10 @@ def load(
 
 
 def predict(
-    model: Path | str,
-    input: pd.DataFrame | Path | str,
+    model: "SubjectClassifier | Path | str",
+    input: Cohort | pd.DataFrame | Path | str,
     *,
+    output_dir: Path | str | None = None,
     tracking_uri: str | None = STORE,
     trust: Collection[str] = (),
 ) -> pd.DataFrame:
@@ -98,13 +99,25 @@ def predict(
     Parameters
     ----------
     model, tracking_uri, trust
-        As for `neurodx.load`.
-    input : DataFrame or path
+        As for `neurodx.load`. The model may also be a fitted classifier.
+    input : DataFrame, path or Cohort
         New people, in any form that training takes. Labels are not needed.
+    output_dir : path, optional
+        A new folder for all that `neurodx predict` writes: the table, and each person's page.
 
     Examples
     --------
     >>> neurodx.predict("outputs/mine", "new_people.csv")  # doctest: +SKIP
     """
-    people = input if isinstance(input, pd.DataFrame) else existing(input)
-    return load(model, tracking_uri=tracking_uri, trust=trust).predict(people)
+    people = existing(input) if isinstance(input, Path | str) else input
+    if isinstance(model, Path | str):
+        model = load(model, tracking_uri=tracking_uri, trust=trust)
+    if output_dir is None:
+        return model.predict(people)
+
+    from neurodx.execution.output import claimed
+    from neurodx.reporting.subject.folder import publish
+
+    cohort = model.read(people)
+    with claimed(Path(output_dir).expanduser(), {}) as out:
+        return publish(model, cohort, model.warned(cohort), out)

@@ -108,3 +108,14 @@ def test_each_recording_gets_an_answer_and_classes_their_names(tmp_path):
     assert text_of(second, ".answer") == "<b>Slow</b>"
     assert "age 50" in text_of(first, "p") and "Each recording" in text_of(first, "h3")
     assert first.select_one("a")["href"] == "../index.html"
+
+
+def test_a_notebook_writes_what_the_command_does(finished, as_rows, tmp_path):
+    run, rows = finished("gait_psmerge"), as_rows(simulate_walks(8, 9))
+    list(written(run, rows, tmp_path))
+    table = neurodx.predict(neurodx.load(run), rows, output_dir=tmp_path / "own")
+    pd.testing.assert_frame_equal(table, neurodx.predict(run, rows))
+    files = [each.relative_to(tmp_path / "out") for each in (tmp_path / "out").rglob("*.*")]
+    assert len(files) == 10
+    for file in files:
+        assert (tmp_path / "own" / file).read_text() == (tmp_path / "out" / file).read_text()

@@ -24,7 +24,7 @@ def card_of(training: Cohort, reader: Reader) -> dict[str, Any]:
             "name": training.name,
             "segment": training.segment,
             "subjects": {c: int(np.sum(training.labels == c)) for c in training.classes},
-            "segments": int(training.counts.sum()),
+            "segments": int(training.whole_counts.sum()),
         },
         **{name: version(name) for name in ("neurodx", "scikit-learn")},
     }

@@ -159,8 +159,7 @@ class SubjectClassifier(BaseEstimator):
         if by not in ("subject", "recording"):
             raise UserError(f"by={by!r}: give 'subject' or 'recording'.")
         cohort = self.read(people)
-        if unlike := shift.sentence(self.shifts(cohort)):
-            warn(unlike, stacklevel=2)
+        self.warned(cohort)
         if by == "recording":
             return diagnosis.of_recordings(self, cohort)
         return diagnosis.table_of(self, diagnosis.diagnose(self, cohort))
@@ -197,6 +196,12 @@ class SubjectClassifier(BaseEstimator):
             return pd.DataFrame({"shifted": np.zeros(0, dtype=bool)})
         sizes = self.card_["cohort"]["subjects"]
         return shift.shifts(self.subject_ranges_, sizes, Profile.of(cohort), by_class)
+
+    def warned(self, cohort: Cohort) -> str:
+        """Warn if these people are, as a whole, unlike the training cohort, and say how."""
+        if unlike := shift.sentence(self.shifts(cohort)):
+            warn(unlike, stacklevel=3)
+        return unlike
 
     def objections(self, people: Profile) -> list[str]:
         """For each subject, why it gets no diagnosis; "" where nothing speaks against one."""

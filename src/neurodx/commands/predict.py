@@ -10,9 +10,7 @@ from neurodx.data.reader import existing
 from neurodx.errors import UserError, require_flag
 from neurodx.execution import output
 from neurodx.explanation import UNDECIDED
-from neurodx.spreadsheet import write_csv
 
-TABLE = "subjects.csv"
 SHOWN = 20  # subjects, on the console
 
 
@@ -26,21 +24,12 @@ def main(config: dict[str, Any]) -> None:
     cohort = model.read(source)
 
     from neurodx.classifier import shift
-    from neurodx.classifier.diagnosis import diagnose, of_recordings, table_of
+    from neurodx.reporting.subject.folder import TABLE, publish
     from neurodx.reporting.subject.terms import assumption
 
+    unlike = shift.sentence(model.shifts(cohort))
     with output.claimed(output.chosen(config["output_dir"], "predict"), {}) as out:
-        answers, unlike = diagnose(model, cohort), shift.sentence(model.shifts(cohort))
-        table = table_of(model, answers)
-        recordings = None if cohort.recordings is None else of_recordings(model, cohort)
-        with out.publishing(last=TABLE) as draft:
-            write_csv(table, draft / TABLE)
-            if recordings is not None:
-                write_csv(recordings, draft / "recordings.csv")
-            if config["pages"]:
-                from neurodx.reporting.subject import write_pages
-
-                write_pages(model, cohort, answers, recordings, unlike, draft)
+        table = publish(model, cohort, unlike, out, config["pages"])
     if model.card_["simulated"]:
         print("SIMULATED: the model was trained on simulated data, and diagnoses no real person.")
     for note in filter(None, [*cohort.notes, unlike]):
