@@ -41,15 +41,17 @@ def in_full(run: Reading, task: str) -> TextTable:
 
 
 def by_task(run: Reading, metrics: tuple[str, ...] = (), most: int = 40) -> TextTable:
-    """The primary method on each task, beside the check that it has most to fear from."""
-    header = ["Task", "Balanced accuracy", *map(metric_name, metrics), "Verdict", "Strongest check"]
+    """The primary method on each task, beside the check that its verdict rests on most."""
+    header = ["Task", "Balanced accuracy", *map(metric_name, metrics), "Verdict", "Chief check"]
     table = TextTable(header, words=len(header))
     for task in run.tasks:
         scores, check = run.estimates(task, run.primary), ""
-        if checks := of_task(run, task):
+        outcome, checks = run.verdict(task).get("outcome", ""), of_task(run, task)
+        if outcome == "confounded":  # One telling measurement is no confounder.
+            checks = [each for each in checks if each["kind"] != "column"]
+        if checks:
             check = f"{shortened(checks[0]['shortcut'], most)}, {percent(checks[0]['value'], 0)}"
-        verdict = OUTCOMES.get(run.verdict(task).get("outcome", ""), "")
         cells = [scores.get(metric, Score()).text(metric, 0) for metric in metrics]
         own = scores["balanced_accuracy"].share()
-        table.rows.append([task_name(task), own, *cells, verdict, check])
+        table.rows.append([task_name(task), own, *cells, OUTCOMES.get(outcome, ""), check])
     return table.without_empty_columns()
