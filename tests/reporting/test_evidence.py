@@ -86,7 +86,7 @@ def test_the_methods_paragraph_follows_the_run(clinical, finished):
     for words in "90 subjects", "leaving out one group at a time", "3 times", "positive class":
         assert words in sites
         assert words not in eyes
-    for words in "25 simulated subjects", "20% of the subjects, held out":
+    for words in "25 simulated subjects", "20% of the subjects, held out", "to each waveform":
         assert words in eyes
         assert words not in sites
 

@@ -1,13 +1,17 @@
 """Reports of runs with no config: a threshold, a learning curve, and outside validations."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
 import neurodx
+from neurodx.evaluation.described import method_described
 from neurodx.reporting.console import summary
 from neurodx.reporting.methods import paragraph
+from neurodx.reporting.parts_in_words import method_in_words
 from tests.reporting.pages import Page
 
 
@@ -80,3 +84,9 @@ def test_an_outside_cohort_of_patients_alone_claims_no_balanced_accuracy(own, tm
     assert f"all pd, {outside.summary['primary_method']} is right for {right:.1%}" in page.text
     assert "30 subjects (pd)" in page.text
     assert "Specificity" not in [row[0] for row in page.rows]
+
+
+def test_the_default_methods_parts_are_put_in_words():
+    words = method_in_words(method_described(neurodx.SubjectClassifier(), None))
+    assert "kernel ridge" in words
+    assert not re.search(r"[a-z][A-Z]", words)  # a class's name

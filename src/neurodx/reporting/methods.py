@@ -46,9 +46,10 @@ def _cohort(summary: Summary) -> Iterator[str]:
 
 def _methods(summary: Summary) -> Iterator[str]:
     primary, described = summary["primary_method"], summary.get("methods_described", {})
+    waveform = summary["data"]["waveform"]
     for name in sorted(summary["methods"], key=lambda name: name != primary):
         role = "The primary method" if name == primary else "A comparison method"
-        how = method_in_words(described[name]) if name in described else None
+        how = method_in_words(described[name], waveform) if name in described else None
         yield f"{role}, {name}, {how}." if how else f"{role} was {name}."
     own = described.get(primary, {})
     if pairs := set(summary["scores"]) - {MULTICLASS, BINARY_MEAN}:

@@ -9,13 +9,12 @@ Described = dict[str, Any]  # a part's `name` and `settings`
 
 WORDS = {
     "Rows": "each row as it was read",
-    "Windows": "windows or waveforms of the signal",
+    "Windows": "windows of the signal",
     "Frames": "measures of overlapping frames of the signal at several time scales",
     "GaitWindows": "windows of strides",
     "Description": "a statistical description of the recordings",
     "WindowDescription": "a statistical description of windows of one length",
     "WindowDetail": "those windows' single rows or, of a series, quantiles of MiniRocket's filters",
-    "SideBySide": "several views",
     "DescribedWindows": "a statistical description of each window",
     "GaitDescription": "measures of gait timing and its variability",
     "EnsembleClassifier": "an ensemble of kernel ridge classifiers and extremely randomised trees",
@@ -29,12 +28,22 @@ WORDS = {
     "Forest": "a random forest",
 }
 HIGHEST = {"means": "the highest mean probability", "votes": "a majority vote"}
-INCIDENTAL = {"random_state", "n_jobs", "verbose", "accelerator", "warm_start", "copy_X"}
+INCIDENTAL = {
+    "random_state",
+    "n_jobs",
+    "verbose",
+    "progress",
+    "accelerator",
+    "warm_start",
+    "copy_X",
+}
 
 
-def method_in_words(method: dict[str, Any]) -> str:
-    """What follows the method's name in a sentence."""
-    steps = f"applied {_part(method['model'])} to {_part(method['view'])}"
+def method_in_words(method: dict[str, Any], waveform: bool = False) -> str:
+    """What follows the method's name in a sentence. Waveforms are never cut into windows."""
+    whole = waveform and method["view"]["name"] == "Windows"
+    seen = "each waveform" if whole else _part(method["view"])
+    steps = f"applied {_part(method['model'])} to {seen}"
     if method["mc_dropout"] and method["model"]["name"] == "MCDropoutClassifier":
         steps += ", with Monte Carlo dropout at test time"
     calibrated = ", with probabilities calibrated on training subjects"
@@ -56,6 +65,8 @@ def _value(value: Any) -> str:
 
 
 def _part(part: Described) -> str:
+    if part["name"] == "SideBySide":
+        return " together with ".join(map(_part, part["settings"]["views"]))
     settings = [
         f"{key} = {_value(value)}"
         for key, value in part["settings"].items()

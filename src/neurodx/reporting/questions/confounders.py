@@ -30,11 +30,15 @@ def covariates(run: Reading) -> Iterator[Block]:
             "To adjust, the test subjects are weighted so that the classes agree in the covariate. "
             "“Adds” is the score of covariates and method together, less that of the covariates."
         )
-    together = [row for task in others for row in run.records("adjusted", task=task)[:1]]
-    if together:
-        cells = [[row["task"], *_adjusted(row)] for row in together]
-        title = f"Each two-class task, adjusted for {together[0]['covariate']}"
-        yield Details([TextTable(["Task", *ADJUSTED], cells)], title)
+    table = TextTable(["Adjusted for", *ADJUSTED])
+    for task in others:
+        if rows := run.records("adjusted", task=task):
+            table.rows += [
+                [task_name(task)],
+                *([row["covariate"], *_adjusted(row)] for row in rows),
+            ]
+    if table.rows:
+        yield Details([table], "The same for each two-class task")
     if len(levels := run.rows("subgroups", task=first)):
         table = _by_part(levels, "level", headings="covariate")
         yield Details([table], "Scores in each subgroup", open=len(table.rows) <= MOST_OPEN_ROWS)
