@@ -26,8 +26,8 @@ def test_the_verdict_and_each_classs_coverage_are_in_the_page_and_the_console(cl
     for text in map(one_line, (Page(clinical).text, summary(results))):
         assert text.count(results.summary["verdict"]) == 1
         assert results.summary["adjustments"]["multiclass"] in text
-        assert f"pd {scores['coverage_pd']:.0%}" in text
-        assert f"control {scores['coverage_control']:.0%}" in text
+        assert f"{scores['coverage_pd']:.0%} of pd" in text
+        assert f"{scores['coverage_control']:.0%} of control" in text
         assert "Probabilities assume that the classes are equally common" in text
     assert max(map(len, summary(results).splitlines())) <= 100
 

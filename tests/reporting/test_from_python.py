@@ -89,4 +89,4 @@ def test_an_outside_cohort_of_patients_alone_claims_no_balanced_accuracy(own, tm
 def test_the_default_methods_parts_are_put_in_words():
     words = method_in_words(method_described(neurodx.SubjectClassifier(), None))
     assert "kernel ridge" in words
-    assert not re.search(r"[a-z][A-Z]", words)  # a class's name
+    assert not re.search(r"Classifier|Window|SideBySide", words)

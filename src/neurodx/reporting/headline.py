@@ -153,7 +153,7 @@ def _of_sites(rows: pd.DataFrame) -> str:
 def _of_sets(run: Reading, scores: dict[str, Score]) -> str:
     each = {c: scores[f"coverage_{c}"].value for c in run.classes if f"coverage_{c}" in scores}
     lowest = sorted(each, key=each.__getitem__)
-    shares = listed((f"{shortened(name)} {percent(each[name], 0)}" for name in lowest), most=5)
+    shares = listed((f"{percent(each[name], 0)} of {shortened(name)}" for name in lowest), most=5)
     return (
         f"Prediction sets meant to hold the true class {percent(run.summary['coverage'], 0)} of "
         f"the time did so for {percent(scores['coverage'].value, 0)}{f' ({shares})' * bool(each)}, "

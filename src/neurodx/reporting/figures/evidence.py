@@ -9,8 +9,13 @@ from neurodx.reporting.figures.chart import BAND, Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, colour
 from neurodx.reporting.reading import Reading, shortened
 
+FEWEST_BARS = 4
+
 
 def importance(run: Reading, rows: pd.DataFrame) -> Picture:
+    """The rows come sorted. A bar too short to see is left to the table."""
+    visible = (rows["importance"] > rows["importance"].max() / 50).sum()
+    rows = rows[: max(visible, FEWEST_BARS)]
     chart = Chart(run, "Importance of the measures", height=0.8 + 0.34 * len(rows), width=8)
     (axes,) = chart.axes("fall in the probability of the true class, in points", left=4.4)
     places, fall = range(len(rows)), 100 * rows["importance"]
