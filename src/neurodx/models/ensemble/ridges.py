@@ -41,7 +41,7 @@ class Ridges:
             else:
                 weighted, norm = kernel.T * weights, kernel[:MOST_CENTRES]
                 system, known = weighted @ kernel, weighted @ targets
-                norm = norm + 1e-6 * np.eye(MOST_CENTRES)
+                norm = norm + 1e-8 * len(X) * np.eye(MOST_CENTRES)
             # Cholesky's method, called directly: SciPy's checks take longer than a small system.
             solutions.append([dposv((system + each * norm).T, known)[1] for each in PENALTIES])
         return replace(ridges, coefficients=np.array(solutions))
