@@ -136,7 +136,9 @@ def spirals(data):
     names, drawings = ["x", "y", "z", "pressure", "grip angle", "time", "recording"], []
     for path in sorted(data.glob("cohorts/spirals/*/*.txt")):
         pen = pd.read_csv(path, sep=";", names=names).drop(columns="time")
-        drawings.append(pen[pen["recording"] < 2].assign(subject=path.stem, label=path.parent.name))
+        tests = [0] if path.stem == "H_P000-0025" else [0, 1]  # its second is H_P000-0024's
+        pen = pen[pen["recording"].isin(tests)]
+        drawings.append(pen.assign(subject=path.stem, label=path.parent.name))
     return pd.concat(drawings, ignore_index=True)
 
 
