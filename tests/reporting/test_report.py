@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import confusion_matrix
+from sklearn.metrics import auc, confusion_matrix, roc_auc_score
 
 from neurodx.evaluation.results import Results
 from neurodx.reporting import scores
@@ -203,3 +203,13 @@ def test_repeats_get_their_own_pictures_and_the_permutation_test_is_told(awkward
     files = sorted(file.relative_to(awkward).as_posix() for file in awkward.glob("figures/*/*"))
     assert files == [f"figures/repeat{n}/tree.{kind}" for n in (0, 1) for kind in ("png", "svg")]
     assert "labels shuffled between subjects 2 times" in Page(awkward).text
+
+
+def test_roc_averages_agree_with_scikit_learn(finished):
+    run = Reading.read(finished("gait_psmerge"))
+    curves = trust.averages(run.answers, run.rows("roc", task="multiclass"))
+    truth = pd.get_dummies(run.answers["label"])[run.classes]
+    probabilities = run.answers[[f"p_{name}" for name in run.classes]]
+    for average in "micro", "macro":
+        expected = roc_auc_score(truth, probabilities, average=average)
+        assert auc(*curves[f"{average} average"]) == pytest.approx(expected, abs=0.01)

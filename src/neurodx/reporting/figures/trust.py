@@ -3,22 +3,30 @@
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
+from sklearn.metrics import auc, roc_curve
 
+from neurodx.evaluation.metrics import probabilities_of
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.figures.chart import BAND, Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, RULE, colour, percent
 from neurodx.reporting.reading import Reading, shortened
 
 Curve = tuple[np.ndarray, np.ndarray]
+AVERAGES = {"micro average": INK, "macro average": "#9aa3af"}
 
 
 def roc(run: Reading, rows: pd.DataFrame) -> Picture:
     """One curve with its band for two classes, and else each class against the others."""
     curves = dict(list(rows.groupby("label", sort=False)))
     area = run.estimates(run.tasks[0], run.primary).get("auc", Score()).text("auc")
-    chart = Chart(run, f"ROC curve of {_classes(curves)}", _legend(run, curves))
+    # The SCA2 paper draws two averages beside the classes' curves.
+    means = averages(run.answers, rows) if len(curves) > 1 and run.summary.get("published") else {}
+    inks = {f"{name}: {auc(*means[name]):.2f}": AVERAGES[name] for name in means}
+    chart = Chart(run, f"ROC curve of {_classes(curves)}", _legend(run, curves) | inks)
     axes = chart.square("1 − specificity", "sensitivity")
     axes.plot([0, 1], [0, 1], color=RULE, linewidth=1)
+    for name, mean in means.items():
+        axes.plot(*mean, "--", color=AVERAGES[name])
     for label, curve in curves.items():
         axes.plot([0, *curve["fpr"]], [0, *curve["tpr"]], color=_ink(run, curves, label))
     axes.text(1, 0.02, f"{'mean ' * (len(curves) > 1)}area {area}" * bool(area), ha="right")
@@ -31,6 +39,17 @@ def roc(run: Reading, rows: pd.DataFrame) -> Picture:
         axes.plot(1 - scores["specificity"].value, scores["sensitivity"].value, "o", color=INK)
         caption += " The dot is where its answers lie."
     return chart.picture("roc", caption)
+
+
+def averages(answers: pd.DataFrame, curves: pd.DataFrame) -> dict[str, Curve]:
+    """Micro pools all pairs of an answer and a class; macro is the mean of the classes' curves."""
+    classes, probabilities = probabilities_of(answers)
+    truth = answers["label"].to_numpy()[:, None] == np.array(classes, dtype=object)
+    macro = curves.groupby("fpr")["tpr"].mean()
+    return {
+        "micro average": roc_curve(truth.ravel(), np.nan_to_num(probabilities).ravel())[:2],
+        "macro average": (np.append(0, macro.index), np.append(0, macro)),
+    }
 
 
 def calibration(run: Reading, rows: pd.DataFrame) -> Picture:
