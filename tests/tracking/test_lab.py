@@ -4,9 +4,11 @@ import base64
 import json
 import os
 import pickle
+import shutil
 import subprocess
 from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from threading import Thread
 from urllib.request import urlopen
 
@@ -87,7 +89,7 @@ def test_the_cohort_travels_once(dask_cluster, monkeypatch):
         return submit(client, function, packed, *others, **options)
 
     monkeypatch.setattr(Client, "submit", measured)
-    answers = Workers(cluster=dask_cluster).run([partial(len, cohort) for _ in range(8)])
+    answers = Workers(cluster=dask_cluster).run([len] * 8, cohort)
     assert dict(answers) == dict.fromkeys(range(8), 25)
     assert sum(sizes) < 1.1 * len(pickle.dumps(cohort))
 
@@ -111,13 +113,34 @@ def test_one_worker_behind_tls_and_a_scheduler_that_dies(tmp_path, monkeypatch):
             list(workers.run([os.getpid]))
 
 
-def test_the_ui_is_for_this_machine_and_sends_nothing(tmp_path):
+def test_the_ui_opens_on_the_best_run_and_sends_nothing(tmp_path):
+    from playwright.sync_api import expect, sync_playwright
+
+    scores = []
+    for name in ("run", "sweep"):
+        folder = Path(__file__).parents[1] / "fixtures/outputs1" / name
+        main(["log", f"output_dir={folder}", f"tracking.uri={tmp_path}"])
+        scores.append(Results.read(folder).summary["headline"]["balanced_accuracy"])
     port = free_port()
-    with running([*NEURODX, "ui", f"port={port}"], port, cwd=tmp_path) as process:
+    with running(
+        [*NEURODX, "ui", f"port={port}"], port, cwd=tmp_path, stdout=subprocess.PIPE
+    ) as process:
         with urlopen(f"http://{HOST}:{port}/ajax-api/3.0/mlflow/ui-telemetry") as answer:
             assert json.load(answer)["disable_ui_telemetry"]
         family = psutil.Process(process.pid).children(recursive=True)
         assert {c.laddr.ip for each in family for c in each.net_connections()} == {HOST}
         with pytest.raises(SystemExit):
             main(["ui", f"port={port}", f"tracking.uri={tmp_path}"])
-    assert (tmp_path / "mlflow.db").exists()
+        if not (chromium := shutil.which("chromium")):
+            pytest.skip("Chromium is not installed")
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=chromium).new_page()
+            page.route(
+                lambda url: not url.startswith(f"http://{HOST}:{port}/"), lambda r: r.abort()
+            )
+            page.goto(process.stdout.readline().split()[-1], timeout=180_000)
+            cells = page.locator('[role="gridcell"][col-id="metrics.`balanced_accuracy`"]')
+            expect(cells).to_have_count(2, timeout=180_000)
+            expect(cells.first).to_be_in_viewport(ratio=0.9)
+            shown = [float(text) for text in cells.all_inner_texts()]
+    assert shown == pytest.approx(sorted(scores, reverse=True), abs=1e-4)
