@@ -60,6 +60,19 @@ def test_a_measure_in_inches_is_named_and_not_trusted():
     assert found["reason"].str.contains("stride lies far outside|stride are far").all()
 
 
+def test_inches_that_pass_for_illness_in_one_person_show_in_the_batch():
+    random = np.random.default_rng(0)
+    rows = table(0, 80, 8)
+    rows["stride"] += np.repeat(random.normal(0, 1.2, 80), 8)  # now patients reach down to 3
+    model = neurodx.SubjectClassifier(LogisticRegression()).fit(neurodx.read(rows))
+    healthy = table(1, 40, 8).query("label == 'control'")
+    assert "low" not in set(model.predict(healthy)["confidence"])
+    with pytest.warns(match="unlike the training cohort"):
+        found = model.predict(healthy.assign(stride=healthy["stride"] / 2.54))
+    assert (found["confidence"] == "low").all()
+    assert found["reason"].str.contains("unlike the training cohort in stride").any()
+
+
 def test_a_held_out_person_passes_the_same_check_and_stays_in_the_denominator():
     rows = table(0, 20, 8)
     rows.loc[rows["subject"] == "s0", "stride"] *= 1000
@@ -76,7 +89,7 @@ def test_a_batch_is_called_unlike_only_if_it_is():
     model = trained(8)
     batches = [neurodx.read(table(seed, 24, 8)) for seed in range(2, 22)]
     patients = [batch.take(batch.labels == "pd") for batch in batches]
-    assert sum(model.shifts(each)["shifted"].any() for each in [*batches, *patients]) <= 1
+    assert sum(model.shifts(Profile.of(each))["shifted"].any() for each in [*batches, *patients]) <= 1
     with pytest.warns(UserWarning, match=r"unlike the training cohort: swing is \d.\d SD higher"):
         model.predict(table(1, 24, 8).assign(swing=lambda rows: rows["swing"] + 0.8))
 

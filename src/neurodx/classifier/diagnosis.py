@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from neurodx.classifier import shift
 from neurodx.classifier.confidence import LOW, Confidence, HeldOutRecord
 from neurodx.classifier.explanation import Explanation
 from neurodx.classifier.predictions import SubjectPredictions
@@ -88,7 +89,8 @@ def _doubts(
         return [[] for _ in diagnoses]
     features = pd.Index(people.features)
     cited = [features.isin(each.explanation.channels(people.features)) for each in diagnoses]
-    doubts = classifier.input_check_.doubts(people, np.array(cited))
+    shifted = shift.channels(classifier.shifts(people), people.features)
+    doubts = classifier.input_check_.doubts(people, np.array(cited), shifted)
     for diagnosis, own in zip(diagnoses, doubts, strict=True):
         repairs = cohort.repairs.get(diagnosis.subject)
         if repairs and max(repairs.copied.values(), default=0) > diagnosis.segments / 2:

@@ -190,16 +190,16 @@ class SubjectClassifier(BaseEstimator):
         units, segment = tuple(card["units"]), trained["segment"]
         return replace(cohort, units=units, waveform=card["waveform"], segment=segment)
 
-    def shifts(self, cohort: Cohort, by_class: bool = False) -> pd.DataFrame:
+    def shifts(self, people: Profile, by_class: bool = False) -> pd.DataFrame:
         """How far each measure of these people lies from the training cohort's."""
         if self.subject_ranges_ is None:
             return pd.DataFrame({"shifted": np.zeros(0, dtype=bool)})
         sizes = self.card_["cohort"]["subjects"]
-        return shift.shifts(self.subject_ranges_, sizes, Profile.of(cohort), by_class)
+        return shift.shifts(self.subject_ranges_, sizes, people, by_class)
 
     def warned(self, cohort: Cohort) -> str:
         """Warn if these people are, as a whole, unlike the training cohort, and say how."""
-        if unlike := shift.sentence(self.shifts(cohort)):
+        if unlike := shift.sentence(self.shifts(Profile.of(cohort))):
             warn(unlike, stacklevel=3)
         return unlike
 

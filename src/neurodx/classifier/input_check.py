@@ -19,6 +19,7 @@ LEVEL = 5  # the margin around the training subjects' levels, as a multiple of t
 FLAT = 50  # a channel is flat if it varies this many times less than is usual
 ENOUGH = 5  # values, to tell that a channel is flat or missing
 ODD = 0.025  # the share of training subjects that may lie outside the limits on size
+BATCH = "this batch as a whole is unlike the training cohort in {}"
 # Sizes and gaps have a column for each channel, and a last one for all of them together.
 CHANNELS, TOGETHER = np.s_[..., :-1], np.s_[..., -1:]
 
@@ -64,16 +65,21 @@ class InputCheck:
             objections[subject] = [f"No {people.segment} was found, or none has any value."]
         return [" ".join(sentences) for sentences in objections]
 
-    def doubts(self, people: Profile, cited: np.ndarray) -> list[list[str]]:
+    def doubts(self, people: Profile, cited: np.ndarray, shifted: np.ndarray) -> list[list[str]]:
         """For each subject, clauses that name what is amiss with the measures behind its answer.
 
         These are the leading ones, and those that its reason has `cited` (subject × channel).
+        Another unit can pass for illness in one person, and shows in the batch as `shifted`.
         """
         doubts: list[list[str]] = [[] for _ in people.counts]
         if self.measures is None:
             return doubts
-        for clause, found in self.measures.doubts(people).items():
-            found &= self.measures.leading | cited
+        own = {
+            clause: found & (self.measures.leading | cited)
+            for clause, found in self.measures.doubts(people).items()
+        }
+        batch = shifted & ((self.measures.telling > 0) | cited) & ~np.any([*own.values()], axis=0)
+        for clause, found in (own | {BATCH: batch}).items():
             for subject in np.flatnonzero(found.any(axis=1)):
                 doubts[subject].append(clause.format(_named(people, found[subject])))
         return doubts

@@ -9,6 +9,7 @@ from neurodx.classifier.ranges import ReferenceRanges
 from neurodx.errors import listed
 from neurodx.views.measures import median, present
 
+SPREAD = "spread of "
 FEWEST = 5  # people, to speak of a batch
 SMALLEST = 0.5  # standard deviations, for a shift to be worth a word
 FALSE_ALARMS = 0.01  # the share of batches like the training cohort that may be called unlike it
@@ -46,7 +47,7 @@ def shifts(
     needed = np.maximum(SMALLEST, -ndtri(FALSE_ALARMS / 2 / max(known.sum(), 1)) * error)
     table = pd.DataFrame(
         {
-            "feature": [*people.features, *(f"spread of {name}" for name in people.features)],
+            "feature": [*people.features, *(SPREAD + name for name in people.features)],
             "shift": shift,
             "outside": share_outside,
             "shifted": (np.abs(shift) > needed) & (len(values) >= FEWEST),
@@ -56,6 +57,12 @@ def shifts(
         table.loc[len(people.features), "feature"] = "range of the waveform"
         known[len(people.features) + 1 :] = False
     return table[known].sort_values("shift", key=abs, ascending=False, ignore_index=True)
+
+
+def channels(table: pd.DataFrame, features: tuple[str, ...]) -> np.ndarray:
+    """A mask of those whose level or spread has shifted."""
+    shifted = {row.feature for row in table[table["shifted"]].itertuples()}
+    return np.array([name in shifted or SPREAD + name in shifted for name in features])
 
 
 def sentence(table: pd.DataFrame) -> str:

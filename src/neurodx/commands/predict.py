@@ -24,10 +24,11 @@ def main(config: dict[str, Any]) -> None:
     cohort = model.read(source)
 
     from neurodx.classifier import shift
+    from neurodx.classifier.profile import Profile
     from neurodx.reporting.subject.folder import TABLE, publish
     from neurodx.reporting.subject.terms import assumption
 
-    unlike = shift.sentence(model.shifts(cohort))
+    unlike = shift.sentence(model.shifts(Profile.of(cohort)))
     with output.claimed(output.chosen(config["output_dir"], "predict"), {}) as out:
         table = publish(model, cohort, unlike, out, config["pages"])
     if model.card_["simulated"]:

@@ -57,7 +57,7 @@ def evaluate(
     people = read_outside(classifier, cohort, **settings)
     card, name = classifier.card_, classifier.card_.get("method", "model")
     tables = _answers(classifier, people, name)
-    if len(shifts := classifier.shifts(people, by_class=True)):
+    if len(shifts := classifier.shifts(Profile.of(people), by_class=True)):
         tables["shift"] = shifts
     about = {
         "experiment": f"{card.get('experiment', name)}, outside validation",
