@@ -89,7 +89,9 @@ def test_a_batch_is_called_unlike_only_if_it_is():
     model = trained(8)
     batches = [neurodx.read(table(seed, 24, 8)) for seed in range(2, 22)]
     patients = [batch.take(batch.labels == "pd") for batch in batches]
-    assert sum(model.shifts(Profile.of(each))["shifted"].any() for each in [*batches, *patients]) <= 1
+    assert (
+        sum(model.shifts(Profile.of(each))["shifted"].any() for each in [*batches, *patients]) <= 1
+    )
     with pytest.warns(UserWarning, match=r"unlike the training cohort: swing is \d.\d SD higher"):
         model.predict(table(1, 24, 8).assign(swing=lambda rows: rows["swing"] + 0.8))
 
