@@ -3,5 +3,5 @@ defaults:
   - _self_
 
 data:
-  source: published
+  source: published # or simulated, or a path to copy
 output_dir: null # where to put a copy; null leaves the download in the cache

@@ -2,4 +2,4 @@ defaults:
   - _self_
   - tracking: local
 
-output_dir: null # of a finished run
+output_dir: null # the folder of a finished run

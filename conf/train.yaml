@@ -9,11 +9,11 @@ defaults:
   - tracking: local
 
 method: null # the primary method's name; null is MODEL_DECISION, or what `names` calls that
-names: {}
+names: {} # an experiment's own names for methods, by MODEL_DECISION
 mc_dropout: true # false asks a network once, with dropout off
-baselines: {} # further methods by name, each with a model and a decision
+baselines: {} # further methods on the same split; baselines.NAME=null leaves one out
 seed: 0 # repeat r is seeded with seed + r
-repeats: 1
+repeats: 1 # how often all is trained and tested anew; k-fold deals new folds each time
 inner_folds: 5 # for out-of-fold predictions within the training subjects
 coverage: 0.9 # of the prediction sets, for each class; null makes none
 calibrate: true # scale the probabilities, so that the method is as often right as it is sure

@@ -1,4 +1,4 @@
-# Raw eye recordings, cut into saccades of 192 samples. See docs/eyes.md.
+# Raw eye recordings, cut into saccades of 192 samples.
 _target_: neurodx.data.traces.TraceReader
 source: simulated # the simulated SCA2 saccades; or a recording, or a folder of them
 
@@ -9,9 +9,9 @@ angle: [] # the one or two columns of the gaze, if their names are not usual one
 min_confidence: 0.6 # a sample with less is lost, where the file has a confidence column
 finder: 2 # 1 is the saccade finder of neurodx 0.1, which its models go on using
 
-# For gaze in pixels: either the first, or the other three
-pixels_per_degree: null
-screen_px: [] # width and height, as in [1920,1080]
+# Gaze in pixels
+pixels_per_degree: null # for gaze in pixels; or give the three below
+screen_px: [] # the screen's width and height, as in [1920,1080]
 screen_cm: [] # width and height of the picture
 distance_cm: null # from the eye to the middle of the screen
 

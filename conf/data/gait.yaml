@@ -6,7 +6,7 @@ elapsed_time: false # learn from the clock too, as the PS-Merge paper does
 ignore: [] # features to leave out
 seed: 0 # of the simulated cohort
 subjects: 40 # in the simulated cohort
-address: https://physionet.org/files/gaitndd/1.0.0
+address: https://physionet.org/files/gaitndd/1.0.0 # where `published` is downloaded from
 cache: null # where downloads are kept; null is the user's cache folder
 
 # As for data=table. Series in .ts files take only covariates, pattern, distinct and missing.

@@ -3,8 +3,8 @@ _target_: neurodx.data.gait.forces.ForceReader
 source: simulated # or a path; published is the raw records of the database at `address`
 
 # The signals
-left: [] # its column, or a list of sensors to add up; empty takes the column named for that foot
-right: []
+left: [] # the left foot's column, or a list of sensors to add up; empty finds it by its name
+right: [] # the same for the right foot
 time: null # the column of time stamps, if it is not called time, t or timestamp
 rate: null # Hz, for files that have no time column and state no rate
 columns: [] # names for files without a header; 2, 3 or 19 columns need none
@@ -27,7 +27,7 @@ covariates: [] # empty takes age, sex, height and weight, where they are given
 # The strides, as for data=gait
 clean: true # let one foot stand in for a dead sensor, and drop turns
 elapsed_time: false
-ignore: []
+ignore: [] # features to leave out
 seed: 0
 subjects: 40
 address: https://physionet.org/files/gaitndd/1.0.0

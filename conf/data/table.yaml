@@ -5,7 +5,7 @@ source: simulated # or the path of a file or a folder
 # Whose each row is
 subject: subject # the column that names the person
 label: label # the column that holds the diagnosis
-labels: null # the path of a second table with a row per subject, if the labels are there
+labels: null # a second table with a row per subject, for labels, groups or covariates
 recording: null # the column that parts one person's visits, walks or trials
 group: null # the column of a family or site, whose people stay on one side of every split
 pattern: null # a regular expression that finds subject, label, recording or group in a name
@@ -16,17 +16,17 @@ label_changes: refuse # or first, or last: the label of a person whose diagnosis
 features: [] # the only columns to learn from; empty means every measurement
 keep: [] # columns to learn from, though they would be left out: age, sex, a counter
 ignore: [] # columns to drop
-covariates: [] # further columns for the checks and the report, which are not learned from
+covariates: [] # further columns to check and never learn from; a subject's first value counts
 rows: auto # what a row is: waveform or step; auto takes numbered columns that make a curve
 
 # How values are written
-missing: [] # further marks for a missing value, such as -999, or "speed:99" for one column
+missing: [] # further marks for a missing value, as [-999], or ["speed:99"] for one column
 mend_codes: true # in new people, take a plain code such as -999 as missing, and say so
 decimal: null # point or comma; needed only where a number such as 1,234 could be either
 
 # Files and signals
-columns: [] # names for files without a header
+columns: [] # names for files without a header; for files of several widths, a list of such lists
 skip: [] # files or subfolders to leave out; wildcards are allowed
 time: null # the column of time stamps, if it is not called time, t or timestamp
-rate: null # Hz that all recordings are brought to; null is the lowest among them
+rate: null # Hz that all recordings are brought to, and of files that give none; null is the lowest
 units: null # of columns whose files give none, such as {time: ms, force: N}

@@ -1,3 +1,3 @@
 # The class that most segments were given.
 _target_: neurodx.decisions.highest.Highest
-features: votes
+features: votes # what it reads of a subject

@@ -1,5 +1,5 @@
 # @package _global_
-# its second baseline: an SVM and a majority vote
+# the SCA2 paper's second baseline: an SVM and a majority vote
 defaults:
   - override /model: svm
   - _self_

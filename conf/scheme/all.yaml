@@ -3,4 +3,4 @@ _target_: neurodx.classifier.scheme.Scheme
 pairs: true
 rest: true
 multiclass: direct
-order: [control, als, pd, hd] # the gait paper's, for naming pairs
+order: [control, als, pd, hd] # of the classes in a pair's name, as in the gait paper

@@ -1,4 +1,10 @@
-"""`neurodx compare`: finished runs side by side."""
+"""`neurodx compare`: finished runs side by side.
+
+Files
+-----
+compare.csv, metrics.json, report.html
+    Each run's methods with their scores, and their paired differences from the first.
+"""
 
 import json
 import re

@@ -1,4 +1,36 @@
-"""`neurodx predict`: a saved model's diagnosis of new people."""
+"""`neurodx predict`: a saved model's diagnosis of new people.
+
+Files
+-----
+subjects.csv
+    A row for each subject, with the columns below.
+recordings.csv
+    The same for each visit or walk, if there are any, without `confidence`.
+index.html
+    The list of people, the least certain first, with a link to each one's page.
+
+Columns
+-------
+prediction
+    A class, or `undecided`: then `reason` says why, and there are no probabilities and no set.
+p_CLASS
+    The probability of each class.
+data_uncertainty, model_uncertainty
+    What the recording leaves open, and what the model does not know: in bits, averaged over the
+    segments. Empty where the model cannot measure it.
+set
+    The classes that cannot be ruled out, as `als|pd`.
+segments
+    How many were left after cleaning.
+simulated
+    Whether the model was trained on one of the built-in simulated cohorts.
+reason
+    Why, in sentences.
+confidence
+    `untested`, `low`, `moderate` or `high`.
+label
+    The input's label, if any subject has one. The model never sees it.
+"""
 
 import sys
 from typing import Any

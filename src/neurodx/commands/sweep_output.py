@@ -1,4 +1,16 @@
-"""What a sweep keeps in `output_dir/sweep`, beside the ordinary outputs of its winner."""
+"""What a sweep keeps in `output_dir/sweep`, beside the ordinary outputs of its winner.
+
+In sweep/
+---------
+experiment/best.yaml
+    The winner, as an experiment for `train`.
+trials.csv
+    Every trial of every search: state, inner score, settings, and why it failed.
+history.png, importance.png
+    Of the search that gave the saved model.
+optuna.db
+    For `optuna-dashboard sqlite:///PATH/optuna.db`, with the extra `dashboard`.
+"""
 
 import json
 from collections.abc import Iterator

@@ -1,1 +1,74 @@
-"""Splits, runs over them, and the measures of how well a method works on new people."""
+"""Splits, runs over them, and the measures of how well a method works on new people.
+
+`output_dir` is a new folder under `outputs/` unless you name one, and is never overwritten. Its
+files name subjects and hold parts of their signals: treat it as patient data. A table is there
+only if the run has something to put in it, and is also in `Results.tables`. Scores are fractions,
+and `low` and `high` are a 95% interval. Text that a spreadsheet would run as a formula has a `'`
+in front.
+
+The results
+-----------
+report.html, figures/
+    The report, and its figures as PNG and SVG.
+model/
+    The primary method: all that `predict` needs.
+metrics.json
+    `verdict`, `headline` (the primary method's scores), `scores` by task and method,
+    `primary_method`, `positive`, `threshold`, `simulated`, fingerprints, and `format`, which is 1.
+    It is written last, so a folder that has it is finished.
+config.yaml, run.json
+    The resolved settings; the commit, data hashes and start time.
+subjects.csv
+    For each test subject: `task, method, repeat, subject, label, prediction`, `p_CLASS`,
+    `data_uncertainty`, `model_uncertainty`, `set`, `segments` and `fold`.
+repeats.csv, scores.csv
+    Each metric in each repeat; and its mean, SD, minimum, maximum and interval.
+
+For a paper
+-----------
+participants.csv, flow.csv
+    The people by class; how many were read, left out, scored and undecided.
+matrix.csv
+    The confusion matrix in people: the `mean` over repeats, and as a whole `count`.
+roc.csv, calibration.csv, decision_curve.csv
+    The points of those figures.
+shortcuts.csv
+    Each task's checks: their score, the method's lead, and whether they are `beaten`.
+adjusted.csv
+    The score with the classes weighted to agree in the covariates, and what the method adds.
+subgroups.csv, groups.csv
+    The scores at each level of a covariate, and in each site.
+importance.csv
+    For each cluster of correlated measures, the fall in the true class's probability when it is
+    swapped. `top_share` is the share of folds with it among the first three.
+conditions.csv
+    How many folds chose each of PS-Merge's conditions, and the range of their thresholds.
+described.csv
+    Each subject's measures, as the primary method saw them.
+learning.csv
+    The score by the number of training subjects, with `learning_curve=true`.
+shift.csv
+    In an outside validation: how far each measure lies from the training cohort's, in SDs.
+
+The details
+-----------
+confusion.csv
+    `task, method, level, repeat, label, prediction, count` on test subjects. `level` is `segment`
+    or `subject`.
+counts.csv
+    The same for every `part` and level. `pass` is summed over the passes; at level `tree`, `draw`
+    numbers the trees.
+split.csv
+    Each subject's part in each fold. Repeat -1 is the saved fit of a cross-validated run.
+ranks.csv
+    The subjects' order in a few features, by which `compare` knows the same people.
+segments.csv, examples.csv
+    The primary method's probabilities for each test segment in the first repeat; a few signals.
+passes.csv, history.csv
+    The accuracy of each pass; loss and accuracy by epoch.
+passes/
+    The pass × segment × class arrays as safetensors, named `TASK/PART`, with subjects in the order
+    of `split.csv`.
+rules.csv, tree.csv, features.csv
+    For the first fold of each repeat: the rules, the tree's nodes, and what the decision read.
+"""

@@ -1,4 +1,16 @@
-"""The files of a model folder: a card for people, the objects as JSON, and their numbers."""
+"""The files of a model folder: a card for people, the objects as JSON, and their numbers.
+
+Files
+-----
+model.json
+    The format, classes, features, the cohort's size, held-out scores, versions and checksums.
+chain.json
+    The reader, input check, view, estimators, decision and quantiles, as type ids and fields.
+arrays.safetensors
+    Their numbers.
+MLmodel, python_env.yaml, requirements.txt
+    What MLflow needs.
+"""
 
 import hashlib
 import json
