@@ -248,7 +248,13 @@ def test_ctrl_c_stays_a_keyboard_interrupt(accelerator, monkeypatch):
 
 
 def test_termination_is_no_success(monkeypatch):
-    monkeypatch.setattr(TrainingState, "end_epoch", lambda _: signal.raise_signal(signal.SIGTERM))
+    end_epoch = TrainingState.end_epoch
+
+    def terminated(self):
+        end_epoch(self)
+        signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr(TrainingState, "end_epoch", terminated)
     with pytest.raises(SystemExit, match="143"):
         small().fit(*waves())
 
