@@ -3,7 +3,7 @@ import pytest
 from sklearn.datasets import load_digits
 from sklearn.ensemble import ExtraTreesClassifier
 
-from neurodx.models.ensemble.forest import LEAF, Forest
+from neurodx.models.ensemble.forest import LEAF, FlatForest
 
 
 @pytest.mark.parametrize(("rows", "leaf"), [(7, 1), (64, 1), (300, 4)])
@@ -11,7 +11,7 @@ def test_each_node_holds_the_class_shares_of_the_rows_that_reach_it(rows, leaf):
     random = np.random.default_rng(rows)
     X, y = random.normal(size=(rows, 5)).astype(np.float32), np.arange(rows) % 3
     seen = random.random((3, rows)) < 0.8
-    forest = Forest.grow(X, y, seen, 8, leaf, random)
+    forest = FlatForest.grow(X, y, seen, 8, leaf, random)
 
     def walk(tree, node, members):
         shares = np.bincount(y[members], minlength=3) / len(members)
@@ -32,7 +32,7 @@ def test_each_node_holds_the_class_shares_of_the_rows_that_reach_it(rows, leaf):
 def test_it_is_about_as_accurate_as_scikit_learns_extra_trees():
     X, y = load_digits(return_X_y=True)
     X, seen = X.astype(np.float32), np.ones((100, len(y[::5])), dtype=bool)
-    forest = Forest.grow(X[::5], y[::5], seen, 8, 1, np.random.default_rng(0))
+    forest = FlatForest.grow(X[::5], y[::5], seen, 8, 1, np.random.default_rng(0))
     rows, trees = np.indices((len(X), 100)).reshape(2, -1)
     answers = forest.leaves(X, rows, trees).reshape(len(X), 100, -1).mean(axis=1).argmax(axis=1)
     reference = ExtraTreesClassifier(random_state=0).fit(X[::5], y[::5]).score(X, y)

@@ -10,7 +10,7 @@ from neurodx.decisions.decision import Decision
 from neurodx.errors import UserError, suggest
 from neurodx.models.protocols import Network
 from neurodx.presets import build, preset
-from neurodx.views.segments import Adaptive, Checked, Rows, View, Windows
+from neurodx.views.segments import Adaptive, ChecksCohorts, Rows, View, Windows
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Method:
             settings = preset("model", model)
             view = view or build(settings.get("view"), "model.view")
             model = build(settings, "model", without=("view",))
+        if not callable(view or Rows()):
+            raise UserError(f"model.view is {view}, which is no view. Name one with _target_.")
         if isinstance(decision, str):
             decision = Decision.of(preset("decision", decision))
         return cls(
@@ -45,5 +47,5 @@ class Method:
         for name in set(named_weights(self.model)) - {*cohort.classes, REST}:
             hint = suggest(name, cohort.classes)
             raise UserError(f"model.class_weight: there is no class '{name}'. {hint}")
-        if isinstance(self.view, Checked):
+        if isinstance(self.view, ChecksCohorts):
             self.view.check(cohort)

@@ -15,7 +15,7 @@ from neurodx.data.eyes.cutting import saccade_windows
 from neurodx.data.eyes.exports import TrackerFiles, by_name
 from neurodx.data.eyes.finder import FINDERS
 from neurodx.data.eyes.gathering import Trace, cohort_of, require_saccades
-from neurodx.data.eyes.gaze import Tracker
+from neurodx.data.eyes.gaze import EyeTracker
 from neurodx.data.eyes.people import People
 from neurodx.data.eyes.recordings import File, Parting
 from neurodx.data.files.cells import IN_MEMORY, frame_cells
@@ -138,9 +138,9 @@ class TraceReader(Reader):
             gaze, rate = clock.evenly(gaze, finder.lost_share)
             yield Trace(recording, sampling, *saccade_windows(gaze, rate, finder))
 
-    def _tracker(self) -> Tracker:
+    def _tracker(self) -> EyeTracker:
         screen = Screen(self.pixels_per_degree, self.screen_px, self.screen_cm, self.distance_cm)
-        return Tracker(
+        return EyeTracker(
             self.rate,
             self.time,
             self.angle,

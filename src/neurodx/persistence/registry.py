@@ -44,7 +44,7 @@ TYPES = {
     "model/ensemble": "neurodx.models.ensemble.classifier.EnsembleClassifier",
     "model/ensemble/extra_trees": "neurodx.models.ensemble.extra_trees.ScikitLearnTrees",
     "model/ensemble/extra_trees/2": "neurodx.models.ensemble.extra_trees.ExtraTrees",
-    "model/ensemble/forest": "neurodx.models.ensemble.forest.Forest",
+    "model/ensemble/forest": "neurodx.models.ensemble.forest.FlatForest",
     "model/ensemble/further_view": "neurodx.models.ensemble.classifier.FurtherView",
     "model/ensemble/ridge_ensemble": "neurodx.models.ensemble.ridges.RidgeEnsemble",
     "model/ensemble/ridges": "neurodx.models.ensemble.ridges.Ridges",

@@ -24,7 +24,7 @@ METRICS = ("balanced_accuracy", "auc")
 
 
 @dataclass(frozen=True)
-class Objective:
+class TrialScorer:
     seen: Cohort  # the training subjects, through the model's view
     profile: Profile
     validation: float

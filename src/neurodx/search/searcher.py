@@ -17,7 +17,7 @@ from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.errors import UserError, require_count
 from neurodx.evaluation.run import feeds_gpu
 from neurodx.execution.workers import Workers
-from neurodx.search.objective import Objective
+from neurodx.search.objective import TrialScorer
 from neurodx.search.space import Space
 
 FINISHED = (TrialState.COMPLETE, TrialState.PRUNED)
@@ -39,7 +39,7 @@ class Searcher:
         require_count("trials_at_once", self.trials_at_once)
         require_count("most_failures", self.most_failures, least=0)
 
-    def run(self, study: optuna.Study, objective: Objective) -> Iterator[FrozenTrial]:
+    def run(self, study: optuna.Study, objective: TrialScorer) -> Iterator[FrozenTrial]:
         """Each trial as it ends."""
         study.pruner = (
             optuna.pruners.MedianPruner(n_startup_trials=4, n_warmup_steps=1)
@@ -59,7 +59,7 @@ class Searcher:
             trials = [self._ask(study, objective) for _ in range(min(missing, self.trials_at_once))]
             yield from self._race(study, objective, trials)
 
-    def _ask(self, study: optuna.Study, objective: Objective) -> optuna.Trial:
+    def _ask(self, study: optuna.Study, objective: TrialScorer) -> optuna.Trial:
         # Seeded by the trial's number: one seed would draw the first trials again on resuming.
         entropy = np.random.SeedSequence([objective.seed, len(study.get_trials(False))])
         study.sampler = optuna.samplers.TPESampler(
@@ -68,7 +68,7 @@ class Searcher:
         return study.ask(self.space)
 
     def _race(
-        self, study: optuna.Study, objective: Objective, trials: list[optuna.Trial]
+        self, study: optuna.Study, objective: TrialScorer, trials: list[optuna.Trial]
     ) -> Iterator[FrozenTrial]:
         classifiers: dict[optuna.Trial, SubjectClassifier] = {}
         on_gpu = False

@@ -8,7 +8,7 @@ import pandas as pd
 
 from neurodx.evaluation.plan import Plan
 from neurodx.evaluation.splits import FINAL, TEST, Fold
-from neurodx.search.objective import Objective
+from neurodx.search.objective import TrialScorer
 from neurodx.search.searcher import why, winner
 
 
@@ -17,11 +17,11 @@ class NestedSearch:
     suffix: str  # of the name of its Optuna study; the saved model's search has none
     folds: list[Fold]  # that its winner is trained and tested on
 
-    def objective(self, plan: Plan, metric: str = "balanced_accuracy") -> Objective:
+    def objective(self, plan: Plan, metric: str = "balanced_accuracy") -> TrialScorer:
         seen = plan.seen(plan.view(plan.families[0], self.folds[0]))
         training = self.folds[0].parts != TEST
         settings = plan.split.validation, plan.classifier.inner_folds, plan.seed, metric
-        return Objective(seen.take(training), plan.profile.take(training), *settings)
+        return TrialScorer(seen.take(training), plan.profile.take(training), *settings)
 
 
 def searches(plan: Plan) -> Iterator[NestedSearch]:

@@ -14,7 +14,7 @@ View = Callable[[Cohort], Cohort]
 
 
 @runtime_checkable
-class Checked(Protocol):
+class ChecksCohorts(Protocol):
     def check(self, cohort: Cohort) -> None:
         """Refuse a cohort that this view cannot show, before any training."""
 

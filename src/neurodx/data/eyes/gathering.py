@@ -8,7 +8,7 @@ import numpy as np
 
 from neurodx.data import windows
 from neurodx.data.cohort import Cohort, Repairs
-from neurodx.data.eyes.gaze import Sampling
+from neurodx.data.eyes.gaze import GazeSampling
 from neurodx.data.eyes.recordings import Recording
 from neurodx.errors import UserError, listed
 from neurodx.explanation import counted
@@ -18,7 +18,7 @@ _CHECK = "Check that the gaze is in degrees, and that the rate is right."
 
 class Trace(NamedTuple):
     recording: Recording
-    sampling: Sampling
+    sampling: GazeSampling
     saccades: np.ndarray
     cut_short: int
 

@@ -10,7 +10,14 @@ import pandas as pd
 from neurodx.data.eyes import columns, validity
 from neurodx.data.eyes.angles import GEOMETRY, Screen, direction_of, one_gaze
 from neurodx.data.eyes.lost import lost_samples
-from neurodx.data.files.clock import HIGHEST_RATE, LOWEST_RATE, Clock, clock_in, stamped, unstamped
+from neurodx.data.files.clock import (
+    HIGHEST_RATE,
+    LOWEST_RATE,
+    Timeline,
+    clock_in,
+    stamped,
+    unstamped,
+)
 from neurodx.data.files.codes import without_marks
 from neurodx.data.files.names import as_labels, find, key
 from neurodx.data.files.numbers import number_columns
@@ -19,7 +26,7 @@ from neurodx.errors import UserError, listed
 WIDEST = 180  # degrees
 
 
-class Sampling(NamedTuple):
+class GazeSampling(NamedTuple):
     """How the gaze was recorded."""
 
     columns: list[str]  # those that were read
@@ -30,7 +37,7 @@ class Sampling(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tracker:
+class EyeTracker:
     """How to understand a table. The settings are those of conf/data/eye_traces.yaml."""
 
     rate: float | None
@@ -55,7 +62,7 @@ class Tracker:
         rate = stated.get("rate", self.rate)
         return replace(self, rate=rate, screen=screen, units=stated.get("units", {}))
 
-    def gaze_in(self, cells: pd.DataFrame, place: str) -> tuple[np.ndarray, Clock, Sampling]:
+    def gaze_in(self, cells: pd.DataFrame, place: str) -> tuple[np.ndarray, Timeline, GazeSampling]:
         """Degrees (axis × sample) with NaN where the eye was lost, in the clock's order."""
         cells = self._one_eye_a_row(validity.tracker_rows(cells))
         time = clock_in(cells.columns, self.time, place)
@@ -87,7 +94,7 @@ class Tracker:
         _require_degrees(gaze[:, ~lost], chosen.names, place)
         read = [*used, *flags]
         unread = [name for name in cells if name not in read]
-        return gaze, clock, Sampling(read, unread, clock.rate, len(lost), int(lost.sum()))
+        return gaze, clock, GazeSampling(read, unread, clock.rate, len(lost), int(lost.sum()))
 
     def _degrees(self, axes: pd.DataFrame, kind: columns.Kind, place: str) -> np.ndarray:
         values = axes.to_numpy(copy=True).T

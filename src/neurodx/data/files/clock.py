@@ -26,7 +26,7 @@ LATEST = 0.5  # seconds; a stamp further behind belongs to another recording
 LONGEST_PAUSE = 2  # seconds; longer ones are shortened, since they hold nothing
 
 
-class Clock(NamedTuple):
+class Timeline(NamedTuple):
     order: np.ndarray  # the rows, in order of time
     steps: np.ndarray  # seconds from each of those to the next
 
@@ -62,7 +62,7 @@ def time_unit(name: str) -> str:
     return next((found["unit"][0] for found in stated if found and found["unit"]), "")
 
 
-def stamped(stamps: pd.Series, rate: float | None, place: str) -> Clock:
+def stamped(stamps: pd.Series, rate: float | None, place: str) -> Timeline:
     order = np.argsort(stamps.to_numpy(), kind="stable")
     distinct, firsts, counts = np.unique(stamps.iloc[order], return_index=True, return_counts=True)
     if len(distinct) < 2:
@@ -72,17 +72,17 @@ def stamped(stamps: pd.Series, rate: float | None, place: str) -> Clock:
     shares = np.minimum(ticks, np.median(ticks[:-1])) / counts
     nth = np.arange(len(order)) - np.repeat(firsts, counts)
     steps = np.diff(np.repeat(distinct - distinct[0], counts) + nth * np.repeat(shares, counts))
-    seconds = _unit(str(stamps.name), Clock(order, steps), rate, place)
+    seconds = _unit(str(stamps.name), Timeline(order, steps), rate, place)
     behind = (stamps.cummax() - stamps).to_numpy() * seconds > LATEST
     if behind.any():
         raise UserError(
             f"{place_of(stamps, np.argmax(behind))}: '{stamps.name}' does not rise. Put the rows "
             "in time order; or, if a new trial starts here, set data.recording to its column."
         )
-    return Clock(order, steps * seconds)
+    return Timeline(order, steps * seconds)
 
 
-def unstamped(table: pd.DataFrame, rate: float | None, place: str) -> Clock:
+def unstamped(table: pd.DataFrame, rate: float | None, place: str) -> Timeline:
     if not rate:
         raise UserError(
             f"{place}: no time column. Add one named time, or set data.time to its name, "
@@ -91,10 +91,10 @@ def unstamped(table: pd.DataFrame, rate: float | None, place: str) -> Clock:
     rows = np.ones(len(table) - 1)
     if table.shape[1] == 1:  # an empty line is then a lost sample
         rows = np.diff(table.index.get_level_values(1))
-    return Clock(np.arange(len(table)), rows / np.median(rows) / rate)
+    return Timeline(np.arange(len(table)), rows / np.median(rows) / rate)
 
 
-def _unit(name: str, ticks: Clock, rate: float | None, place: str) -> float:
+def _unit(name: str, ticks: Timeline, rate: float | None, place: str) -> float:
     """Seconds a tick. Where the header names no unit, only one gives a possible rate."""
     unit = time_unit(name)
     if not unit and np.median(ticks.steps) == 1:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Rereading:
     """How one recording's files become its rows."""
 
     settings: "TableReader"
@@ -41,7 +41,7 @@ class Reading:
         return self.own.converted(list(columns.values()), self.features, self.wanted)
 
 
-def long_recording(names: list[str], table: OwnedTable, reading: Reading) -> LongRecording | None:
+def long_recording(names: list[str], table: OwnedTable, reading: Rereading) -> LongRecording | None:
     tables = [table.files[name] for name in names]
     if not any("whole" in cells.attrs for cells in tables):
         return None

@@ -12,7 +12,7 @@ from neurodx.data.files.clock import clock_in
 from neurodx.data.files.names import find, require
 from neurodx.data.files.numbers import number_columns
 from neurodx.data.people.owned import OwnedTable
-from neurodx.data.table.rereading import Reading, long_recording
+from neurodx.data.table.rereading import Rereading, long_recording
 from neurodx.data.table.sampling import Sampling, brought_to, common
 from neurodx.data.table.stamps import stamped_rates
 from neurodx.errors import UserError
@@ -74,7 +74,7 @@ def sampled(cohort: Cohort, table: OwnedTable, settings: "TableReader", training
     if not is_long:
         return cohort
     long = tuple(
-        long_recording(own, table, Reading(settings, cohort.features, sampling, wanted))
+        long_recording(own, table, Rereading(settings, cohort.features, sampling, wanted))
         for own, sampling in zip(files, found, strict=True)
     )
     note = "The recordings are long: models read their files, and checks and plots see excerpts."

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from neurodx.models.cross_fitting import Subjects
-from neurodx.models.ensemble.forest import LEAF, Forest
+from neurodx.models.ensemble.forest import LEAF, FlatForest
 from neurodx.models.psmerge.patterns import blocks
 from neurodx.models.temperature import inverse_temperature
 from neurodx.models.trees import FOLDS, mean_leaf
@@ -17,7 +17,7 @@ FEWEST_TRIES = 8
 
 @dataclass(frozen=True, eq=False)
 class ExtraTrees:
-    forest: Forest
+    forest: FlatForest
     passes: int
     trees_per_pass: int
     sizes: np.ndarray  # of the classes
@@ -37,7 +37,7 @@ class ExtraTrees:
         # A small cohort needs many tries per split to get past noise; a large one needs fewer.
         columns = X.shape[1]
         tries = max(columns**0.5, min(0.3 * columns, 10_000 / len(subjects.labels)), FEWEST_TRIES)
-        forest = Forest.grow(single, y, seen, round(tries), 1 + len(X) // 500, random)
+        forest = FlatForest.grow(single, y, seen, round(tries), 1 + len(X) // 500, random)
 
         trees, rows = np.nonzero(left_out)
         leaves = forest.leaves(single, rows, trees)

@@ -15,7 +15,7 @@ LEAF = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Forest:
+class FlatForest:
     """A value for each node of all trees. Node n is the root of tree n."""
 
     features: np.ndarray
