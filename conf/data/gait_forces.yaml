@@ -10,7 +10,7 @@ rate: null # Hz, for files that have no time column and state no rate
 columns: [] # names for files without a header; 2, 3 or 19 columns need none
 skip: [] # files or subfolders to leave out; wildcards are allowed
 missing: [] # further marks for a lost sample
-decimal: null
+decimal: null # point or comma, where a number such as 1,234 could be either
 
 # Whose each walk is, as for data=table
 subject: subject
@@ -26,9 +26,9 @@ covariates: [] # empty takes age, sex, height and weight, where they are given
 
 # The strides, as for data=gait
 clean: true # let one foot stand in for a dead sensor, and drop turns
-elapsed_time: false
+elapsed_time: false # learn from the clock too
 ignore: [] # features to leave out
-seed: 0
-subjects: 40
+seed: 0 # of the simulated cohort
+subjects: 40 # in the simulated cohort
 address: https://physionet.org/files/gaitndd/1.0.0
-cache: null
+cache: null # where downloads are kept; null is the user's cache folder

@@ -124,6 +124,7 @@ def test_a_folder_in_the_form_of_gaitpdb(tmp_path, forces):
     assert "same person: GaPt01_02.txt." in str(cohort.notes)
 
 
+@pytest.mark.slow
 def test_a_saved_model_diagnoses_from_forces(finished, tmp_path):
     folder = finished(
         "gait_best",
