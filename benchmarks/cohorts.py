@@ -61,6 +61,8 @@ def darwin(data):
     table = pd.read_csv(data / "cohorts/darwin/DARWIN.csv")
     subjects, labels = (table.pop(name).to_numpy().repeat(25) for name in ("ID", "class"))
     rows = pd.DataFrame(table.to_numpy().reshape(-1, 18), None, table.columns[:18].str[:-1])
+    # Some tasks were filled in with values that others of the same class have: that would leak it.
+    rows = rows.astype(float).mask(rows.duplicated(keep=False))
     return rows.assign(subject=subjects, label=labels)
 
 
