@@ -19,7 +19,7 @@ FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Made by docs/make_reference.py. Change the source, and run it again. -->"
 GROUPS = ("data", "split", "scheme", "model", "decision", "trainer", "tracking")
 SETTING = re.compile(r"(?P<indent> *)(?P<key>\w+):(?P<default>.*?)(?: # (?P<meaning>.*))?")
-# Each module's docstring has a section "Files".
+# The docstring of each of these modules lists the files.
 WRITERS = {
     "A run or an outside validation": "neurodx.evaluation",
     "A prediction": "neurodx.commands.predict",
@@ -30,6 +30,8 @@ WRITERS = {
 FURTHER_TYPES = ("neurodx.data.cohort.Cohort", "neurodx.evaluation.results.Results")
 METHODS = {
     "SubjectClassifier": ("fit", "predict", "save"),
+    "MCDropoutClassifier": ("fit", "predict_passes", "predict_passes_and_plain", "fit_together"),
+    "PSMergeClassifier": ("fit", "decisions", "predict_uncertainty", "explain", "rules"),
     "Cohort": ("from_rows", "take", "with_features", "by_subject"),
     "Results": ("write",),
 }
@@ -44,6 +46,7 @@ def settings_page() -> Iterator[str]:
     yield "# Commands and settings"
     yield (
         "A setting follows its command as `KEY=VALUE`. `null` means none, and a list is `[a,b]`. "
+        "Put quotes around a setting that has brackets or spaces. "
         "An experiment changes some of the defaults below: `--cfg` prints those that hold."
     )
     yield table(["Command", "What it does"], COMMANDS.items())

@@ -17,7 +17,7 @@ def clinic(letter: str, people: int, seed: int) -> pd.DataFrame:
     for number in range(1, people + 1):
         ill = number % 2 == 0
         walk = {
-            "subject": f"{letter}{number:02}",
+            "subject": f"simulated_{letter}{number:02}",
             "label": "pd" if ill else "control",
             "age": round(random.normal(67 if ill else 63, 8)),
         }

@@ -1,4 +1,9 @@
-"""Simulated saccade registers. The settings are assumptions, listed in docs/datasets.md."""
+"""Simulated saccade registers. The settings are assumptions, and never tuned to give a score.
+
+No figures were found for presymptomatic carriers, so theirs are the least certain. A saccade's
+peak speed follows from its duration, and is above the published one (142 against 74°/s at 30° in
+SCA2). As in the real set, the number of saccades says something about the class.
+"""
 
 import numpy as np
 

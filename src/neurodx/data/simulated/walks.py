@@ -1,4 +1,4 @@
-"""Simulated stride series. The settings are assumptions, listed in docs/datasets.md."""
+"""Simulated stride series. The settings are assumptions, and never tuned to give a score."""
 
 from typing import NamedTuple
 
