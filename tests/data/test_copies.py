@@ -76,6 +76,23 @@ def test_equal_scores_are_neither_copies_nor_known_people(visits, items):
     assert not recognised(marks(cohort_of(scores[:150])), cohort_of(scores[150:])).any()
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_many_people_with_coarse_scores_are_known_together(seed):
+    random = np.random.default_rng(seed)
+    people, strangers = random.integers(0, 5, (2, 40, 3, 3)).astype(float)
+    stored = marks(cohort_of(people[:30]))
+    again = cohort_of(people)
+    known = recognised(stored, again.with_features(again.features[1:]))
+    assert known[:30].mean() > 0.5 and not known[30:].any()
+    assert not recognised(stored, cohort_of(strangers)).any()
+
+
+def test_the_same_table_is_known_whatever_its_values():
+    people = cohort_of(np.random.default_rng(0).integers(0, 2, (21, 1, 2)).astype(float))
+    searched = np.arange(21) % 3 > 0
+    assert list(recognised(marks(people, searched), people)) == list(searched)
+
+
 def test_a_table_pasted_below_itself():
     people = KINDS["a few takes"](np.random.default_rng(0))
     with pytest.raises(UserError, match=r"Every row of 40 subjects.*second half"):

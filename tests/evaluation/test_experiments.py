@@ -144,5 +144,6 @@ def test_repeats_that_share_one_fit_list_their_segments_once(finished):
 
 def test_class_weights_go_by_name(finished):
     folders = finished("table_psmerge"), finished("table_psmerge", "model.class_weight={hd:1000}")
-    usual, weighted = (pd.read_csv(folder / "subjects.csv")["p_hd"].mean() for folder in folders)
+    answers = (pd.read_csv(folder / "subjects.csv")["prediction"] for folder in folders)
+    usual, weighted = ((each == "hd").mean() for each in answers)
     assert weighted > usual + 0.3

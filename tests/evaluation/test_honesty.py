@@ -86,7 +86,9 @@ class Witness(ClassifierMixin, BaseEstimator):
 
 @pytest.mark.parametrize("validation", [0, 0.3])
 @pytest.mark.parametrize("split", ["kfold", "holdout", "leave_one_out"])
-def test_no_split_or_inner_fold_parts_a_family(split, validation):
+def test_no_split_or_inner_fold_parts_a_family(split, validation, monkeypatch):
+    # To weigh a measure, test subjects are lent training values, and so the family's number.
+    monkeypatch.setattr("neurodx.evaluation.schedule.clusters_of", lambda seen: None)
     cohort = neurodx.read("simulated")
     families = np.random.default_rng(0).permutation(len(cohort)) // 2
     values = np.column_stack([families[cohort.owners], cohort.values[:, 1:]])

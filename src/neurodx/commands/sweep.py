@@ -113,7 +113,7 @@ class Sweep:
         folder = Path(self.config["output_dir"])
         winners = [winner(each).params for each in self.studies]
         best = with_settings(self.config, winners[0])
-        searched_on = marks(self.plan.cohort.take(self.nested[0].folds[0].parts != TEST))
+        searched_on = marks(self.plan.cohort, self.nested[0].folds[0].parts != TEST)
         experiment = as_experiment(best | {"searched_on": searched_on}, self.plan.primary)
         if not sweep_output.makes_room(folder, winners, experiment):
             print(f"This winner has been tested already: see {folder / 'report.html'}")

@@ -14,6 +14,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import coo_array, hstack, vstack
+from scipy.special import bdtrc
 
 from neurodx.data.chance import Rarity, cell_hashes, run_hashes
 from neurodx.data.cohort import Cohort
@@ -26,7 +28,9 @@ PROBES = 24  # runs of a long recording, over all its columns; two a column at l
 MOST_COLUMNS = 256
 BITS_A_VALUE = 10  # so few that countless values share a hash
 ODDS = 1000  # to one, against taking any stranger in a whole cohort for a known person
+WEAK = 1 / 8  # the chance that a mark finds anyone in a cohort of strangers, for a weak match
 _PROBE = np.dtype([("column", "<u4"), ("hash", "<u4"), ("bits", "u1")])
+_TABLE = re.compile("table-([0-9a-f]{24})-((?:[0-9a-f]{2})+)")
 _EXACT = re.compile("[0-9a-f]{12}")  # 0.1.0's mark: a hash of all of a subject's bytes
 
 
@@ -35,32 +39,57 @@ class _Mark(NamedTuple):
     probes: np.ndarray
 
 
-def marks(cohort: Cohort) -> list[str]:
-    """A line of text for each recording of a cohort as it was read."""
+def marks(whole: Cohort, people: np.ndarray | None = None) -> list[str]:
+    """A line of text for each recording of these people (a mask; by default all), as it was read.
+
+    A last line knows them by their places in this very table, however common their values are.
+    """
+    people = np.ones(len(whole), dtype=bool) if people is None else people
+    cohort = whole if people.all() else whole.take(people)
     columns = _columns(cohort)
     names = np.array(sorted(columns)[:MOST_COLUMNS], dtype=np.uint32)
     chosen = [columns[name] for name in names]
     rarity = Rarity(cohort.values, chosen)
     recordings = cohort.apart().by_subject()
-    return [_written(_mark(rows[:, chosen], names, rarity)) for rows in recordings]
+    found = [_written(_mark(rows[:, chosen], names, rarity)) for rows in recordings]
+    return [*found, f"table-{_table(whole)}-{np.packbits(people).tobytes().hex()}"]
 
 
 def recognised(marks: Sequence[str], cohort: Cohort) -> np.ndarray:
-    """A mask of the subjects who hold a marked recording."""
-    exact = set(filter(_EXACT.fullmatch, map(str, marks)))
+    """A mask of the subjects who hold a marked recording.
+
+    A few coarse scores prove nothing about one person, but do if many marks each find someone.
+    """
+    lines = set(map(str, marks))
+    tables = {each[1]: each for line in lines if (each := _TABLE.fullmatch(line))}
+    if same := tables.get(_table(cohort)):
+        places = np.frombuffer(bytes.fromhex(same[2]), np.uint8)
+        return np.unpackbits(places, count=len(cohort)) > 0
+    exact = set(filter(_EXACT.fullmatch, lines))
     columns = _columns(cohort)
     by_run = defaultdict(list)
-    for run, probes in (_read(str(mark)) for mark in marks if str(mark) not in exact):
+    for run, probes in map(_read, lines - exact - {each[0] for each in tables.values()}):
         by_run[run].append(probes[np.isin(probes["column"], list(columns))])
-    needed = np.log2(ODDS * max(len(marks), 1) * len(cohort))
     indexes = [_Index(run, probes, columns) for run, probes in by_run.items()]
-    return np.array(
-        [
-            (bool(exact) and hashlib.sha256(rows.tobytes()).hexdigest()[:12] in exact)
-            or any(index.evidence(rows) >= needed for index in indexes)
-            for rows in cohort.by_subject()
-        ]
-    )
+    evidence = [index.evidence(cohort) for index in indexes]
+    known = np.array([bool(exact) and _hashed(rows) in exact for rows in cohort.by_subject()])
+    if not evidence:
+        return known
+    bits = hstack(evidence, format="csc")  # subject × mark
+    known |= bits.max(axis=1).toarray() >= np.log2(ODDS * len(marks) * len(cohort))
+    likely = bits >= np.log2(len(cohort) / WEAK)
+    alone = likely.sum(axis=0) == 1  # Of two with the same scores, one may be a stranger.
+    if bdtrc(alone.sum() - 1, len(marks), WEAK) < ODDS**-2:
+        known |= likely[:, alone].sum(axis=1) > 0
+    return known
+
+
+def _table(cohort: Cohort) -> str:
+    return _hashed(cohort.values) + _hashed(cohort.counts.astype("<i8"))
+
+
+def _hashed(rows: np.ndarray) -> str:
+    return hashlib.sha256(np.ascontiguousarray(rows).data).hexdigest()[:12]
 
 
 def _mark(rows: np.ndarray, names: np.ndarray, rarity: Rarity) -> _Mark:
@@ -94,21 +123,24 @@ class _Index:
         self.keys, self.bits = keys[order], probes["bits"][order]
         self.owners = np.repeat(np.arange(len(marks)), self.sizes)[order]
 
-    def evidence(self, rows: np.ndarray) -> float:
-        """The bits for the mark that these rows match best."""
+    def evidence(self, cohort: Cohort) -> coo_array:
+        """Subject × mark: the bits by which they match."""
+        return vstack([coo_array(self._bits(rows)[None]) for rows in cohort.by_subject()])
+
+    def _bits(self, rows: np.ndarray) -> np.ndarray:
         hashes = _short_hashes(rows[:, self.columns], self.run)
         keys = np.unique(_keys(self.names, hashes))
         starts, stops = (np.searchsorted(self.keys, keys, side) for side in ("left", "right"))
         held = starts < stops
         if not held.any():
-            return 0
+            return np.zeros(len(self.sizes))
         hits = np.concatenate(list(map(np.arange, starts[held], stops[held])))
         # The more runs the rows have, the likelier that one matches by chance.
         bits = np.maximum(self.bits[hits] - np.log2(len(hashes)), 0)
         matched = np.bincount(self.owners[hits], minlength=len(self.sizes))
         evidence = np.bincount(self.owners[hits], bits, minlength=len(self.sizes))
         least_share = 0.2 if self.run >= RUN else 0.7  # cleaning cuts the runs of long recordings
-        return float(evidence[matched >= least_share * self.sizes].max(initial=0))
+        return evidence * (matched >= least_share * self.sizes)
 
 
 def _columns(cohort: Cohort) -> dict[int, int]:

@@ -111,15 +111,22 @@ def calibration(answers: Answers, risks: np.ndarray, positive: int) -> dict[str,
         inverse = np.linalg.pinv(X.T * fitted * (1 - fitted) @ X)[1]
         errors = np.bincount(people, X @ inverse * (ill - fitted), size)
         # On few people their own errors understate the variance, so the model's is the least.
-        errors *= np.sqrt(max(len(risks) * inverse[1] / (errors @ errors + 1e-30), 1))
+        errors = _at_least(len(risks) * inverse[1], errors)
         found["calibration_slope"] = Estimate(line[1:], errors, weights, answers.training)
 
     shift = brentq(lambda shift: (expit(odds + shift) - ill).sum(), -50, 50)
     fitted = expit(odds + shift)
-    errors = np.bincount(people, ill - fitted, size) / (fitted @ (1 - fitted))
+    information = fitted @ (1 - fitted)
+    errors = np.bincount(people, ill - fitted, size) / information
     for members in answers.members.values():  # The risks were moved to the class sizes.
         errors[members] -= errors[members].mean()
+    # One imagined person, half wrong, stands for the rare large errors that few people lack.
+    errors = _at_least(errors @ errors + (0.5 * len(risks) / information) ** 2, errors)
     return found | {"calibration_intercept": Estimate(np.array([shift]), errors, weights)}
+
+
+def _at_least(variance: float, errors: np.ndarray) -> np.ndarray:
+    return errors * np.sqrt(max(variance / (errors @ errors + 1e-30), 1))
 
 
 def calibration_errors(answers: Answers, risks: np.ndarray) -> np.ndarray:

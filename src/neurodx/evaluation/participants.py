@@ -68,6 +68,8 @@ def flow(cohort: Cohort, main: Sequence[Answers]) -> pd.DataFrame:
     rows: list[tuple[str, str | None, int]] = [("read", None, len(cohort) + left_out.total())]
     rows += [("left out", reason, count) for reason, count in left_out.most_common()]
     rows += [("analysed", None, len(cohort))]
+    if cleaned := sum(name in cohort.repairs for name in cohort.subjects):
+        rows += [("cleaned", None, cleaned)]
     if scored < len(cohort):
         rows += [("not tested", "used for training only", len(cohort) - scored)]
     rows += [("scored", None, scored), ("undecided", None, undecided)]

@@ -17,6 +17,7 @@ STAGES = {
     "left out": "Left out",
     "analysed": "Analysed, after cleaning",
     "not tested": "Used for training only",
+    "cleaned": "Of these, with a recording that cleaning changed",
     "scored": "Scored as test subjects",
     "undecided": "Undecided, and counted as wrong",
     "answered": "Given an answer",
