@@ -20,8 +20,8 @@ model:
   class_weight: balanced
   view:
     _target_: neurodx.views.frames.Frames
-    frames: 32 # for each recording, however long it is
-    share: 0.125 # of the recording that a frame spans
+    frames: 32 # in a stretch; all stretches have one length, taken from the training data
+    share: 0.125 # of the stretch that a frame spans
     length: 10 # frames in a window
     step: 3
     scales: null # how many of 1, 2, 4 … steps; null takes them from the training data

@@ -8,6 +8,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 from neurodx.evaluation.plan import families
 from neurodx.views.frames import Frames
+from neurodx.views.span import Span
 
 
 def cohort_of(series, owners=None, labels="ab"):
@@ -50,7 +51,7 @@ def test_measures_follow_their_definitions(gaps):
 
 
 def test_a_recording_is_seen_alone_and_its_length_adds_no_windows():
-    series, view = noise(300, 5000, 1, 40), Frames(scales=5)
+    series, view = noise(300, 5000, 1, 40), Frames(scales=5, span=Span(200))
     seen = view(cohort_of(series, owners=[0, 0, 1, 2]))
     assert seen.counts.tolist() == [16, 8, 8]
     alone = np.concatenate([view(cohort_of([each])).values for each in series])
@@ -59,9 +60,20 @@ def test_a_recording_is_seen_alone_and_its_length_adds_no_windows():
     assert unmeasured.tolist() == ["scale 16" in name for name in seen.features]
 
 
+@pytest.mark.parametrize("longer", [1.5, 4])
+def test_no_measure_of_noise_tells_long_recordings_from_short_ones(longer):
+    lengths = np.random.default_rng(0).uniform(160, 240, 60) * np.tile([1, longer], 30)
+    seen = Frames()(cohort_of(noise(*lengths.astype(int))))
+    windows = seen.values.reshape(60, 8, -1, 10)
+    scatter = np.abs(np.diff(windows)).mean(axis=(1, 3))  # from frame to frame, of each measure
+    assert np.nanmedian(np.nanmean(scatter[::2], 0) / scatter[1::2].mean(0)) == pytest.approx(
+        1, 0.03
+    )
+
+
 def test_the_scales_come_from_the_training_recordings():
     for typical, scales in (8, 2), (127, 5), (128, 6), (5000, 9):
-        assert Frames().fitted(cohort_of(noise(2, typical, 6000))).scales == scales
+        assert Frames().fitted(cohort_of(noise(typical, typical))).scales == scales
     assert Frames(scales=3).fitted(cohort_of(noise(5000))).scales == 3
 
 

@@ -16,6 +16,7 @@ from neurodx.models.influence import influential, unreadable
 from neurodx.models.protocols import Explainer, has_probabilities
 
 SHOWN = 4  # findings, for a model that has no rules
+ROUNDING = 1e-5  # of the largest figure in a sentence: anything less is shown as 0
 NO_MEASURE = "No single measure carries this answer: it rests on many together."
 
 
@@ -127,7 +128,12 @@ def _reasons(
 def _against_classes(
     words: Words, column: int, value: float, pair: list[tuple[str, np.ndarray]]
 ) -> str:
-    usual = [f"{words.amount(column, spans[2, column])} for {name}" for name, spans in pair]
+    values = np.array([value, *(spans[2, column] for _, spans in pair)])
+    value, *typical = np.where(abs(values) < ROUNDING * abs(values).max(), 0, values)
+    usual = [
+        f"{words.amount(column, each)} for {name}"
+        for (name, _), each in zip(pair, typical, strict=True)
+    ]
     return (
         f"The {words.features[column]} is {words.amount(column, value)}; "
         f"typical is {joined(usual, 'and')}."

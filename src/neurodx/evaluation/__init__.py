@@ -27,7 +27,7 @@ repeats.csv, scores.csv
 For a paper
 -----------
 participants.csv, flow.csv
-    The people by class; how many were read, left out, scored and undecided.
+    The people by class; how many were read, left out, cleaned, scored and undecided.
 matrix.csv
     The confusion matrix in people: the `mean` over repeats, and as a whole `count`.
 roc.csv, calibration.csv, decision_curve.csv

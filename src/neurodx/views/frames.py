@@ -9,7 +9,8 @@ from sklearn.base import BaseEstimator
 
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError, require_count, require_share
-from neurodx.views.frame_measures import SHORTEST, Framer, coupling, each_channel
+from neurodx.views.frame_measures import SHORTEST, FrameMeasures, Framer, coupling, each_channel
+from neurodx.views.span import Span
 
 MOST_SCALES = 9  # 1, 2, 4 … 256 steps
 WAVEFORMS_AT_ONCE = 1024
@@ -19,18 +20,21 @@ WAVEFORMS_AT_ONCE = 1024
 class Frames(BaseEstimator):
     """Measures each recording in overlapping frames, and cuts those into windows.
 
-    A frame is a share of its recording, so a long one gives no more windows than a short one.
+    Recordings are measured in stretches of one length, for shorter frames scatter more, and
+    would betray a short recording. A long one gives no more windows than a short one.
     A waveform is a recording that gives one window.
 
     Parameters
     ----------
     frames, share
-        How many frames a recording has, and the share of it that each spans.
+        How many frames a stretch has, and the share of it that each spans.
     length, step
         The frames in a window, and between the starts of two windows.
     scales : int, optional
         How many of the time scales 1, 2, 4 … are measured. None takes all that fit four times
-        into a typical training recording, up to 256 steps.
+        into a stretch, up to 256 steps.
+    span : Span, optional
+        The stretches. None takes them from the training recordings.
     """
 
     frames: int = 32
@@ -38,6 +42,7 @@ class Frames(BaseEstimator):
     length: int = 10
     step: int = 3
     scales: int | None = None
+    span: Span | None = None
 
     def __post_init__(self) -> None:
         require_share("model.view.share", self.share)
@@ -55,32 +60,33 @@ class Frames(BaseEstimator):
             )
 
     def fitted(self, training: Cohort) -> Self:
-        scales = (_typical_length(training) // SHORTEST).bit_length()
-        return replace(self, scales=self.scales or min(scales, MOST_SCALES))
+        span = Span(training.values.shape[1]) if training.waveform else self.span
+        span = span or Span.of(training)
+        scales = min(max(span.length // SHORTEST, 1).bit_length(), MOST_SCALES)
+        return replace(self, scales=self.scales or scales, span=span)
 
     def __call__(self, cohort: Cohort) -> Cohort:
-        scales = self.fitted(cohort).scales
-        assert scales is not None
+        fitted = self.fitted(cohort)
+        scales, span = fitted.scales, fitted.span
+        assert scales and span
         with np.errstate(all="ignore"):
             if cohort.waveform:
                 return self._of_waveforms(cohort, scales)
-            return cohort.per_recording(lambda apart: self._of_series(apart, scales))
+            return cohort.per_recording(lambda apart: self._of_series(apart, scales, span))
 
-    def _of_series(self, cohort: Cohort, scales: int) -> Cohort:
-        framer, recordings = Framer(self.frames, self.share), []
+    def _of_series(self, cohort: Cohort, scales: int, span: Span) -> Cohort:
+        framer, windows = Framer(self.frames, self.share), []
+        firsts = range(0, self.frames - self.length + 1, self.step)
         for rows in cohort.by_subject():
-            series = np.ascontiguousarray(rows.T)
-            measures = {
-                f"{measure} of {name}": values
-                for measure, each in each_channel(series, framer, scales).items()
-                for name, values in zip(cohort.features, each, strict=True)
-            }
-            measures |= coupling(series, framer, cohort.features)
-            recordings.append(np.array(list(measures.values()), np.float32))
-        windows = sliding_window_view(np.array(recordings), self.length, axis=2)[:, :, :: self.step]
-        values = np.concatenate(windows.swapaxes(1, 2))  # window × measure × frame
-        counts = np.full(len(cohort), windows.shape[2])
-        return _seen(replace(cohort, counts=counts, segment="window"), values, tuple(measures))
+            # Each window has a stretch of its own, placed so that they cover the recording evenly.
+            starts = np.linspace(0, span.starts(len(rows))[-1], len(firsts)).round().astype(int)
+            starts, own = np.unique(starts, return_inverse=True)
+            stretches = np.array([rows[start:][: span.length].T for start in starts])
+            measures = _measures(stretches, cohort.features, framer, scales)
+            frames = np.stack(list(measures.values()), axis=1, dtype=np.float32)
+            windows.append(sliding_window_view(frames, self.length, axis=2)[own, :, firsts])
+        seen = replace(cohort, counts=np.full(len(cohort), len(firsts)), segment="window")
+        return _seen(seen, np.concatenate(windows), tuple(measures))
 
     def _of_waveforms(self, cohort: Cohort, scales: int) -> Cohort:
         framer, parts = Framer(self.length, self.share), []
@@ -88,6 +94,19 @@ class Frames(BaseEstimator):
             measures = each_channel(cohort.values[start:][:WAVEFORMS_AT_ONCE], framer, scales)
             parts.append(np.stack(list(measures.values()), axis=1, dtype=np.float32))
         return _seen(replace(cohort, waveform=False), np.concatenate(parts), tuple(measures))
+
+
+def _measures(
+    x: np.ndarray, channels: tuple[str, ...], frame: Framer, scales: int
+) -> FrameMeasures:
+    """Stretch × channel × time goes in, and stretch × frame comes out for each measure."""
+    measures = {
+        f"{measure} of {name}": each[at :: len(channels)]
+        for measure, each in each_channel(np.concatenate(x), frame, scales).items()
+        for at, name in enumerate(channels)
+    }
+    pairs = [coupling(each, frame, channels) for each in x]
+    return measures | {name: np.array([each[name] for each in pairs]) for name in pairs[0]}
 
 
 def _typical_length(cohort: Cohort) -> int:

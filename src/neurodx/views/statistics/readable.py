@@ -1,5 +1,8 @@
 """The measures of a window that can be put in words."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 
 from neurodx.data.cohort import Cohort
@@ -35,7 +38,7 @@ def readable(cohort: Cohort, windows: np.ndarray) -> Columns:
         families += over_time_scales(x, cohort.rate)
     parts = [_of_channels(cohort, family) for family in families]
     if series and channels > 1:
-        parts.append(Columns.of(coupling(windows.swapaxes(0, 1), cohort)))
+        parts.append(Columns.of(coupling(windows.swapaxes(0, 1), _with_stated_units(cohort))))
     return Columns.joined(parts)
 
 
@@ -55,3 +58,12 @@ def _waveforms(cohort: Cohort, windows: np.ndarray) -> Columns:
     each = level_and_spread(x) | dynamics(x) | outline(x, cohort.features)
     by_window = {key: values.reshape(len(windows), -1) for key, values in each.items()}
     return Columns.of(over_waveforms(by_window, cohort))
+
+
+def _with_stated_units(cohort: Cohort) -> Cohort:
+    """A header such as "stride (s)" states a unit, and seconds less metres would mean nothing."""
+    stated = (re.search(r"[(\[]([^()\[\]]+)[)\]]$", name) for name in cohort.features)
+    units = (
+        unit or (each[1] if each else "") for unit, each in zip(cohort.units, stated, strict=True)
+    )
+    return replace(cohort, units=tuple(units))

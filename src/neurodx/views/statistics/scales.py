@@ -67,8 +67,8 @@ def _averages(z: np.ndarray) -> AtScale:
         swing, bend = mean(np.abs(changes)), mean(np.abs(bends))
         low, lower, middle, upper, high = quantiles(bends, [0.1, 0.3, 0.5, 0.7, 0.9])
         measures = {
-            ("swing", SAME): swing,
-            ("growth of the swing", ""): swing / shorter,
+            ("mean change", SAME): swing,
+            ("growth of the mean change", ""): swing / shorter,
             ("spread of the curvature", SAME): upper - lower,
             ("zigzag", ""): bend / swing,
             ("usual curvature", ""): middle / bend,
