@@ -34,7 +34,7 @@ COHORTS |= {
     for seen in ("summaries", "rows")
     for model in ("forest", "logistic", "SVM")
 }
-COHORTS["AutoGluon"] = ALL
+COHORTS["AutoGluon"] = list(TABLES)
 
 
 def measure(folder, methods=tuple(COHORTS)):
