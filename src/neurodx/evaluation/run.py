@@ -52,7 +52,8 @@ def run(
         total=len(keys), initial=len(outcomes), unit="fold", disable=None, leave=False
     ) as bar:
         for jobs, seen in _missing(staged, set(outcomes)):
-            with closing(_finished(jobs, seen, plan.profile, workers)) as folds:
+            further = len(keys) - len(jobs)
+            with closing(_finished(jobs, seen, plan.profile, workers, further)) as folds:
                 for key, outcome in folds:
                     if outcome["passes"]:  # They are large, and are not read until written out.
                         store[f"{key}.passes"], outcome["passes"] = outcome["passes"], {}
@@ -89,7 +90,7 @@ def _missing(
 
 
 def _finished(
-    jobs: Mapping[str, FoldJob], seen: Cohort, profile: Profile, workers: Workers
+    jobs: Mapping[str, FoldJob], seen: Cohort, profile: Profile, workers: Workers, further: int
 ) -> Generator[tuple[str, Outcome], None, None]:
     """Each job's key and outcome, as it finishes. The jobs are of one family."""
     # A model that cannot be saved is better known of before all the other folds are trained.
@@ -101,7 +102,8 @@ def _finished(
     if is_network and len(batches) == 1 and workers.cluster is None:
         jobs = {key: _with_progress(job) for key, job in jobs.items()}
     calls = [partial(run_folds, [jobs[key] for key in batch]) for batch in batches]
-    with closing(workers.run(calls, seen, profile, here=on_gpu, light=not is_network)) as done:
+    running = workers.run(calls, seen, profile, here=on_gpu, light=not is_network, further=further)
+    with closing(running) as done:
         for number, outcomes in done:
             yield from zip(batches[number], outcomes, strict=True)
 

@@ -15,7 +15,7 @@ from neurodx.models.segments import seed_keys
 from neurodx.splitter import Splitter, inner_groups, permuted
 from neurodx.views.clusters import clusters_of
 
-IMPORTANCE_REPEATS, LEARNING_REPEATS = 2, 3  # Further repeats would test the same people.
+IMPORTANCE_FOLDS, LEARNING_REPEATS = 5, 3  # Further repeats would test the same people.
 
 Tuned = Mapping[tuple[int, int], Methods]  # in place of the first family, by repeat and fold
 
@@ -51,6 +51,7 @@ def _family(plan: Plan, number: int, tuned: Tuned) -> Iterator[Scheduled]:
     is_random = any(seed_keys(each.model) or seed_keys(each.decision.rule) for each in parts)
     keys: dict[tuple[int | str, ...], str] = {}
     clusters: dict[Cohort, np.ndarray] = {}
+    per_repeat = sum(fold.repeat == 0 for fold in plan.folds)
     for fold in plan.folds:
         if fold.repeat == FINAL and not is_primary:
             continue
@@ -59,7 +60,7 @@ def _family(plan: Plan, number: int, tuned: Tuned) -> Iterator[Scheduled]:
         key = keys.setdefault(work, f"family{number}.{fold.repeat}.{fold.number}")
         seen = plan.seen(plan.view(family, fold))
         job = FoldJob(tuned.get((fold.repeat, fold.number), family), plan.split, fold, plan.primary)
-        if is_primary and 0 <= fold.repeat < IMPORTANCE_REPEATS:
+        if is_primary and 0 <= fold.repeat * per_repeat < IMPORTANCE_FOLDS:
             if seen not in clusters:
                 clusters[seen] = clusters_of(seen)
             job = replace(job, clusters=clusters[seen])

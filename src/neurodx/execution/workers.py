@@ -43,12 +43,13 @@ class Workers:
         *shared: Any,
         here: bool = False,
         light: bool = False,
+        further: int = 0,
     ) -> Generator[tuple[int, Result], None, None]:
         """Each job's position and result, as it finishes. Closing this stops the jobs.
 
         Each job is called with what all have `shared`. Jobs that need this process, as those
         for its GPU do, stay `here`. Jobs that may be `light` start here too, and go to other
-        processes once they prove to be worth it.
+        processes once they prove to be worth it, with the `further` jobs that the same ones serve.
         """
         waiting = dict(enumerate(jobs))
         if self.cluster:
@@ -59,7 +60,7 @@ class Workers:
         while waiting and (min(processes, len(waiting)) == 1 or saving < STARTUP):
             number, start = next(iter(waiting)), time.perf_counter()
             result = waiting.pop(number)(*shared)
-            saving = (time.perf_counter() - start) * len(waiting) * (1 - 1 / processes)
+            saving = (time.perf_counter() - start) * (len(waiting) + further) * (1 - 1 / processes)
             yield number, result
         yield from _in_processes(waiting, shared, min(processes, len(waiting)))
 
