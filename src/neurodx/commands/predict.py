@@ -77,10 +77,10 @@ def _shown(table: pd.DataFrame) -> str:
     names, answers = (min(table[key].str.len().max(), 40) for key in ("subject", "prediction"))
     for row in table.head(SHOWN).itertuples():
         others = [name for name in row.set.split("|") if name not in ("", row.prediction)]
-        remark = f"confidence {row.confidence}" + f"; not ruled out: {', '.join(others)}" * bool(
-            others
-        )
-        remark = row.reason if row.prediction == UNDECIDED else remark
+        rivals = f"; not ruled out: {', '.join(others)}" if others else ""
+        remark = f"confidence {row.confidence}{rivals}"
+        if row.prediction == UNDECIDED:
+            remark = row.reason
         line = f"{row.subject:<{names}}  {row.prediction:<{answers}}  {remark}".rstrip()
         lines.append("".join(each if each.isprintable() else " " for each in line))
     more = len(table) - SHOWN

@@ -61,14 +61,13 @@ def recognised(marks: Sequence[str], cohort: Cohort) -> np.ndarray:
     A few coarse scores prove nothing about one person, but do if many marks each find someone.
     """
     lines = set(map(str, marks))
-    tables = {each[1]: each for line in lines if (each := _TABLE.fullmatch(line))}
-    if same := tables.get(_table(cohort)):
-        places = np.frombuffer(bytes.fromhex(same[2]), np.uint8)
-        return np.unpackbits(places, count=len(cohort)) > 0
+    tables, digest = [each for line in lines if (each := _TABLE.fullmatch(line))], _table(cohort)
+    if same := [list(bytes.fromhex(each[2])) for each in tables if each[1] == digest]:
+        return np.unpackbits(np.array(same, np.uint8), axis=1, count=len(cohort)).any(axis=0)
     exact = set(filter(_EXACT.fullmatch, lines))
     columns = _columns(cohort)
     by_run = defaultdict(list)
-    for run, probes in map(_read, lines - exact - {each[0] for each in tables.values()}):
+    for run, probes in map(_read, lines - exact - {each[0] for each in tables}):
         by_run[run].append(probes[np.isin(probes["column"], list(columns))])
     indexes = [_Index(run, probes, columns) for run, probes in by_run.items()]
     evidence = [index.evidence(cohort) for index in indexes]

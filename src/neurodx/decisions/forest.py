@@ -20,9 +20,8 @@ class Forest(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
-        forest = RandomForestClassifier(class_weight=self.class_weight, **self.get_params()).fit(
-            X, y
-        )
+        forest = RandomForestClassifier(class_weight=self.class_weight, **self.get_params())
+        forest.fit(X, y)
         self.classes_, self.trees_ = forest.classes_, bare(forest.estimators_)
         return self
 

@@ -48,9 +48,8 @@ def _with_binary_mean(repeats: pd.DataFrame) -> pd.DataFrame:
     binary = repeats[(repeats["task"] != MULTICLASS) & repeats["metric"].isin(AVERAGED)]
     if binary["task"].nunique() < 2:
         return repeats.reset_index(drop=True)
-    mean = binary.groupby([*ROW[1:], "repeat", "metric"], sort=False, as_index=False)[
-        "value"
-    ].mean()
+    keys = [*ROW[1:], "repeat", "metric"]
+    mean = binary.groupby(keys, sort=False, as_index=False)["value"].mean()
     return pd.concat([repeats, mean.assign(task=BINARY_MEAN)], ignore_index=True)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from neurodx.errors import joined
 from neurodx.evaluation.intervals import FEWEST_GROUPS, LEVEL, Interval, Sample
 from neurodx.evaluation.shortcuts import ALL_COVARIATES, COLUMN, COVARIATES, GAPS
 
@@ -52,7 +53,7 @@ def _named(row: Row) -> str:
 def _either(names: Sequence[str], word: str = "or") -> str:
     if len(names) > MOST_NAMED + 1:
         names = [*names[:MOST_NAMED], f"{len(names) - MOST_NAMED} more"]
-    return f" {word} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return joined(names, word)
 
 
 def adjustment(rows: Sequence[Row], chance: float) -> str:

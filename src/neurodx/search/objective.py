@@ -14,6 +14,7 @@ from neurodx.classifier.scheme import MULTICLASS
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError, suggest
 from neurodx.evaluation.fold import FoldJob, run_folds
+from neurodx.evaluation.metrics import balanced_accuracy
 from neurodx.evaluation.rows import table_of
 from neurodx.evaluation.schedule import answers_only
 from neurodx.evaluation.splits import FINAL, Fold, KFold
@@ -41,8 +42,7 @@ class TrialScorer:
     def score(self, answers: pd.DataFrame) -> float:
         """Of rows of `subjects.csv`. No answer counts as a wrong one, or as a toss-up."""
         if self.metric == "balanced_accuracy":
-            right = answers["label"] == answers["prediction"]
-            return float(right.groupby(answers["label"]).mean().mean())
+            return balanced_accuracy(answers)
         classes = self.seen.classes
         areas = [
             roc_auc_score(own, answers[f"p_{name}"].fillna(1 / len(classes)))

@@ -75,9 +75,8 @@ class Searcher:
         for trial in trials:
             try:
                 classifier = self.classifier_with(trial.params)
-                on_gpu = feeds_gpu(
-                    classifier.method().model, self.workers
-                )  # It checks the settings.
+                model = classifier.method().model  # which checks the settings
+                on_gpu = feeds_gpu(model, self.workers)
                 classifiers[trial] = classifier
             except UserError as error:
                 yield _failed(study, trial, str(error))
