@@ -38,6 +38,6 @@ def require_flag(key: str, value: object) -> None:
         raise UserError(f"{key}={value}: give true or false.")
 
 
-def joined(names: Sequence[str], word: str) -> str:
+def joined(names: Sequence[str], word: str = "and") -> str:
     """As in "a, b or c"."""
     return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else "".join(names)

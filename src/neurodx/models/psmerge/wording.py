@@ -1,11 +1,11 @@
 """Verdicts and rules in a clinician's words."""
 
-from collections.abc import Sequence
 from math import prod
 
 import numpy as np
 import pandas as pd
 
+from neurodx.errors import joined
 from neurodx.explanation import UNDECIDED, Condition, Reason, Words, counted
 from neurodx.models.psmerge.cuts import Cuts
 from neurodx.models.psmerge.flips import Flip
@@ -92,7 +92,7 @@ class Wording:
                 just = "just " if span == f"above {amount}" else ""  # equal once rounded
                 text = f"{text} {amount} ({just}{span})"
             found[self._grade(feature, level)].append(text)
-        return [f"{grade.capitalize()}: {_joined(each)}." for grade, each in found.items() if each]
+        return [f"{grade.capitalize()}: {joined(each)}." for grade, each in found.items() if each]
 
     def _lookalikes(self, verdict: Verdicts) -> str:
         noun, total = self.words.record, verdict.records.sum()
@@ -107,10 +107,10 @@ class Wording:
                 part += f" ({bound}{counted(people, 'subject')})"
             parts.append(part)
         if not verdict.distance:
-            return f"{counted(total, f'training {noun}')} looked like this: {_joined(parts)}."
+            return f"{counted(total, f'training {noun}')} looked like this: {joined(parts)}."
         return (
             f"No training {noun} looked exactly like this. {counted(total, noun)} came closest, "
-            f"differing in {self._apart(verdict.distance)}: {_joined(parts)}."
+            f"differing in {self._apart(verdict.distance)}: {joined(parts)}."
         )
 
     def _conclusion(self, verdict: Verdicts) -> str:
@@ -121,7 +121,7 @@ class Wording:
             if weighed and share < 1:
                 return f"{weighed}this evidence favours {answer}, so that is the answer."
             return f"So the answer is {answer}."
-        tied = _joined([name for name, tied in zip(self.classes, best, strict=True) if tied])
+        tied = joined([name for name, tied in zip(self.classes, best, strict=True) if tied])
         tie = f"{weighed}that is a tie" if weighed else "That is a tie"
         tie = f"{tie} between {tied}" if verdict.records.any() else "Nothing favours any class"
         if verdict.step == NEAREST:
@@ -141,7 +141,7 @@ class Wording:
             for feature in np.flatnonzero(flip.levels != levels)
         ]
         lead = "The smallest change that would" if flip.smallest else "One change that would"
-        return f"{lead} make the answer {self.classes[flip.answer]}: if {_joined(changes)}."
+        return f"{lead} make the answer {self.classes[flip.answer]}: if {joined(changes)}."
 
     def _apart(self, bits: np.ndarray) -> str:
         return counted(int(bits) // (2 if self.cuts.onehot else 1), "finding")
@@ -160,7 +160,3 @@ def _weighing(table: Table) -> str:
     if leaders(table.support.sum(axis=0, keepdims=True)).all():
         return "Allowing for the unequal sizes of the classes, "
     return "With the weights given in training, "
-
-
-def _joined(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
