@@ -63,7 +63,7 @@ def recognised(marks: Sequence[str], cohort: Cohort) -> np.ndarray:
     lines = set(map(str, marks))
     tables, digest = [each for line in lines if (each := _TABLE.fullmatch(line))], _table(cohort)
     if same := [list(bytes.fromhex(each[2])) for each in tables if each[1] == digest]:
-        return np.unpackbits(np.array(same, np.uint8), axis=1, count=len(cohort)).any(axis=0)
+        return np.unpackbits(np.bitwise_or.reduce(np.array(same, np.uint8)), count=len(cohort)) > 0
     exact = set(filter(_EXACT.fullmatch, lines))
     columns = _columns(cohort)
     by_run = defaultdict(list)
