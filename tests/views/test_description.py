@@ -120,7 +120,7 @@ def test_changes_over_time_scales_agree_with_their_definitions():
     expected = {
         "median change in c0 over 16 steps": np.median(abs(changes)),
         "upward share of changes in c0 over 16 steps": np.mean(changes > 0),
-        "swing of c0 averaged over 16 steps": abs(averages[16:] - averages[:-16]).mean(),
+        "mean change of c0 averaged over 16 steps": abs(averages[16:] - averages[:-16]).mean(),
         "change in c0 in calm stretches of 16 steps": np.quantile(stretches, 0.1),
     }
     assert {name: found[name] for name in expected} == pytest.approx(expected, rel=1e-4)
