@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
+from warnings import warn
 
 import pandas as pd
 
@@ -120,4 +121,7 @@ def predict(
 
     cohort = model.read(people)
     with claimed(Path(output_dir).expanduser(), {}) as out:
-        return publish(model, cohort, model.warned(cohort), out)
+        table, unlike = publish(model, cohort, out)
+    if unlike:
+        warn(unlike, stacklevel=2)
+    return table

@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 import neurodx
 from neurodx.classifier import diagnosis
 from neurodx.classifier.diagnosis import diagnose
+from neurodx.classifier.profile import Profile
 from neurodx.commands.cli import main
 from neurodx.commands.config import load
 from neurodx.commands.train import train
@@ -67,7 +68,8 @@ def test_a_guarded_subject_has_a_reason_and_no_figures(finished, kind, strides):
 
 def test_the_psmerge_reason_counts_true_strides(finished, strides):
     model = neurodx.load(finished("table_psmerge") / "model")
-    for answer in diagnose(model, model.read(strides)):
+    cohort = model.read(strides)
+    for answer in diagnose(model, cohort, Profile.of(cohort)):
         assert answer.explanation.findings
         for finding in answer.explanation.findings:
             values = answer.recording[:, model.card_["features"].index(finding.name)]
@@ -91,7 +93,8 @@ def test_a_joined_answer_is_explained_against_the_runner_up(finished, strides):
 
 def test_a_rule_that_overrules_the_segments_says_so(finished, strides):
     model = neurodx.load(finished("gait_mcde") / "model")
-    for answer in diagnose(model, model.read(strides)):
+    cohort = model.read(strides)
+    for answer in diagnose(model, cohort, Profile.of(cohort)):
         votes = np.bincount(answer.votes, minlength=4)
         outvoted = votes[model.classes_.index(answer.prediction)] < votes.max()
         assert ("overrules" in answer.explanation.sentences[1]) == outvoted
@@ -102,7 +105,7 @@ def test_a_filled_gap_is_not_passed_off_as_a_measurement(finished, strides):
     name = model.card_["features"][model.tasks_[0].model.estimator.cuts_.features[0]]
     cohort = model.read(strides.assign(**{name: np.nan}))
     model.input_check_.may_be_missing[:] = True
-    for answer in diagnose(model, cohort):
+    for answer in diagnose(model, cohort, Profile.of(cohort)):
         assert any(f"reads {name}: missing" in each for each in answer.explanation.sentences)
         assert name not in [each.name for each in answer.explanation.findings]
 

@@ -52,9 +52,8 @@ class Diagnosis:
         return " ".join([*self.explanation.sentences, *caution])
 
 
-def diagnose(classifier: "SubjectClassifier", cohort: Cohort) -> list[Diagnosis]:
+def diagnose(classifier: "SubjectClassifier", cohort: Cohort, profile: Profile) -> list[Diagnosis]:
     """In the cohort's order. The model never sees a subject that the input check objects to."""
-    profile = Profile.of(cohort)
     objections = classifier.objections(profile)
     people = zip(
         cohort.subjects, cohort.labels, cohort.by_subject(), cohort.whole_counts, strict=True
@@ -77,7 +76,9 @@ def diagnose(classifier: "SubjectClassifier", cohort: Cohort) -> list[Diagnosis]
 
 def of_recordings(classifier: "SubjectClassifier", cohort: Cohort) -> pd.DataFrame:
     """A row for each recording. No held-out score is about one, so none has a confidence."""
-    table = table_of(classifier, diagnose(classifier, cohort.apart())).drop(columns="confidence")
+    apart = cohort.apart()
+    answers = diagnose(classifier, apart, Profile.of(apart))
+    table = table_of(classifier, answers).drop(columns="confidence")
     table.insert(1, "recording", "" if cohort.recordings is None else cohort.recordings.names)
     return table
 

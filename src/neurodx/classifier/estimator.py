@@ -159,10 +159,12 @@ class SubjectClassifier(BaseEstimator):
         if by not in ("subject", "recording"):
             raise UserError(f"by={by!r}: give 'subject' or 'recording'.")
         cohort = self.read(people)
-        self.warned(cohort)
+        profile = Profile.of(cohort)
+        if unlike := shift.sentence(self.shifts(profile)):
+            warn(unlike, stacklevel=2)
         if by == "recording":
             return diagnosis.of_recordings(self, cohort)
-        return diagnosis.table_of(self, diagnosis.diagnose(self, cohort))
+        return diagnosis.table_of(self, diagnosis.diagnose(self, cohort, profile))
 
     def save(self, folder: Path | str) -> None:
         """Write a new model folder, which `neurodx.load` opens. It holds no pickle and no name."""
@@ -196,12 +198,6 @@ class SubjectClassifier(BaseEstimator):
             return pd.DataFrame({"shifted": np.zeros(0, dtype=bool)})
         sizes = self.card_["cohort"]["subjects"]
         return shift.shifts(self.subject_ranges_, sizes, people, by_class)
-
-    def warned(self, cohort: Cohort) -> str:
-        """Warn if these people are, as a whole, unlike the training cohort, and say how."""
-        if unlike := shift.sentence(self.shifts(Profile.of(cohort))):
-            warn(unlike, stacklevel=3)
-        return unlike
 
     def objections(self, people: Profile) -> list[str]:
         """For each subject, why it gets no diagnosis; "" where nothing speaks against one."""

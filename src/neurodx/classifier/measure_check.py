@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 
 from neurodx.classifier.profile import Profile
 from neurodx.data.files.codes import USUAL_CODES
-from neurodx.views.measures import bulk, quantiles
+from neurodx.views.measures import bulk, median, quantiles
 
 # A level is far outside if it lies so many standard deviations past both of these.
 FROM_MEDIANS, FROM_ENDS = 3.5, 1.5  # of all classes; and of each, less its most extreme subject
@@ -97,7 +97,7 @@ def _deviation(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def _separation(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Per column, Kruskal and Wallis's statistic for each degree of freedom: about 1 for noise."""
-    middles = np.nan_to_num(quantiles(values.T, [0.5])[0])
+    middles = np.nan_to_num(median(values.T))
     ranks = rankdata(np.where(np.isnan(values), middles, values), axis=0)
     ranks -= ranks.mean(axis=0)
     members = labels == np.unique(labels)[:, None]  # class × subject

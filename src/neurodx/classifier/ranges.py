@@ -19,7 +19,7 @@ class ReferenceRanges:
     @classmethod
     def of(cls, rows: np.ndarray, labels: np.ndarray, classes: tuple[str, ...]) -> Self:
         spans = [quantiles(rows[labels == name].T, SHARES) for name in classes]
-        return cls(np.array(spans), quantiles(rows.T, [0.5])[0])
+        return cls(np.array(spans), median(rows.T))
 
     @classmethod
     def of_segments(cls, cohort: Cohort) -> Self:

@@ -22,13 +22,10 @@ class Swaps:
         self.unchanged = self._asked(seen.values[None])[0]  # subject × class
 
     def probabilities(self, others: np.ndarray, swapped: np.ndarray) -> np.ndarray:
-        """Swap × subject × class. Each swap is a mask of features, which take `others`' values.
-
-        A swap may also be a mask for each segment.
-        """
+        """Swap × subject × class. A swap is a mask of features, which take `others`' values."""
         values = self.seen.values
         at_once = max(min(CELLS_AT_ONCE // values.size, SEGMENTS_AT_ONCE // len(values)), 1)
-        masks = swapped.reshape(len(swapped), -1, values.shape[1], *[1] * (values.ndim - 2))
+        masks = swapped.reshape(len(swapped), 1, values.shape[1], *[1] * (values.ndim - 2))
         batches = (masks[start : start + at_once] for start in range(0, len(masks), at_once))
         return np.concatenate([self._asked(np.where(each, others, values)) for each in batches])
 

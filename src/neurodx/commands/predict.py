@@ -55,14 +55,11 @@ def main(config: dict[str, Any]) -> None:
     model.class_names = {**(model.class_names or {}), **(config["class_names"] or {})}
     cohort = model.read(source)
 
-    from neurodx.classifier import shift
-    from neurodx.classifier.profile import Profile
     from neurodx.reporting.subject.folder import TABLE, publish
     from neurodx.reporting.subject.terms import assumption
 
-    unlike = shift.sentence(model.shifts(Profile.of(cohort)))
     with output.claimed(output.chosen(config["output_dir"], "predict"), {}) as out:
-        table = publish(model, cohort, unlike, out, config["pages"])
+        table, unlike = publish(model, cohort, out, config["pages"])
     if model.card_["simulated"]:
         print("SIMULATED: the model was trained on simulated data, and diagnoses no real person.")
     for note in filter(None, [*cohort.notes, unlike]):

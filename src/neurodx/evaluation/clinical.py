@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
+from neurodx.classifier.calibration import stated_shares
 from neurodx.classifier.positive import default_positive
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.evaluation.answers import Answers
@@ -46,8 +47,7 @@ def risks_of(answers: Answers, focus: Focus, prevalence: float | None = None) ->
     """The probabilities, moved by Bayes' rule to the scored class shares or to a prevalence."""
     shares = np.bincount(answers.targets[answers.inside], minlength=len(answers.classes)) * 1.0
     if prevalence is not None:
-        positive = np.array(answers.classes) == focus.positive
-        shares = np.where(positive, prevalence, (1 - prevalence) * shares / shares[~positive].sum())
+        shares = stated_shares(shares, answers.classes.index(focus.positive), prevalence)
     if focus.assumed is not None:
         shares /= [focus.assumed.get(name, 1) for name in answers.classes]
     moved = np.maximum(answers.probabilities, 1e-12) * shares

@@ -56,8 +56,9 @@ def evaluate(
         classifier = saved.load(existing(classifier))
     people = read_outside(classifier, cohort, **settings)
     card, name = classifier.card_, classifier.card_.get("method", "model")
-    tables = _answers(classifier, people, name)
-    if len(shifts := classifier.shifts(Profile.of(people), by_class=True)):
+    profile = Profile.of(people)
+    tables = _answers(classifier, people, profile, name)
+    if len(shifts := classifier.shifts(profile, by_class=True)):
         tables["shift"] = shifts
     about = {
         "experiment": f"{card.get('experiment', name)}, outside validation",
@@ -119,8 +120,10 @@ def _labelled(classifier: SubjectClassifier, source: Any, settings: dict[str, An
     return reader.read_labelled(existing(source), features)
 
 
-def _answers(classifier: SubjectClassifier, people: Cohort, name: str) -> dict[str, pd.DataFrame]:
-    refused = np.array(classifier.objections(Profile.of(people))) != ""
+def _answers(
+    classifier: SubjectClassifier, people: Cohort, profile: Profile, name: str
+) -> dict[str, pd.DataFrame]:
+    refused = np.array(classifier.objections(profile)) != ""
     seen = seen_by(classifier.view_, people)
     # The model never sees values that the input check objects to.
     values = seen.values.copy()

@@ -2,8 +2,10 @@
 
 import pandas as pd
 
+from neurodx.classifier import shift
 from neurodx.classifier.diagnosis import diagnose, of_recordings, table_of
 from neurodx.classifier.estimator import SubjectClassifier
+from neurodx.classifier.profile import Profile
 from neurodx.data.cohort import Cohort
 from neurodx.execution.output import Output
 from neurodx.reporting.subject.write import write_pages
@@ -13,10 +15,11 @@ TABLE = "subjects.csv"
 
 
 def publish(
-    model: SubjectClassifier, cohort: Cohort, unlike: str, out: Output, pages: bool = True
-) -> pd.DataFrame:
-    """`unlike` says how these people differ from the training cohort, if they do."""
-    answers = diagnose(model, cohort)
+    model: SubjectClassifier, cohort: Cohort, out: Output, pages: bool = True
+) -> tuple[pd.DataFrame, str]:
+    """The table, and how these people differ from the training cohort, if they do."""
+    profile = Profile.of(cohort)
+    answers, unlike = diagnose(model, cohort, profile), shift.sentence(model.shifts(profile))
     table = table_of(model, answers)
     recordings = None if cohort.recordings is None else of_recordings(model, cohort)
     with out.publishing(last=TABLE) as draft:
@@ -25,4 +28,4 @@ def publish(
             write_csv(recordings, draft / "recordings.csv")
         if pages:
             write_pages(model, cohort, answers, recordings, unlike, draft)
-    return table
+    return table, unlike
