@@ -1,11 +1,13 @@
 import os
 import signal
+import time
 from functools import partial
 
 import pytest
 
 from neurodx import progress
 from neurodx.errors import UserError
+from neurodx.execution import pool
 from neurodx.execution.workers import Workers
 from tests.services import until
 
@@ -24,7 +26,24 @@ def dying(marker):
 
 
 def test_light_jobs_start_no_process():
+    pool.stop()
     assert dict(Workers().run([os.getpid] * 5, light=True)) == dict.fromkeys(range(5), os.getpid())
+
+
+@pytest.mark.slow
+def test_this_process_shares_light_jobs_with_workers_that_stay():
+    def job():
+        time.sleep(0.05)
+        return os.getpid()
+
+    def workers():
+        found = dict(pool.in_processes(dict.fromkeys(range(8), job), (), 2, with_this_one=True))
+        assert sorted(found) == list(range(8))
+        return set(found.values())
+
+    first = workers()
+    assert len(first - {os.getpid()}) == len(first) - 1 == 1
+    assert workers() == first
 
 
 @pytest.fixture(params=["local", "cluster"])

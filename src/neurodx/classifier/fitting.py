@@ -1,15 +1,17 @@
 """Fitting classifiers, alone or many together. Nothing here ever sees a test subject."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Self
 from warnings import catch_warnings
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import InvalidParameterError
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from neurodx.classifier.calibration import Calibration, model_shares
 from neurodx.classifier.input_check import InputCheck
@@ -86,13 +88,19 @@ def fit_together(trainings: Sequence[Training]) -> list[SegmentModels]:
 def fitting() -> Iterator[None]:
     """Sums come out differently on more threads, and results must not depend on the machine."""
     with (
-        threadpool_limits(1, user_api="blas"),
+        _libraries(len(sys.modules)).limit(limits=1, user_api="blas"),
         catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         try:
             yield
         except InvalidParameterError as error:
             raise UserError(f"A setting of the model or decision is wrong: {error}") from error
+
+
+@lru_cache(1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Finding them takes as long as a small fit, and only an import can add one."""
+    return ThreadpoolController()
 
 
 def _needs_calibration(classifier: "SubjectClassifier", classes: tuple[str, ...]) -> bool:

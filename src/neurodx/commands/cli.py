@@ -1,8 +1,6 @@
 """The command line. It imports a command only to run it, so that --help is instant."""
 
 import argparse
-import atexit
-import gc
 import sys
 import traceback
 from collections.abc import Sequence
@@ -11,6 +9,7 @@ from io import TextIOWrapper
 
 from neurodx.commands.places import choices
 from neurodx.errors import UserError, suggest
+from neurodx.garbage import collect_seldom
 from neurodx.redaction import redacted
 
 COMMANDS = {
@@ -49,7 +48,7 @@ examples:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    atexit.register(gc.freeze)  # Collecting the libraries at exit would take a third of a second.
+    collect_seldom()
     if isinstance(sys.stdout, TextIOWrapper):  # A pipe on Windows has no β, for one.
         sys.stdout.reconfigure(errors="backslashreplace")
     parser = _parser()

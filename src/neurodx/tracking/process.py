@@ -5,7 +5,6 @@ also outlives a caller that is killed, for long enough to mark its runs so.
 """
 
 import atexit
-import gc
 import os
 import pickle
 import subprocess
@@ -15,6 +14,7 @@ from contextlib import suppress
 from typing import IO, Any, cast
 
 from neurodx.errors import UserError
+from neurodx.garbage import collect_seldom
 from neurodx.redaction import redacted
 from neurodx.tracking.address import Address
 
@@ -84,7 +84,7 @@ class MlflowProcess:
 def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # MLflow prints.
-    gc.set_threshold(100_000)  # A tenth of its start-up would be collecting.
+    collect_seldom()
 
     from neurodx.tracking.connection import cause
     from neurodx.tracking.writer import MlflowWriter
