@@ -113,3 +113,15 @@ def test_it_says_how_much_rests_on_an_unreadable_view(telling, low, high):
     assert model.score(X[1::2], y[1::2]) > 0.85
     assert low <= np.mean([model.unreadable_share(row[None]) for row in X[1::2]]) <= high
     assert model.leading_features(X, 64).max() < 10
+
+
+def test_levels_get_a_model_of_their_own_and_a_better_part_more_weight():
+    rng = np.random.default_rng(0)
+    X, y = shifted(rng, [40, 40], 40, 3)
+    model = small().fit(X, y, blocks=[Block(20, levels=3), Block(20)])
+    assert [view.scaler.columns.tolist() for view in model.further_] == [
+        [0, 1, 2],
+        [*range(20, 40)],
+    ]
+    assert model.weights_.argmin() == 3  # of the noise
+    assert model.weights_.sum() == pytest.approx(1)

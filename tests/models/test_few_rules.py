@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.datasets import load_wine
+from sklearn.linear_model import LinearRegression
 
 from neurodx.errors import UserError
+from neurodx.models import few_rules
 from neurodx.models.few_rules import FewRulesClassifier
 from neurodx.models.psmerge import PSMergeClassifier
 
@@ -15,15 +17,45 @@ def fitted(X, y, conditions=6):
 
 
 @pytest.mark.parametrize("most", [1, 3, 6])
-def test_it_is_ps_merge_of_the_real_subjects_over_a_few_conditions(most):
+def test_it_is_ps_merge_of_the_real_subjects_who_also_speak_for_similar_patterns(most):
     X, y = load_wine(return_X_y=True)
     model = fitted(X[::3], y[::3], most)
-    bits = model.cuts_.encode(model.cuts_.levels(X))
+    bits = model.cuts_.encode(model.cuts_.levels(X[::3]))
     assert 1 <= bits.shape[1] <= most
-    assert model.table_.records.sum() == len(X[::3])
-    plain = PSMergeClassifier(class_weight="balanced").fit(bits[::3], y[::3])
-    np.testing.assert_array_equal(model.predict(X), plain.predict(bits))
+    assert model.table_.records.sum() == len(bits)
+    patterns = np.unique(bits, axis=0)
+    weights = 0.4 ** (patterns[:, None] != bits).sum(axis=2) / np.bincount(y[::3])[y[::3]]
+    bases = patterns.repeat(len(bits), axis=0), np.tile(y[::3], len(patterns))
+    plain = PSMergeClassifier().fit(*bases, sample_weight=weights.ravel())
+    everyone = model.cuts_.encode(model.cuts_.levels(X))
+    np.testing.assert_array_equal(model.predict(X), plain.predict(everyone))
     assert model.score(X, y) > (0.85 if most > 1 else 0.55)
+    assert "similar" in model.explain(X[:1])[0].sentences[-2]
+
+
+def test_copies_of_a_subjects_row_make_it_no_surer():
+    X, y = load_wine(return_X_y=True)
+    X, y = X[::4, :1], y[::4]
+    once = fitted(X, y, 1)
+    thrice = clone(once).fit(X.repeat(3, axis=0), y.repeat(3), np.arange(len(y)).repeat(3))
+    np.testing.assert_array_equal(thrice.cuts_.edges, once.cuts_.edges)
+    np.testing.assert_allclose(thrice.predict_proba(X), once.predict_proba(X))
+
+
+def test_each_condition_is_the_one_that_least_squares_would_add(monkeypatch):
+    monkeypatch.setattr(few_rules, "RARITY", 1e-4)
+    random = np.random.default_rng(0)
+    X = random.normal(size=(400, 12)) + random.normal(size=(400, 1))
+    met, targets = X > 0, X @ random.normal(size=(12, 3))
+
+    def error(columns):
+        fit = LinearRegression().fit(met[:, columns], targets)
+        return ((fit.predict(met[:, columns]) - targets) ** 2).sum()
+
+    expected = []
+    for _ in range(4):
+        expected.append(min(range(12), key=lambda column: error([*expected, column])))
+    assert few_rules._forward_selection(met, targets, 4) == expected
 
 
 def test_it_finds_a_planted_rule_among_noise():

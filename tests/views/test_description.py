@@ -138,14 +138,24 @@ def test_each_filter_gives_an_output_of_a_plain_convolution():
     seen = WindowDetail()(cohort_of([x[:, None]]))
     dilated = [np.kron(kernel, np.eye(d)[0])[: 8 * d + 1] for kernel in KERNELS for d in (1, 2)]
     outputs = np.concatenate([np.correlate(x, kernel) for kernel in dilated])
-    assert abs(seen.values[0, :, None] - outputs).min(axis=1).max() < 1e-5
+    sized, shaped = np.split(seen.values[0], 2)
+    for values in sized, shaped * np.ptp(np.quantile(x, [0.1, 0.9])):
+        assert abs(values[:, None] - outputs).min(axis=1).max() < 1e-5
     assert seen.blocks == (Block(len(seen.features), readable=False),)
+
+
+def test_one_wild_row_does_not_move_the_winsorised_mean():
+    x = np.random.default_rng(0).normal(size=(21, 1))
+    expected = stats.mstats.winsorize(x[:, 0], 0.1).mean()
+    x[x.argmax()] = 1e6
+    assert described(x)["winsorised mean of c0"] == pytest.approx(expected)
 
 
 def test_views_side_by_side_say_whose_each_column_is():
     cohort = cohort_of(list(np.arange(24.0).reshape(4, 3, 2)))
     seen = SideBySide([WindowDescription(), WindowDetail()]).fitted(cohort)(cohort)
-    assert seen.blocks == (Block(14), Block(6))
+    assert seen.blocks == (Block(16, levels=2), Block(6))
+    assert seen.features[:2] == ("winsorised mean of c0", "winsorised mean of c1")
     assert seen.values[1, seen.features.index("c1 in row 3")] == 11
     with pytest.raises(UserError, match="same segments"):
         SideBySide([WindowDescription(), WindowDetail(Span(2))])(cohort)

@@ -72,6 +72,13 @@ def test_a_few_broken_off_recordings_do_not_shorten_everyones_windows():
     assert span.length > 300
 
 
+@pytest.mark.parametrize(("rows", "length", "windows"), [(40, 40, 1), (100, 64, 2), (1000, 250, 4)])
+def test_a_long_recording_is_described_in_quarters(rows, length, windows):
+    cohort = noise((rows, rows), (rows, rows), people=4)
+    view = WindowDescription().fitted(cohort)
+    assert (view.span.length, set(view(cohort).counts)) == (length, {windows})
+
+
 def test_the_work_for_a_recording_is_bounded():
     starts = Span(LONGEST).starts(10**8)
     assert (len(starts), starts[-1]) == (MOST_WINDOWS, 10**8 - LONGEST)

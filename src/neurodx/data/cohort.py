@@ -44,6 +44,7 @@ class Block(NamedTuple):
 
     size: int
     readable: bool = True  # they can be put in words
+    levels: int = 0  # so many, from the first, give each channel's level and nothing else
 
 
 class Repairs(NamedTuple):

@@ -1,30 +1,32 @@
 """PS-Merge over a few conditions, chosen so that they hold for people not yet seen.
 
-Among a few dozen subjects, some threshold always parts the classes by luck. So conditions are
-judged on many synthetic samples that resemble each class. These only choose the conditions: the
-rules themselves are merged from the real training subjects alone.
+Among a few dozen subjects, some threshold always parts the classes by luck. So the conditions are
+those that best follow ridges' smooth scores, on many blends of two training rows. The blends only
+choose the conditions: the rules themselves are merged from the real training subjects alone.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 from sklearn.utils import check_random_state
 
 from neurodx.errors import UserError, require_count
-from neurodx.models.ensemble.ridges import f_statistic
+from neurodx.models.cross_fitting import Subjects
+from neurodx.models.ensemble.ridges import Ridges, f_statistic
 from neurodx.models.ensemble.scaler import Scaler
 from neurodx.models.psmerge import RuleClassifier
+from neurodx.models.weights import balanced_by_subject
 from neurodx.views.measures import quantiles
 
-MOST_CONDITIONS = 8  # the search takes four times as long with each
-SYNTHETIC = 1000  # samples
-NOVELTY = 0.6  # of a synthetic sample: 0 copies a row, 1 keeps only the mean of its class
-POOLED = 0.5  # the share of a class's covariance that is taken from all classes
-SHRINKAGE = 2.0  # in multiples of the F statistic of noise
-SHORTLIST = 24  # features
-PLACES = np.linspace(0.2, 0.8, 7)  # the quantiles near which a threshold may lie
-PRICE = 0.003  # the balanced accuracy that a further condition must bring
+MOST_CONDITIONS = 8
+SHORTLIST = 32, 100  # the fewest and the most features; between them, an eighth of all
+PLACES = np.linspace(0.2, 0.8, 5)  # the quantiles near which a threshold may lie
+ENOUGH_ROWS = 50  # to tell a column's outer tenths
+BLENDS = 1000
+SHARPNESS = 4  # from the ridges' scores to logits
+PRICE = 0.01  # the share of the scores' variance that a further condition must explain
+RARITY = 0.02  # holds back a condition that differs from those chosen in only a few rows
+MOST_NEARNESS = 0.4
 
 
 class FewRulesClassifier(RuleClassifier):
@@ -36,6 +38,10 @@ class FewRulesClassifier(RuleClassifier):
 
     thresholds, bins, encoding, select = "learned", 2, "thermometer", None
     ties, class_weight = "nearest", "balanced"
+
+    def _nearness(self, subjects: int) -> float:
+        """Six conditions make 64 patterns, so few people must also speak for similar ones."""
+        return min(MOST_NEARNESS, 4 / subjects**0.5)
 
     def _conditions(
         self, X: np.ndarray, votes: np.ndarray, groups: ArrayLike | None
@@ -53,48 +59,37 @@ class FewRulesClassifier(RuleClassifier):
         if not len(scaler.columns):
             return np.array([0]), X[0, :1]
         random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        synthetic, classes = _synthetic_samples(scaler(values), y, random)
+        scaled, subjects = scaler(values), Subjects.of(y, groups, None, random)
+        alike = np.full((1, scaled.shape[1]), 1 / scaled.shape[1])
+        ridges = Ridges.solve(subjects.means(scaled), subjects.labels, alike)
+        weights = balanced_by_subject(y, subjects.owners)
+        pairs = random.choice(len(X), (2, BLENDS), p=weights / weights.sum())
+        share = random.random((BLENDS, 1), dtype=np.float32)
 
-        # Place × feature. The synthetic samples are scaled, so these go through the scaler too.
+        def blended(rows: np.ndarray) -> np.ndarray:
+            return share * rows[pairs[0]] + (1 - share) * rows[pairs[1]]
+
         grid = _thresholds(values, y)
-        real_bits = (values[:, None] > grid)[..., scaler.columns]
-        synthetic_bits = synthetic[:, None] > scaler(grid)
-        truth = np.eye(votes.shape[1])[classes] / SYNTHETIC
-        real, made_up = _Sample.of(real_bits, votes), _Sample.of(synthetic_bits, truth)
-        places, columns = np.divmod(_search(real, made_up, self.conditions), len(scaler.columns))
+        met = (
+            blended(scaled.astype(np.float32))[:, None] > scaler(grid).astype(np.float32)
+        ).reshape(BLENDS, -1)
+        targets = softmax(SHARPNESS * blended(ridges.scores(scaled).mean(axis=0)), axis=1)
+        places, columns = np.divmod(
+            _forward_selection(met, targets, self.conditions), scaled.shape[1]
+        )
         columns = scaler.columns[columns]
         return shortlist[columns], grid[places, columns]
 
 
 def _shortlist(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """The columns that part the classes best, with their outer tenths pulled in."""
-    low, high = quantiles(X.T, [0.1, 0.9])
+    low, high = quantiles(X[:: max(len(X) // ENOUGH_ROWS, 1)].T, [0.1, 0.9])
     is_rare = low == high  # such as a flag that few have
     low[is_rare], high[is_rare] = X[:, is_rare].min(axis=0), X[:, is_rare].max(axis=0)
-    scaled = 3 * (X.clip(low, high) - low) / np.where(high > low, high - low, 1)
-    return np.argsort(-f_statistic(scaled, y), kind="stable")[:SHORTLIST]
-
-
-def _synthetic_samples(
-    X: np.ndarray, y: np.ndarray, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Samples and their classes: as many of each, with its mean and its covariance."""
-    sizes = np.bincount(y)
-    class_means = np.eye(len(sizes))[y].T @ X / sizes[:, None]
-    residuals = X - class_means[y]
-    classes = np.arange(SYNTHETIC) % len(sizes)
-    # The shortlist's differences are partly luck, so the faint ones are shrunk.
-    differences = class_means - X.mean(axis=0)
-    luck = SHRINKAGE * (len(sizes) - 1) / f_statistic(X, y)
-    samples = (class_means - differences * luck.clip(max=1))[classes]
-    for code, size in enumerate(sizes):
-        own, count = y == code, np.sum(classes == code)
-        weights = POOLED / max(len(y) - len(sizes), 1) + (1 - POOLED) * own / max(size - 1, 1)
-        root = np.linalg.qr(residuals * np.sqrt(weights)[:, None], mode="r")
-        novel = NOVELTY * random.normal(size=(count, len(root))) @ root
-        kept = np.sqrt(1 - NOVELTY**2) * residuals[own][random.integers(size, size=count)]
-        samples[classes == code] += kept + novel
-    return samples, classes
+    scaled = X.clip(low, high)
+    scaled -= low
+    scaled *= 3 / np.where(high > low, high - low, 1)
+    return np.argsort(-f_statistic(scaled, y), kind="stable")[: np.clip(len(low) // 8, *SHORTLIST)]
 
 
 def _thresholds(X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -109,45 +104,24 @@ def _thresholds(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return (below + np.where(is_above, X, top).min(axis=1)) / 2
 
 
-@dataclass(frozen=True)
-class _Sample:
-    bits: np.ndarray  # row × candidate condition
-    weights: np.ndarray  # row × class
-
-    @classmethod
-    def of(cls, bits: np.ndarray, weights: np.ndarray) -> "_Sample":
-        return cls(bits.reshape(len(bits), -1).astype(np.float32), weights)
-
-    def tables(self, chosen: list[int]) -> np.ndarray:
-        """Pattern × class × candidate: the weights, were the candidate added to those chosen."""
-        rows, classes = self.weights.shape
-        patterns = self.bits[:, chosen].astype(int) @ 2 ** np.arange(len(chosen))
-        by_pattern = np.zeros((rows, 2 ** len(chosen), classes), dtype=np.float32)
-        by_pattern[np.arange(rows), patterns] = self.weights
-        high = np.tensordot(by_pattern, self.bits, (0, 0))
-        low = by_pattern.sum(axis=0)[..., None] - high
-        return np.concatenate([low, high])
-
-
-def _search(real: _Sample, synthetic: _Sample, most: int) -> list[int]:
-    """Add the best condition, then choose each again given the others; stop after two duds."""
+def _forward_selection(met: np.ndarray, targets: np.ndarray, most: int) -> list[int]:
+    """The columns of `met` that explain most of the targets by least squares, one after another."""
+    bits = met.astype(np.float32)
+    shares, left = bits.mean(axis=0), targets - targets.mean(axis=0)
+    variances, least = shares * (1 - shares), PRICE * (left * left).sum() / len(bits)
+    covariances = left.T.astype(np.float32) @ bits / len(bits)  # class × column
     chosen: list[int] = []
-    best, best_worth = chosen, -np.inf
-    while len(chosen) < min(most, len(best) + 2):
-        chosen, accuracy = _extended(real, synthetic, chosen)
-        for _ in chosen[1:]:
-            chosen, accuracy = _extended(real, synthetic, chosen[1:])
-        if (worth := accuracy - PRICE * len(chosen)) > best_worth:
-            best, best_worth = chosen, worth
-    return best
-
-
-def _extended(real: _Sample, synthetic: _Sample, chosen: list[int]) -> tuple[list[int], float]:
-    """The conditions with one more, and how well the real rows' rules then do on the synthetic."""
-    patterns = np.arange(2 ** (len(chosen) + 1))
-    nearness = 1e-3 ** np.bitwise_count(patterns[:, None] ^ patterns)  # as the back-off does
-    support = np.tensordot(nearness, real.tables(chosen).round(3), 1)
-    answers = support == support.max(axis=1, keepdims=True)  # Tied classes share a pattern.
-    right = (synthetic.tables(chosen) * answers).sum(axis=1) / answers.sum(axis=1)
-    accuracy = right.sum(axis=0)
-    return [*chosen, int(accuracy.argmax())], accuracy.max()
+    loadings = np.zeros((0, len(shares)), dtype=np.float32)
+    while len(chosen) < most:
+        gains = (covariances**2).sum(axis=0) / (variances + RARITY)
+        best = int(gains.argmax())
+        if chosen and gains[best] <= least:
+            break
+        chosen.append(best)
+        # Take what this column explains out of the others, as in Cholesky's method.
+        shared = bits[:, best] @ bits / len(bits) - shares[best] * shares
+        root = np.sqrt(variances[best] + 1e-9)
+        loading = (shared - loadings[:, best] @ loadings) / root
+        covariances = covariances - np.outer(covariances[:, best] / root, loading)
+        variances, loadings = (variances - loading**2).clip(0), np.vstack([loadings, loading])
+    return chosen

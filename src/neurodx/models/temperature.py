@@ -1,7 +1,6 @@
 """Temperature scaling, which turns out-of-fold scores into probabilities."""
 
 import numpy as np
-from scipy.special import log_softmax
 
 from neurodx.models.weights import balanced
 
@@ -22,5 +21,10 @@ def inverse_temperature(
     classes = scores.shape[-1]
     weights = balanced(y)[y] if weights is None else weights
     targets = (np.eye(classes)[y] * len(y) + 1 / classes) / (len(y) + 1) * weights[:, None]
-    fits = np.array([np.tensordot(log_softmax(b * scores, axis=-1), targets) for b in candidates])
+    # Class first, for NumPy is slow along a short last axis.
+    logits = np.moveaxis(scores - scores.max(axis=-1, keepdims=True), -1, 0).copy()
+    right, totals = np.tensordot(np.moveaxis(logits, 0, -1), targets), targets.sum(axis=1)
+    fits = np.array(
+        [b * right - np.log(np.exp(b * logits).sum(axis=0)) @ totals for b in candidates]
+    )
     return candidates[fits.round(9).argmax(axis=0)], fits.max(axis=0)

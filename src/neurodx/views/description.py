@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -11,29 +11,36 @@ from neurodx.data.cohort import Block, Cohort
 from neurodx.views.measures import mean
 from neurodx.views.span import Span
 from neurodx.views.statistics.detail import detail, is_series
-from neurodx.views.statistics.readable import readable
+from neurodx.views.statistics.readable import is_few_rows, readable
 
 
 @dataclass
 class _Spanned(BaseEstimator):
     span: Span | None = None  # None takes it from the cohort
+    # Several windows a recording teach trees more than one, and a bad stretch spoils few of them.
+    parts: ClassVar[int] = 4
 
     def fitted(self, training: Cohort) -> Self:
         return replace(self, span=self._span(training))
 
     def _span(self, cohort: Cohort) -> Span:
-        return self.span or Span.of(cohort)
+        return self.span or Span.of(cohort, self.parts)
 
 
 class WindowDescription(_Spanned):
     """For each window: level, spread, shape, rhythm, change over many time scales, and coupling."""
 
     def __call__(self, cohort: Cohort) -> Cohort:
-        return self._span(cohort).measured(cohort, partial(readable, cohort))
+        span = self._span(cohort)
+        seen = span.measured(cohort, partial(readable, cohort))
+        levels = len(cohort.features) if is_few_rows(cohort, span.length) else 0
+        return replace(seen, blocks=(Block(len(seen.features), levels=levels),))
 
 
 class Description(WindowDescription):
     """One row a subject: the mean of its windows' descriptions."""
+
+    parts = 1
 
     def __call__(self, cohort: Cohort) -> Cohort:
         windows = super().__call__(cohort)

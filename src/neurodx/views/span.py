@@ -14,8 +14,8 @@ import numpy as np
 from neurodx.data.cohort import Cohort
 from neurodx.views.measures import Columns
 
-LONGEST = 16_384  # rows in a window
-MOST_WINDOWS = 8  # of a recording, unless they are so short that FEWEST_ROWS take more
+LONGEST, SHORTEST_PART = 8192, 64  # rows in a window
+MOST_WINDOWS = 16  # of a recording, unless they are so short that FEWEST_ROWS take more
 FEWEST_ROWS = 256
 UNEVEN = 1.25  # how much longer one class's recordings may run before their ends are left out
 CELLS_AT_ONCE = 1 << 18
@@ -28,18 +28,18 @@ class Span:
     whole: bool = False  # each training recording is one window
 
     @classmethod
-    def of(cls, training: Cohort) -> Self:
-        """As long as nine tenths of each class's recordings allow."""
+    def of(cls, training: Cohort, parts: int = 1) -> Self:
+        """As long as nine tenths of each class's recordings allow, if they are to give `parts`."""
         recordings = training.apart()
         counts, labels = recordings.whole_counts, recordings.labels
         by_class = [counts[labels == name] for name in set(labels)]
         shares = [np.quantile(each, [0.1, 0.75], method="lower") for each in by_class]
         short, long = (int(rows) for rows in np.min(shares, axis=0))
-        length = short if short == long else _rounded(max(short, long // MOST_WINDOWS))
+        length = short if short == long else _rounded(max(short, long // 8))
         # What only one class's recordings reach, such as drift or fatigue, would name that class.
         uneven = max(rows for _, rows in shares) > UNEVEN * long
         reach = long if short == long else max(_rounded(long), length)
-        length = min(length, LONGEST)
+        length = min(length, max(length // parts, SHORTEST_PART), LONGEST)
         return cls(length, reach if uneven else None, bool(counts.max() <= length))
 
     def starts(self, rows: int) -> np.ndarray:

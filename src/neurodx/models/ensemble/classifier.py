@@ -1,12 +1,13 @@
-"""Extra trees, and kernel ridges for each view, in equal parts: they err on different people."""
+"""Extra trees, and kernel ridges for each view, in nearly equal parts: they err differently."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -17,6 +18,9 @@ from neurodx.models.cross_fitting import CrossFittedClassifier, Subjects
 from neurodx.models.ensemble.extra_trees import ExtraTrees
 from neurodx.models.ensemble.ridges import RidgeEnsemble
 from neurodx.models.ensemble.scaler import Scaler
+from neurodx.models.weights import balanced
+
+TRUST = 0.05  # in the parts' inner likelihoods, which differ by luck as much as by merit
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,7 @@ class EnsembleClassifier(CrossFittedClassifier):
 
     class_weight = "balanced"
     further_: Sequence[FurtherView] = ()
+    weights_: np.ndarray | None = None  # of the parts; None weighs them alike
 
     def __init__(
         self, passes: int = 10, trees_per_pass: int = 30, random_state: int | None = None
@@ -70,24 +75,26 @@ class EnsembleClassifier(CrossFittedClassifier):
         size = self.passes, self.trees_per_pass
         self.trees_, by_trees = ExtraTrees.fit(scaled, subjects, *size, random)
         self.further_, out_of_fold = [], [by_ridges, by_trees]
-        starts = accumulate((block.size for block in others), initial=first.size)
-        for block, start in zip(others, starts, strict=False):
-            scaler = Scaler.of(values[:, start : start + block.size])
+        for columns, readable in _further_views(first, others):
+            scaler = Scaler.of(values[:, columns])
             if len(scaler.columns):
-                scaler = replace(scaler, columns=start + scaler.columns)
+                scaler = replace(scaler, columns=columns.start + scaler.columns)
                 ridges, by_ridges = RidgeEnsemble.fit(scaler(values), subjects, self.passes)
-                self.further_.append(FurtherView(scaler, ridges, block.readable))
+                self.further_.append(FurtherView(scaler, ridges, readable))
                 out_of_fold.append(by_ridges)
-        self.out_of_fold_ = np.mean(out_of_fold, axis=0)
+        self.weights_ = _weights(np.array(out_of_fold), subjects)
+        self.out_of_fold_ = np.average(out_of_fold, axis=0, weights=self.weights_)
         return self
 
     def predict_passes(self, X: ArrayLike) -> np.ndarray:
         """Pass × row × class."""
-        return self._by_part(X).mean(axis=0).astype(np.float32)
+        return np.average(self._by_part(X), axis=0, weights=self.weights_).astype(np.float32)
 
     def unreadable_share(self, X: np.ndarray) -> float:
         """Of the lead that one subject's rows give the likeliest class over the next."""
         parts = self._by_part(X).mean(axis=(1, 2))
+        if self.weights_ is not None:
+            parts *= self.weights_[:, None]
         second, first = np.argsort(parts.mean(axis=0), kind="stable")[-2:]
         support = (parts[:, first] - parts[:, second]).clip(0)
         unreadable = [False, False, *(not view.readable for view in self.further_)]
@@ -109,3 +116,19 @@ class EnsembleClassifier(CrossFittedClassifier):
         scaled = self.scaler_(values)
         further = [view.ridges(view.scaler(values)) for view in self.further_]
         return np.array([self.ridges_(scaled), self.trees_(scaled), *further])
+
+
+def _further_views(first: Block, others: Sequence[Block]) -> Iterator[tuple[slice, bool]]:
+    """Their columns, and whether these are readable. Alone, levels are not lost among spreads."""
+    if first.levels:
+        yield slice(0, first.levels), True
+    starts = accumulate((block.size for block in others), initial=first.size)
+    for block, start in zip(others, starts, strict=False):
+        yield slice(start, start + block.size), block.readable
+
+
+def _weights(out_of_fold: np.ndarray, subjects: Subjects) -> np.ndarray:
+    """From part × row × class."""
+    y = subjects.labels
+    own = subjects.means(out_of_fold, axis=1)[:, np.arange(len(y)), y]
+    return softmax(TRUST * np.log(own + 1e-9) @ balanced(y)[y])

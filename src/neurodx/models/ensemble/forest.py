@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from neurodx.models.psmerge.patterns import blocks, pack
 
@@ -40,19 +41,21 @@ class FlatForest:
         met = np.vstack([_met(X[rows], features, thresholds) for rows in by_class])
         nodes = np.vstack([pack(seen[:, rows]).T for rows in by_class])
         classes = np.repeat(np.arange(len(by_class)), [-(-len(rows) // 64) for rows in by_class])
+        # The conditions are in random order, so a run of them is a sample, and quick to read.
+        runs = sliding_window_view(met, tries, axis=1)
         levels, grown = [], 0
         while size := nodes.shape[1]:
             counts = np.zeros((len(by_class), size), dtype=np.float32)
             np.add.at(counts, classes, np.bitwise_count(nodes).astype(np.float32))
             total = counts.sum(axis=0)
             mixed = np.flatnonzero((counts.max(axis=0) < total) & (total >= 2 * leaf))
-            tried = random.integers(len(features), size=(len(mixed), tries))
-            above = np.zeros((len(by_class), *tried.shape), dtype=np.float32)
-            for code, conditions, members in zip(classes, met, nodes[:, mixed], strict=True):
-                above[code] += np.bitwise_count(conditions.take(tried) & members[:, None])
-            merit = _purity(above, leaf) + _purity(counts[:, mixed, None] - above, leaf)
-            possible = merit.max(axis=1) > 0
-            split, best = mixed[possible], tried[possible, merit.argmax(axis=1)[possible]]
+            firsts = random.integers(len(features) - tries + 1, size=len(mixed))
+            merits, places = np.zeros(len(mixed)), np.zeros(len(mixed), dtype=int)
+            for part in blocks(len(mixed), tries * len(by_class), cells=1 << 16):
+                at, tried = mixed[part], runs[:, firsts[part]]
+                merit = _merits(tried, nodes[:, at], classes, counts[:, at], leaf)
+                merits[part], places[part] = merit.max(axis=1), merit.argmax(axis=1)
+            split, best = mixed[merits > 0], (firsts + places)[merits > 0]
 
             grown += size
             chosen, children = np.zeros(size, dtype=int), np.full(size, LEAF)
@@ -78,7 +81,7 @@ class FlatForest:
 def _conditions(X: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Several for each feature, each at a random place between two rows' values."""
     rows, columns = X.shape
-    features = np.tile(np.arange(columns), max(4096 // columns, 4))
+    features = random.permutation(np.tile(np.arange(columns), max(4096 // columns, 4)))
     one, other = X[random.integers(rows, size=(2, len(features))), features]
     # Two rows that agree, as they mostly do on a rare flag, would give no split.
     other = np.where(one == other, X.mean(axis=0)[features], other)
@@ -91,7 +94,16 @@ def _met(X: np.ndarray, features: np.ndarray, thresholds: np.ndarray) -> np.ndar
     return np.vstack([pack(columns[features[at]] > thresholds[at, None]) for at in parts]).T.copy()
 
 
-def _purity(counts: np.ndarray, leaf: int) -> np.ndarray:
-    """Of one side of a split, by Gini's index; -inf where it is too small."""
-    total = counts.sum(axis=0)
-    return np.where(total >= leaf, (counts * counts).sum(axis=0) / total.clip(1), -np.inf)
+def _merits(
+    tried: np.ndarray, nodes: np.ndarray, classes: np.ndarray, counts: np.ndarray, leaf: int
+) -> np.ndarray:
+    """Node × try: the purity of both sides by Gini's index, or 0 if one is too small."""
+    above = np.zeros((len(counts), *tried.shape[1:]), dtype=np.float32)
+    for code, found in zip(classes, np.bitwise_count(tried & nodes[..., None]), strict=True):
+        above[code] += found
+    purity, possible = np.zeros_like(above[0]), np.ones(above.shape[1:], dtype=bool)
+    for side in above, counts[..., None] - above:
+        total = side.sum(axis=0)
+        possible &= total >= leaf
+        purity += np.einsum("cnt,cnt->nt", side, side) / np.maximum(total, 1)
+    return purity * possible

@@ -30,11 +30,12 @@ class Ridges:
     coefficients: np.ndarray  # kernel × penalty × centre × class
 
     @classmethod
-    def solve(cls, X: np.ndarray, y: np.ndarray) -> Self:
+    def solve(cls, X: np.ndarray, y: np.ndarray, emphases: np.ndarray | None = None) -> Self:
         """Class-balanced least squares on the first rows as centres: exact if they are all."""
         targets, weights = np.eye(y.max() + 1)[y], balanced(y)[y]
         targets -= 1 / targets.shape[1]
-        ridges, solutions = cls(X[:MOST_CENTRES], _emphases(X, y), np.zeros(0)), []
+        emphases = _emphases(X, y) if emphases is None else emphases
+        ridges, solutions = cls(X[:MOST_CENTRES].astype(np.float32), emphases, np.zeros(0)), []
         for kernel in ridges._kernels(X):
             if len(X) <= MOST_CENTRES:
                 system, norm, known = kernel, np.diag(1 / weights), targets
@@ -52,9 +53,11 @@ class Ridges:
         return np.concatenate([kernel @ coefficients for kernel, coefficients in pairs])
 
     def _kernels(self, X: np.ndarray) -> Iterator[np.ndarray]:
-        own, theirs = self.emphases @ (X * X).T, self.emphases @ (self.centres**2).T
-        for emphasis, rows, centres in zip(self.emphases, own, theirs, strict=True):
-            products = (X * emphasis) @ self.centres.T
+        """The long sums take the centres' precision: single is ample, and twice as quick."""
+        X, emphases = (each.astype(self.centres.dtype, copy=False) for each in (X, self.emphases))
+        own, theirs = emphases @ (X * X).T, emphases @ (self.centres**2).T
+        for emphasis, rows, centres in zip(emphases, own, theirs, strict=True):
+            products = (X @ (self.centres * emphasis).T).astype(np.float64)
             yield products + 1
             yield np.exp(products - (rows[:, None] + centres) / 2)
 
@@ -114,5 +117,5 @@ def _emphases(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """
     merit = f_statistic(X, y)
     pooled = uniform_filter1d(merit, 5)
-    emphases = np.array([merit**0, merit, merit**2, merit**4, pooled**2, pooled**4])
+    emphases = np.array([merit**0, merit, merit**3, pooled**3])
     return emphases / emphases.sum(axis=1, keepdims=True)

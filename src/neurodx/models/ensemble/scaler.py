@@ -46,7 +46,7 @@ class Scaler:
 
 
 def _logged(values: np.ndarray, floors: np.ndarray) -> np.ndarray:
-    return np.log(np.maximum(values, floors), out=values.copy(), where=floors > 0)
+    return np.where(floors > 0, np.log(np.maximum(values, np.where(floors > 0, floors, 1))), values)
 
 
 def _skew(values: np.ndarray) -> np.ndarray:

@@ -50,9 +50,13 @@ class MergingClassifier(ClassifierMixin, BaseEstimator, ABC):
             raise UserError("Every record has a weight of zero. Give some a positive weight.")
         owners = None if groups is None else checks.numbered("groups", groups, len(codes))[0][kept]
         bits = self._bits(values)
-        self.table_ = Table.count(
-            pack(bits)[kept], bits.shape[1], codes[kept], class_weights, repeats[kept], owners
-        )
+        records = pack(bits)[kept], bits.shape[1], codes[kept], class_weights, repeats[kept]
+        subjects = len(kept) if owners is None else len(set(owners))
+        self.table_ = Table.count(*records, owners, self._nearness(subjects))
+
+    def _nearness(self, subjects: int) -> float:
+        """As in `Table`. In the paper a record speaks for its own pattern alone."""
+        return 0.0
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         return self._labels(self._verdicts(X).answer)

@@ -85,22 +85,15 @@ class RuleClassifier(MergingClassifier):
         self.ties = ties
         self.class_weight = class_weight
 
-    def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        groups: ArrayLike | None = None,
-        clusters: ArrayLike | None = None,
-    ) -> Self:
-        """`groups` names each record's subject, and `clusters` its site. Neither is kept."""
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """`groups` names each record's subject. They are counted, and never kept."""
         checks.binarising(self.thresholds, self.bins, self.encoding)
         if self.select is not None and not (isinstance(self.select, Integral) and self.select > 0):
             raise UserError(f"select={self.select!r} cannot be used. Give 1 or more, or null.")
         values = self._values(X, reset=True)
         self.classes_, codes = checks.labels(y, len(values))
         weights = class_weights(self.class_weight, self.classes_, codes)
-        together = groups if clusters is None else clusters
-        conditions = self._conditions(values, checks.votes(codes, weights), together)
+        conditions = self._conditions(values, checks.votes(codes, weights), groups)
         self.cuts_ = Cuts.at(*conditions, onehot=self.encoding == "onehot")
         used = values[:, self.cuts_.features]
         self.binary_ = ((used == 0) | (used == 1)).all(axis=0)
@@ -115,7 +108,6 @@ class RuleClassifier(MergingClassifier):
         """The (columns, thresholds) that the rules are made of; a subclass may pick others.
 
         `votes` is record × class: each record's weight under its own class, and 0 elsewhere.
-        Any split of the records must keep their `groups` whole.
         """
         columns, thresholds = find_thresholds(X, self.thresholds, self.bins, votes)
         bits = X[:, columns] > thresholds

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from neurodx.models.psmerge.patterns import distinct
+from neurodx.models.psmerge.patterns import distances, distinct
 
 TOLERANCE = 1e-11  # weights that differ only by rounding are a tie
 
@@ -23,6 +24,7 @@ class Table:
     variance: np.ndarray  # per pattern: the squared weights of its independent sources, summed
     grouped: bool  # some subject gave several records
     least_dissent: float  # the weight of the clauses that the merged base's models break
+    nearness: float = 0.0  # what a record's weight keeps for a pattern, with each bit that differs
 
     @classmethod
     def count(
@@ -33,6 +35,7 @@ class Table:
         class_weights: np.ndarray,
         repeats: np.ndarray,
         owners: np.ndarray | None,
+        nearness: float = 0.0,
     ) -> Self:
         """Count records of `width` bits. `codes` and `owners` number classes and subjects."""
         patterns, places = distinct(packed)
@@ -51,9 +54,15 @@ class Table:
             sources, source = np.unique(places * people + owners, return_inverse=True)
             weights = np.bincount(source, repeats * class_weights[codes])
             variance = np.bincount(sources // people, weights**2)
+        if nearness:
+            shares = nearness ** distances(patterns, patterns)
+            support = shares @ support
+            sources = np.arange(len(codes)) if owners is None else owners
+            by_source = csr_array((repeats * class_weights[codes], (places, sources)))
+            variance = ((shares @ (by_source @ by_source.T)) * shares).sum(axis=1)
         # A pattern that no record has is a model that breaks nothing.
         least = float(dissent(support).min()) if size == 2**width else 0.0
-        return cls(patterns, support, records, subjects, variance, grouped, least)
+        return cls(patterns, support, records, subjects, variance, grouped, least, nearness)
 
 
 def dissent(support: np.ndarray) -> np.ndarray:

@@ -11,8 +11,15 @@ from neurodx.models.psmerge.patterns import blocks, distances, distinct, find
 from neurodx.models.psmerge.table import TOLERANCE, Table, dissent, leaders
 
 TIE_RULES = ("nearest", "last", "abstain")
-STEPS = ("merged base", "constrained merge", "nearest patterns", "last class", "abstained")
-MERGED, CONSTRAINED, NEAREST, LAST, ABSTAINED = range(len(STEPS))
+STEPS = (
+    "merged base",
+    "constrained merge",
+    "nearest patterns",
+    "last class",
+    "abstained",
+    "this and similar patterns",
+)
+MERGED, CONSTRAINED, NEAREST, LAST, ABSTAINED, SIMILAR = range(len(STEPS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +66,8 @@ def decide(table: Table, packed: np.ndarray, ties: str) -> Verdicts:
     _pool(verdicts, table, seen, at, starts=np.arange(len(seen)))
     best = leaders(verdicts.support)
     verdicts.step[dissent(verdicts.support) <= table.least_dissent * (1 + TOLERANCE)] = MERGED
+    if table.nearness:
+        verdicts.step[:] = SIMILAR
 
     tied = np.flatnonzero(best.sum(axis=1) > 1)
     if ties == "nearest" and len(tied):
@@ -69,8 +78,11 @@ def decide(table: Table, packed: np.ndarray, ties: str) -> Verdicts:
             _back_off(verdicts, table, best, tied[block], distances(queries[tied[block]], patterns))
 
         # NumPy frees the interpreter's lock, and each block writes only its own rows.
-        with ThreadPoolExecutor(cpu_count()) as pool:
-            list(pool.map(settle, blocks(len(tied), len(patterns), cells=1 << 21)))
+        first, *others = blocks(len(tied), len(patterns), cells=1 << 21)
+        settle(first)
+        if others:
+            with ThreadPoolExecutor(cpu_count()) as pool:
+                list(pool.map(settle, others))
         tied = np.flatnonzero(best.sum(axis=1) > 1)
 
     verdicts.answer[:] = shape[1] - 1 - best[:, ::-1].argmax(axis=1)

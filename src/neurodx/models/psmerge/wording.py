@@ -155,6 +155,8 @@ def _called(name: str) -> str:
 
 def _weighing(table: Table) -> str:
     """How a sentence begins if the evidence is not the plain count."""
+    if table.nearness:
+        return "Counting similar ones too, and allowing for the sizes of the classes, "
     if np.array_equal(table.support, table.records):
         return ""
     if leaders(table.support.sum(axis=0, keepdims=True)).all():

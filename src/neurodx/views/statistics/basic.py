@@ -36,6 +36,11 @@ def level_and_spread(x: np.ndarray) -> Statistics:
     return {("median", SAME): middle} | _where(present(x) >= FEWEST_FOR_SPREAD, spread)
 
 
+def winsorised_mean(x: np.ndarray) -> Statistics:
+    low, high = quantiles(x, [0.1, 0.9])[..., None]
+    return {("winsorised mean", SAME): mean(x.clip(low, high))}
+
+
 def dynamics(x: np.ndarray, rate: float | None = None) -> Statistics:
     z, steps = standardised(x)[0], np.diff(x)
     tamed, rises = standardised(z.clip(-3, 3))[0], standardised(steps)[0]

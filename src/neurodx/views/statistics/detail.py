@@ -9,8 +9,8 @@ from itertools import combinations
 import numpy as np
 
 from neurodx.data.cohort import Cohort
-from neurodx.views.measures import Columns, mean
-from neurodx.views.statistics.readable import FEWEST_FOR_SERIES
+from neurodx.views.measures import Columns, mean, quantiles
+from neurodx.views.statistics.readable import FEWEST_FOR_SERIES, is_few_rows
 
 TAPS = 9
 KERNELS = np.array(
@@ -20,6 +20,7 @@ KERNELS = np.array(
 FILTERS = 512  # about as many in all, or one for each channel and dilation
 MOST_PLACES = 2048  # at which a filter is applied
 MOST_COLUMNS = 5000
+LIMIT = 2  # times a window's 10–90% range, from its median: a spike would drown the rest
 # Multiples of these, modulo 1, spread evenly, and are the same in every release of NumPy.
 GOLDEN, SILVER, BRONZE = (5**0.5 - 1) / 2, 2**0.5 - 1, (13**0.5 - 3) / 2
 
@@ -37,7 +38,7 @@ def detail(cohort: Cohort, windows: np.ndarray) -> Columns:
     if is_series(cohort, length):
         if 2 * channels * len(_dilations(length)) <= MOST_COLUMNS:
             return _filtered(windows, cohort.features)
-    elif not cohort.waveform and length > 1 and channels * length <= MOST_COLUMNS:
+    elif is_few_rows(cohort, length) and channels * length <= MOST_COLUMNS:
         names = (f"{name} in row {row + 1}" for name in cohort.features for row in range(length))
         units = (unit for unit in cohort.units for _ in range(length))
         return Columns(tuple(names), tuple(units), windows.reshape(count, -1))
@@ -45,8 +46,10 @@ def detail(cohort: Cohort, windows: np.ndarray) -> Columns:
 
 
 def _filtered(windows: np.ndarray, names: tuple[str, ...]) -> Columns:
+    """Two quantiles of each filter: one in the channel's own unit, and one of its shape alone."""
     count, channels, length = windows.shape
-    centred = np.nan_to_num(windows - mean(windows)[..., None]).astype(np.float32)
+    low, middle, high = quantiles(windows, [0.1, 0.5, 0.9])[..., None]
+    shapes = np.nan_to_num((windows - middle) / (high - low)).clip(-LIMIT, LIMIT).astype(np.float32)
     dilations = _dilations(length)
     each = min(max(FILTERS // (channels * len(dilations)), 1), len(KERNELS))
     numbers = np.arange(len(dilations) * channels * each).reshape(len(dilations), -1)
@@ -59,15 +62,15 @@ def _filtered(windows: np.ndarray, names: tuple[str, ...]) -> Columns:
             else _spread(np.arange(MOST_PLACES), GOLDEN, room)
         )
         kernels = KERNELS[_spread(filters, GOLDEN, len(KERNELS))].reshape(channels, each, TAPS)
-        outputs = kernels @ centred.take(places + dilation * np.arange(TAPS)[:, None], axis=2)
+        outputs = kernels @ shapes.take(places + dilation * np.arange(TAPS)[:, None], axis=2)
         outputs = outputs.reshape(count, len(filters), -1)
         outputs.sort()
         tail = len(places) // 32  # too noisy
-        for step in SILVER, BRONZE:
-            ranks = tail + _spread(filters, step, len(places) - 2 * tail)
-            found.append(outputs[:, np.arange(len(filters)), ranks])
-    values = np.hstack(found)
-    owners = np.arange(values.shape[1]) // each % channels
+        ranks = tail + _spread(filters, np.array([[SILVER], [BRONZE]]), len(places) - 2 * tail)
+        found.append(outputs[:, np.arange(len(filters)), ranks])
+    sized, shaped = np.concatenate(found, axis=2).swapaxes(0, 1)
+    owners = numbers.ravel() // each % channels
+    values, owners = np.hstack([sized * (high - low)[:, owners, 0], shaped]), np.tile(owners, 2)
     values[np.isnan(windows).all(axis=2)[:, owners]] = np.nan
     columns = tuple(f"filter {at + 1} of {names[owner]}" for at, owner in enumerate(owners))
     return Columns(columns, ("",) * len(columns), values)
@@ -79,5 +82,5 @@ def _dilations(length: int) -> list[int]:
     return sorted(step for step in steps if 12 * step <= length)
 
 
-def _spread(numbers: np.ndarray, step: float, choices: int) -> np.ndarray:
+def _spread(numbers: np.ndarray, step: float | np.ndarray, choices: int) -> np.ndarray:
     return ((numbers + 1) * step % 1 * choices).astype(int)

@@ -15,12 +15,18 @@ from neurodx.views.statistics.basic import (
     level_and_spread,
     outline,
     over_waveforms,
+    winsorised_mean,
 )
 from neurodx.views.statistics.scales import lags, over_time_scales
 
 FEWEST_FOR_SERIES = 30  # rows; of fewer, measures of rhythm and shape are mostly noise
 MOST_SCALES = 512  # channels × time scales
 MOST_CHANNELS = 500  # beyond them, only level and spread are measured
+
+
+def is_few_rows(cohort: Cohort, length: int) -> bool:
+    """Such as three vowels or twenty tasks: several measurements, but no series."""
+    return not cohort.waveform and 1 < length < FEWEST_FOR_SERIES
 
 
 def readable(cohort: Cohort, windows: np.ndarray) -> Columns:
@@ -32,7 +38,8 @@ def readable(cohort: Cohort, windows: np.ndarray) -> Columns:
         return Columns(cohort.features, cohort.units, windows[..., 0])
     x = windows.reshape(-1, length)
     series = length >= FEWEST_FOR_SERIES and channels <= MOST_CHANNELS
-    basic = level_and_spread(x) | (dynamics(x, cohort.rate) if series else {})
+    basic = winsorised_mean(x) if is_few_rows(cohort, length) else {}
+    basic |= level_and_spread(x) | (dynamics(x, cohort.rate) if series else {})
     families = [{(name + " of {}", unit): values} for (name, unit), values in basic.items()]
     if series and channels * len(lags(length)) <= MOST_SCALES:
         families += over_time_scales(x, cohort.rate)
