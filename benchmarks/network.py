@@ -56,19 +56,25 @@ def training(device):
     fit_repeats(device, 1, X, y)  # Imports and start-up are left out on both sides.
     ours(device, 1).fit(X, y)
     PlainClassifier(1, device=device).fit(X, y)
-    one = side_by_side(
-        f"One training, {label(device)}",
+    works = (
         lambda: ours(device, epochs).fit(X, y),
         lambda: PlainClassifier(epochs, device=device).fit(X, y),
-        rounds=3 if device == "cuda" else 5,
+        lambda: fit_repeats(device, epochs, X, y),
+    )
+    rounds = [[seconds(work) for work in works] for _ in range(3 if device == "cuda" else 5)]
+    single, plain, together = np.transpose(rounds).tolist()
+    one = Comparison(
+        f"One training, {label(device)}",
+        single,
+        plain,
         against="plain Lightning",
         target=targets[0],
         note=f"{epochs} epochs of {len(X)} saccades",
     )
     ten = Comparison(
         f"Ten repeats, {label(device)}",
-        [seconds(lambda: fit_repeats(device, epochs, X, y)) for _ in range(3)],
-        [REPEATS * each for each in one.baseline],
+        together,
+        [REPEATS * each for each in plain],
         against="ten plain trainings in turn",
         target=targets[1],
         note=f"{epochs} epochs; the baseline is ten times the row above",

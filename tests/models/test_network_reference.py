@@ -57,6 +57,7 @@ def test_the_lstm_starts_with_a_long_memory():
 def test_logits_and_gradients_at_any_length(length, monkeypatch):
     if length % 2:
         monkeypatch.setattr("neurodx.models.network.products.WORTH_A_CALL", 0)
+        monkeypatch.setattr("neurodx.models.network.products.quickest_float", lambda: torch.float32)
     random = np.random.default_rng(length)
     channels = 1 + length % 3
     weights = initial_weights(random, channels, filters=12, units=7, classes=4)
@@ -72,6 +73,21 @@ def test_logits_and_gradients_at_any_length(length, monkeypatch):
     expected.square().sum().backward()
     for a, b in zip(fast.parameters(), literal.parameters(), strict=True):
         assert (a.grad - b.grad).norm() <= 1e-4 * b.grad.norm()
+
+
+def test_a_large_lstm_trains_on_nearly_exact_gradients_and_predicts_exactly():
+    random = np.random.default_rng(0)
+    weights = initial_weights(random, 1, filters=128, units=100, classes=3)
+    segments = random.normal(size=(16, 1, 192)).astype(np.float32)
+    masks, targets = dropout_masks(random, 16, 100, 0.5), torch.arange(16) % 3
+    fast, literal = CnnLstm(weights, torch.device("cpu")), Literal(weights)
+    inputs, expected = (torch.tensor(segments), torch.tensor(masks)), literal(segments, masks)
+    for logits in fast(*inputs), expected:
+        functional.cross_entropy(logits, targets).backward()
+    for a, b in zip(fast.parameters(), literal.parameters(), strict=True):
+        assert (a.grad - b.grad).norm() <= 0.03 * b.grad.norm()
+    with torch.no_grad():
+        torch.testing.assert_close(fast(*inputs), expected.float(), atol=5e-5, rtol=0)
 
 
 @pytest.mark.parametrize("accelerator", ACCELERATORS)

@@ -9,9 +9,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from neurodx.models.network.convolutions import KERNEL, Layer, pooled_convolutions
-from neurodx.models.network.devices import single_threaded
+from neurodx.models.network.devices import quickest_float, single_threaded
 
 Weights = dict[str, np.ndarray]
+WORTH_ROUNDING = 2**20  # steps × input weights of an LSTM
 
 
 def initial_weights(
@@ -79,9 +80,12 @@ class CnnLstm(nn.Module):
 
 def last_state(steps: Tensor, lstm: Sequence[Tensor]) -> Tensor:
     """What nn.LSTM gives for its last step: step × segment × filter in, segment × unit out."""
+    training = torch.is_grad_enabled()
+    if training and steps.is_cpu and len(steps) * lstm[0].numel() >= WORTH_ROUNDING:
+        # Mixed precision, as cuDNN's on a GPU. The weights and all predictions stay in float32.
+        steps, *lstm = (each.to(quickest_float()) for each in (steps, *lstm))
     from_input, from_state, *biases = lstm
     state = cell = steps.new_zeros(steps.shape[1], from_state.shape[1])
-    training = torch.is_grad_enabled()
     if steps.is_cuda and not training:
         # cuDNN rounds to TF32, and takes twice as long over thousands of segments.
         for gates in steps @ from_input.T:
@@ -98,4 +102,4 @@ def last_state(steps: Tensor, lstm: Sequence[Tensor]) -> Tensor:
         train=training,
         bidirectional=False,
         batch_first=False,
-    )[1][0]
+    )[1][0].float()

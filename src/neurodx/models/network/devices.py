@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import torch
@@ -13,6 +14,13 @@ SAMPLES_AT_ONCE = {"cpu": 2**13, "cuda": 2**20}  # about a core's cache; about 1
 
 def device_for(on_gpu: bool) -> torch.device:
     return torch.device("cuda", torch.cuda.current_device()) if on_gpu else torch.device("cpu")
+
+
+@cache
+def quickest_float() -> torch.dtype:
+    """On this CPU. Without instructions of its own, bfloat16 is slower than float32."""
+    native = torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
 
 
 def chunk_size(device: torch.device, length: int) -> int:
@@ -37,11 +45,16 @@ def single_threaded() -> Iterator[int]:
 @contextmanager
 def cores() -> Iterator[Mapper]:
     """A `map` over as many single-threaded workers as PyTorch may use."""
+    # Once it has freed a block this large, glibc keeps each step's memory for the next step.
+    torch.empty(30 << 20, dtype=torch.uint8)
+    flushed = bool(torch.tensor(2.0**-126) / 2 == 0)
     with single_threaded() as threads:
         pool = ThreadPoolExecutor(threads, initializer=_start_worker)
         try:
-            yield pool.map
+            _start_worker()
+            yield pool.map if threads > 1 else map
         finally:
+            torch.set_flush_denormal(flushed)
             pool.shutdown(cancel_futures=True)
 
 

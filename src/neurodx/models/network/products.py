@@ -5,6 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from neurodx.models.network.devices import quickest_float
+
 WORTH_A_CALL = 2**21  # multiplications; smaller products are quicker all in one call
 
 
@@ -24,9 +26,13 @@ class _OneDnnProduct(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor]:
-        (left, right), (gradient,) = context.saved_tensors, gradients
-        # oneDNN adds up the second one's long sums in another order, and gains little there.
-        return _by_onednn(gradient, right.mT), left.mT @ gradient
+        # Gradients stand the rounding, for a batch's own noise is far larger.
+        left, right, gradient = (
+            each.to(quickest_float()) for each in (*context.saved_tensors, *gradients)
+        )
+        if gradient.dtype == torch.bfloat16:
+            return (gradient @ right.mT).float(), (left.mT @ gradient).float()
+        return _by_onednn(gradient, right.mT), _by_onednn(left.mT, gradient)
 
 
 def _by_onednn(left: Tensor, right: Tensor) -> Tensor:
