@@ -34,7 +34,7 @@ COHORTS |= {
     for seen in ("summaries", "rows")
     for model in ("forest", "logistic", "SVM")
 }
-COHORTS["AutoGluon"] = list(TABLES)
+COHORTS["AutoGluon"] = ALL
 
 
 def measure(folder, methods=tuple(COHORTS)):

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from scipy.special import betaincinv
-
+from neurodx.binomial import clopper_pearson
 from neurodx.errors import joined
 
 LOW, UNTESTED, MODERATE, HIGH = LEVELS = ("low", "untested", "moderate", "high")
@@ -49,9 +48,8 @@ class HeldOutRecord:
     @property
     def interval(self) -> tuple[float, float]:
         """Clopper and Pearson's at 95%, on the people of one repeat: more repeats add no people."""
-        right, wrong = self.right / self.repeats, (self.total - self.right) / self.repeats
-        low = betaincinv(right, wrong + 1, 0.025) if right else 0.0
-        return low, betaincinv(right + 1, wrong, 0.975) if wrong else 1.0
+        low, high = clopper_pearson(self.share, self.total / self.repeats)
+        return float(low), float(high)
 
 
 @dataclass(frozen=True)

@@ -63,13 +63,13 @@ def _show_score(
     live: LiveMetrics, method: str, fold: "Fold", tables: list[tuple[str, "Rows"]]
 ) -> None:
     """Among all classes or, where that is no task, as a mean over the tasks."""
+    import pandas as pd
+
     from neurodx.classifier.scheme import MULTICLASS
+    from neurodx.evaluation.metrics import balanced_accuracy
 
     scores = {
-        rows["task"]: fmean(
-            (rows["prediction"][rows["label"] == name] == name).mean()
-            for name in set(rows["label"])
-        )
+        rows["task"]: balanced_accuracy(pd.DataFrame(rows))
         for table, rows in tables
         if table == "subjects" and rows["method"] == method and len(rows["label"])
     }

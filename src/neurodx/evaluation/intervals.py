@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import betaincinv, ndtri, stdtrit
+from scipy.special import ndtri, stdtrit
 
-LEVEL = 0.95
-TAIL = (1 - LEVEL) / 2
+from neurodx.binomial import TAIL, clopper_pearson
+
 Z = float(ndtri(1 - TAIL))
 LEAST_FREEDOM = 12
 FEWEST_GROUPS = 3  # two sites do not show how sites vary
@@ -87,7 +87,7 @@ class Sample:
     def of_share(self, score: Estimate) -> Interval:
         """For a frozen model Clopper and Pearson's interval; else Wilson's, as that is widened."""
         value, people = score.value, self.people(score)
-        bounds = wilson(value, people) if self.trained else _clopper_pearson(value, people)
+        bounds = wilson(value, people) if self.trained else clopper_pearson(value, people)
         return Interval(value, np.clip(bounds[0], 0, value)[()], np.clip(bounds[1], value, 1)[()])
 
     def of_number(self, score: Estimate) -> Interval:
@@ -132,12 +132,6 @@ def wilson(share: Any, people: Any, z: Any = Z) -> tuple[Any, Any]:
     pull = z**2 / people
     margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return (share + pull / 2 - margin) / (1 + pull), (share + pull / 2 + margin) / (1 + pull)
-
-
-def _clopper_pearson(share: Any, people: Any) -> tuple[Any, Any]:
-    hits, misses = share * people, (1 - share) * people
-    low, high = betaincinv(hits, misses + 1, TAIL), betaincinv(hits + 1, misses, 1 - TAIL)
-    return np.where(hits > 1e-9, low, 0), np.where(misses > 1e-9, high, 1)
 
 
 def ratio(top: Interval, bottom: Interval) -> Interval:
