@@ -12,7 +12,7 @@ from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks import accuracy, gait, intervals, validation
+from benchmarks import accuracy, gait, intervals, other_folds, validation
 from benchmarks.timing import measured, table
 
 SPEEDS = (
@@ -27,7 +27,7 @@ SPEEDS = (
     "pruning",
     "growth",
 )
-SCORES = {"accuracy": accuracy, "gait": gait, "validation": validation}
+SCORES = {"accuracy": accuracy, "other_folds": other_folds, "gait": gait, "validation": validation}
 RESULTS = Path(__file__).with_name("results")
 
 

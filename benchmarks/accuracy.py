@@ -37,16 +37,16 @@ COHORTS |= {
 COHORTS["AutoGluon"] = ALL
 
 
-def measure(folder, methods=tuple(COHORTS)):
+def measure(folder, methods=tuple(COHORTS), repeats=REPEATS, seed=SEED):
     figures = []
     for name in ALL:
         cohort, files = load(name), None
         for method in (each for each in methods if name in COHORTS[each]):
             answers = Path(folder, f"{name}, {method}.csv")
             if not answers.exists() and method in OURS:
-                _our_answers(method, cohort).to_csv(answers, index=False)
+                _our_answers(method, cohort, repeats, seed).to_csv(answers, index=False)
             elif not answers.exists():
-                files = files or peer_runs.write_files(cohort, folder, REPEATS, SEED)
+                files = files or peer_runs.write_files(cohort, folder, repeats, seed)
                 one_core = environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
                 subprocess.run(peer_runs.command(method, files, answers), check=True, env=one_core)
             scores = _scores(pd.read_csv(answers), cohort.classes)
@@ -54,9 +54,9 @@ def measure(folder, methods=tuple(COHORTS)):
     return figures
 
 
-def _our_answers(method, cohort):
+def _our_answers(method, cohort, repeats, seed):
     start = time.process_time()
-    results = neurodx.cross_validate(OURS[method](), cohort, 5, REPEATS, SEED, processes=1)
+    results = neurodx.cross_validate(OURS[method](), cohort, 5, repeats, seed, processes=1)
     return results.subjects.query("task == 'multiclass'").assign(
         seconds=time.process_time() - start
     )
@@ -86,7 +86,7 @@ def _scores(answers, classes):
 
 def table(figures):
     scores = pd.DataFrame(figures).set_index(["method", "cohort"])
-    accuracy = 100 * scores["balanced_accuracy"].unstack("method")
+    accuracy = 100 * scores["balanced_accuracy"].unstack("method").reindex(ALL)
     parts, leads = [], [["Method", "Cohorts", "Against", "Difference"]]
     for kind, cohorts in ("Tables of features", list(TABLES)), ("Series", list(SERIES)):
         means = accuracy.loc[cohorts].dropna(axis=1).mean().sort_values(ascending=False)
