@@ -24,7 +24,7 @@ def test_it_is_ps_merge_of_the_real_subjects_who_also_speak_for_similar_patterns
     assert 1 <= bits.shape[1] <= most
     assert model.table_.records.sum() == len(bits)
     patterns = np.unique(bits, axis=0)
-    weights = 0.4 ** (patterns[:, None] != bits).sum(axis=2) / np.bincount(y[::3])[y[::3]]
+    weights = 0.2 ** (patterns[:, None] != bits).sum(axis=2) / np.bincount(y[::3])[y[::3]]
     bases = patterns.repeat(len(bits), axis=0), np.tile(y[::3], len(patterns))
     plain = PSMergeClassifier().fit(*bases, sample_weight=weights.ravel())
     everyone = model.cuts_.encode(model.cuts_.levels(X))

@@ -148,14 +148,14 @@ def test_one_wild_row_does_not_move_the_winsorised_mean():
     x = np.random.default_rng(0).normal(size=(21, 1))
     expected = stats.mstats.winsorize(x[:, 0], 0.1).mean()
     x[x.argmax()] = 1e6
-    assert described(x)["winsorised mean of c0"] == pytest.approx(expected)
+    assert described(x)["robust mean of c0"] == pytest.approx(expected)
 
 
 def test_views_side_by_side_say_whose_each_column_is():
     cohort = cohort_of(list(np.arange(24.0).reshape(4, 3, 2)))
     seen = SideBySide([WindowDescription(), WindowDetail()]).fitted(cohort)(cohort)
     assert seen.blocks == (Block(16, levels=2), Block(6))
-    assert seen.features[:2] == ("winsorised mean of c0", "winsorised mean of c1")
+    assert seen.features[:2] == ("robust mean of c0", "robust mean of c1")
     assert seen.values[1, seen.features.index("c1 in row 3")] == 11
     with pytest.raises(UserError, match="same segments"):
         SideBySide([WindowDescription(), WindowDetail(Span(2))])(cohort)

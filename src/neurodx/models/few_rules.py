@@ -41,7 +41,8 @@ class FewRulesClassifier(RuleClassifier):
 
     def _nearness(self, subjects: int) -> float:
         """Six conditions make 64 patterns, so few people must also speak for similar ones."""
-        return min(MOST_NEARNESS, 4 / subjects**0.5)
+        # With more classes, a neighbouring pattern is more often another class's own.
+        return min(MOST_NEARNESS, 4 / subjects**0.5) / max(len(self.classes_) - 1, 1)
 
     def _conditions(
         self, X: np.ndarray, votes: np.ndarray, groups: ArrayLike | None

@@ -38,7 +38,7 @@ def level_and_spread(x: np.ndarray) -> Statistics:
 
 def winsorised_mean(x: np.ndarray) -> Statistics:
     low, high = quantiles(x, [0.1, 0.9])[..., None]
-    return {("winsorised mean", SAME): mean(x.clip(low, high))}
+    return {("robust mean", SAME): mean(x.clip(low, high))}
 
 
 def dynamics(x: np.ndarray, rate: float | None = None) -> Statistics:
