@@ -20,7 +20,7 @@ WORDS = {
     "EnsembleClassifier": "an ensemble of kernel ridge classifiers and extremely randomised trees",
     "BalancedTrees": "extremely randomised trees, weighted by class and subject",
     "RuleClassifier": "PS-Merge rules",
-    "FewRulesClassifier": "PS-Merge rules with few conditions",
+    "FewRulesClassifier": "PS-Merge rules with few conditions, smoothed over similar patterns",
     "MCDropoutClassifier": "a convolutional LSTM network with dropout",
     "SupportVectorMachine": "a support vector machine",
     "Perceptron": "a multilayer perceptron",

@@ -14,7 +14,7 @@ from neurodx.reporting.table import TextTable
 KEYS = ["method", "task", "of", "repeat", "fold"]
 OUTCOME = ["answer", "decided by"]
 MOST_ROWS, MOST_OPEN_ROWS, MOST_COLUMNS = 64, 36, 8
-WEIGHTS = " Where classes are weighted, a rule's answer need not be its commonest class."
+WEIGHTS = " Where classes are weighted or similar rules count too, the commonest class may lose."
 SIGNS, GLUE = {"at most ": "≤", "above ": ">"}, "\N{NO-BREAK SPACE}"
 
 
