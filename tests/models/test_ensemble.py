@@ -10,6 +10,7 @@ from neurodx.data.cohort import Block
 from neurodx.errors import UserError
 from neurodx.models.ensemble import EnsembleClassifier
 from neurodx.models.ensemble.ridges import MOST_CENTRES, PENALTIES, Ridges
+from neurodx.models.influence import influential, unreadable
 from neurodx.models.weights import balanced
 
 
@@ -113,6 +114,23 @@ def test_it_says_how_much_rests_on_an_unreadable_view(telling, low, high):
     assert model.score(X[1::2], y[1::2]) > 0.85
     assert low <= np.mean([model.unreadable_share(row[None]) for row in X[1::2]]) <= high
     assert model.leading_features(X, 64).max() < 10
+    assert all(unreadable(model, row[None]) for row in X[1::2])
+    assert not unreadable(small().fit(X, y), X[:1])
+
+
+def test_a_reason_does_not_cite_one_fact_twice():
+    rng = np.random.default_rng(0)
+    y = np.arange(80) % 2
+    facts = rng.normal(size=(80, 2)) + 1.5 * y[:, None]
+    copies = facts[:, [0, 0, 0, 0, 1]] * [1, 1, -1, 1, 1] + rng.normal(0, 0.05, (80, 5))
+    X = np.column_stack([np.ones(80), copies])
+    model = small().fit(X, y)
+    columns = np.array([5, 1, 3])
+    np.testing.assert_allclose(model.correlations(columns), np.corrcoef(X[:, columns].T), atol=0.03)
+    own, rival = (X[y == each].mean(axis=0, keepdims=True) for each in (1, 0))
+    (cited,) = influential(model, own, rival, np.array([1]), 4)
+    assert len(cited) == 2
+    assert 5 in cited
 
 
 def test_levels_get_a_model_of_their_own_and_a_better_part_more_weight():

@@ -8,6 +8,7 @@ from neurodx.models.protocols import PartlyReadable, Selective
 
 LEAST = 0.005  # a fall in log odds that is worth a sentence
 MOST_TRIED = 64  # features, one by one
+ALIKE = 0.9  # a correlation from which two features say the same
 CELLS_AT_ONCE = 4_000_000
 
 
@@ -46,15 +47,28 @@ def influential(
     found = []
     for columns, fall in zip(tried, falls(tried[..., None]), strict=True):
         order = np.argsort(-fall, kind="stable")
-        found.append(list(dict.fromkeys(columns[order][fall[order] > LEAST].tolist()))[:most])
+        found.append(_distinct(model, columns[order][fall[order] > LEAST])[:most].tolist())
     return found
 
 
+def _distinct(model: Any, columns: np.ndarray) -> np.ndarray:
+    """Without any that repeats an earlier one, as a median does a mean."""
+    alike = columns[:, None] == columns
+    if isinstance(model, Selective):
+        alike |= abs(model.correlations(columns)) > ALIKE
+    kept: list[int] = []
+    for at, others in enumerate(alike):
+        if not others[kept].any():
+            kept.append(at)
+    return columns[kept]
+
+
 def unreadable(model: Any, X: np.ndarray) -> tuple[str, ...]:
-    """For one subject's segments, a sentence on what the reasons leave out, if anything."""
-    share = model.unreadable_share(X) if isinstance(model, PartlyReadable) else 0
-    sentence = (
+    """For one subject's segments, a sentence on the measures that reasons cannot cite."""
+    share = model.unreadable_share(X) if isinstance(model, PartlyReadable) else None
+    if share is None:
+        return ()
+    return (
         f"Of the support for this answer, {share:.0%} comes from fine patterns in the recording "
-        "that cannot be put in words, and the rest from measures that have names."
+        "that cannot be put in words, and the rest from measures that have names.",
     )
-    return (sentence,) if round(share, 2) else ()

@@ -48,11 +48,14 @@ class Selective(Protocol):
     def leading_features(self, X: np.ndarray, count: int) -> np.ndarray:
         """For each row, the readable columns that are most likely to carry its answer."""
 
+    def correlations(self, columns: np.ndarray) -> np.ndarray:
+        """Between some of those columns, over the training subjects."""
+
 
 @runtime_checkable
 class PartlyReadable(Protocol):
-    def unreadable_share(self, X: np.ndarray) -> float:
-        """How much of one subject's answer rests on measures that cannot be put in words."""
+    def unreadable_share(self, X: np.ndarray) -> float | None:
+        """How much of one subject's answer rests on unnamed measures; None if it reads none."""
 
 
 @runtime_checkable

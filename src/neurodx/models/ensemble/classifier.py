@@ -90,14 +90,16 @@ class EnsembleClassifier(CrossFittedClassifier):
         """Pass × row × class."""
         return np.average(self._by_part(X), axis=0, weights=self.weights_).astype(np.float32)
 
-    def unreadable_share(self, X: np.ndarray) -> float:
+    def unreadable_share(self, X: np.ndarray) -> float | None:
         """Of the lead that one subject's rows give the likeliest class over the next."""
+        unreadable = [False, False, *(not view.readable for view in self.further_)]
+        if not any(unreadable):
+            return None
         parts = self._by_part(X).mean(axis=(1, 2))
         if self.weights_ is not None:
             parts *= self.weights_[:, None]
         second, first = np.argsort(parts.mean(axis=0), kind="stable")[-2:]
         support = (parts[:, first] - parts[:, second]).clip(0)
-        unreadable = [False, False, *(not view.readable for view in self.further_)]
         return float(support[unreadable].sum() / support.sum()) if support.any() else 0.0
 
     def leading_features(self, X: np.ndarray, count: int) -> np.ndarray:
@@ -108,6 +110,13 @@ class EnsembleClassifier(CrossFittedClassifier):
         reliance = np.bincount(splits, minlength=scaled.shape[1]) / max(len(splits), 1)
         reliance += self.ridges_.emphasis()
         return self.scaler_.columns[np.argsort(-reliance * abs(scaled), kind="stable")[:, :count]]
+
+    def correlations(self, columns: np.ndarray) -> np.ndarray:
+        """Between some leading features, over the training subjects."""
+        scaled = self.ridges_.ridges.centres[:, np.searchsorted(self.scaler_.columns, columns)]
+        centred = scaled - scaled.mean(axis=0)
+        unit = centred / (np.linalg.norm(centred, axis=0) + 1e-9)
+        return unit.T @ unit
 
     def _by_part(self, X: ArrayLike) -> np.ndarray:
         """Part × pass × row × class."""
