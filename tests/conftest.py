@@ -1,4 +1,5 @@
 import os
+import signal
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +14,12 @@ pytest_plugins = ["tests.services"]
 
 SMALL_NETWORK = ["trainer.max_epochs=2", "model.filters=8", "model.units=8", "model.passes=20"]
 SMALL_ENSEMBLE = ["model.passes=2", "model.trees_per_pass=5"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_is_heard():
+    """A shell's background job ignores it, and so would every process that a test starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
