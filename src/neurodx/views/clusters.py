@@ -6,6 +6,7 @@ from scipy.spatial.distance import squareform
 from scipy.stats import rankdata
 
 from neurodx.data.cohort import Cohort
+from neurodx.views.measures import correlations
 
 CORRELATED = 0.7  # Spearman's, as the mean over two clusters' pairs
 MOST_CLUSTERS, WAVEFORM_PIECES = 24, 6
@@ -47,17 +48,14 @@ def cluster_name(seen: Cohort, members: np.ndarray) -> str:
 
 def _by_correlation(values: np.ndarray) -> np.ndarray:
     ranks = rankdata(np.nan_to_num(values), axis=0)
-    ranks -= ranks.mean(axis=0)
-    lengths = np.linalg.norm(ranks, axis=0)
-    if len(varying := np.flatnonzero(lengths)) < 2:
-        return np.zeros(len(lengths), dtype=int)
-    ranks /= np.maximum(lengths, 1e-12)
+    if len(varying := np.flatnonzero(np.ptp(ranks, axis=0))) < 2:
+        return np.zeros(ranks.shape[1], dtype=int)
     linked = np.unique(varying[np.linspace(0, len(varying) - 1, MOST_LINKED).astype(int)])
-    correlations = np.abs(ranks.T @ ranks[:, linked])
-    distances = squareform(1 - correlations[linked], checks=False).clip(0)
+    likeness = np.abs(correlations(ranks, linked))
+    distances = squareform(1 - likeness[linked], checks=False).clip(0)
     numbers = fcluster(linkage(distances, "average"), 1 - CORRELATED, "distance")
     if numbers.max() > MOST_CLUSTERS:  # Ward's rule keeps one cluster from swallowing the rest.
         numbers = fcluster(linkage(np.sqrt(distances), "ward"), MOST_CLUSTERS, "maxclust")
-    clusters = numbers[correlations.argmax(axis=1)]
+    clusters = numbers[likeness.argmax(axis=1)]
     clusters[linked] = numbers
     return clusters - 1

@@ -115,6 +115,13 @@ def standardised(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return centred / deviation[..., None], deviation
 
 
+def correlations(table: np.ndarray, among: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """Of each column of a table without gaps with those `among` them; 0 for a constant one."""
+    unit = table - table.mean(axis=0)
+    unit /= np.maximum(np.linalg.norm(unit, axis=0), 1e-12)
+    return unit.T @ unit[:, among]
+
+
 def persistence(z: np.ndarray) -> np.ndarray:
     """The correlation of z-scores with those one step later."""
     return mean(z[..., 1:] * z[..., :-1])

@@ -19,6 +19,7 @@ from neurodx.models.ensemble.extra_trees import ExtraTrees
 from neurodx.models.ensemble.ridges import RidgeEnsemble
 from neurodx.models.ensemble.scaler import Scaler
 from neurodx.models.weights import balanced
+from neurodx.views.measures import correlations
 
 TRUST = 0.05  # in the parts' inner likelihoods, which differ by luck as much as by merit
 
@@ -114,9 +115,7 @@ class EnsembleClassifier(CrossFittedClassifier):
     def correlations(self, columns: np.ndarray) -> np.ndarray:
         """Between some leading features, over the training subjects."""
         scaled = self.ridges_.ridges.centres[:, np.searchsorted(self.scaler_.columns, columns)]
-        centred = scaled - scaled.mean(axis=0)
-        unit = centred / (np.linalg.norm(centred, axis=0) + 1e-9)
-        return unit.T @ unit
+        return correlations(scaled)
 
     def _by_part(self, X: ArrayLike) -> np.ndarray:
         """Part × pass × row × class."""
