@@ -4,9 +4,11 @@ import getpass
 import json
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag
@@ -17,6 +19,8 @@ from neurodx.tracking.connection import BRIEF, PATIENT, connect
 from neurodx.tracking.model import KEY, log_model
 from neurodx.tracking.names import flat
 from neurodx.tracking.update import Data, RunUpdate
+
+Result = TypeVar("Result")
 
 PARENT = "mlflow.parentRunId"
 FOR_TRAINING = {"mlflow.experimentKind": "custom_model_development"}
@@ -37,13 +41,11 @@ class MlflowWriter:
         _ = self.client
 
     def experiment(self, name: str) -> str:
+        return _again_if_overtaken(lambda: self._experiment(name))
+
+    def _experiment(self, name: str) -> str:
         if not (found := self.client.get_experiment_by_name(name)):
-            folder = self.address.artifact_location
-            try:
-                return self.client.create_experiment(name, folder, FOR_TRAINING)
-            except MlflowException:
-                if not (found := self.client.get_experiment_by_name(name)):  # or another was first
-                    raise
+            return self.client.create_experiment(name, self.address.artifact_location, FOR_TRAINING)
         if found.lifecycle_stage != "active":
             raise ValueError(
                 f"the experiment '{name}' is deleted; give another tracking.experiment"
@@ -81,7 +83,8 @@ class MlflowWriter:
         params = {name: text for name, text in flat(update.params) if name not in run.data.params}
         run.data.params.update(params)
         if update.data:
-            self.client.log_inputs(run_id, [DatasetInput(_dataset(update.data))])
+            inputs = [DatasetInput(_dataset(update.data))]
+            _again_if_overtaken(lambda: self.client.log_inputs(run_id, inputs))
             of |= {"dataset_name": update.data.name, "dataset_digest": update.data.fingerprint}
         if update.model:
             of["model_id"] = log_model(self.client, run, update.model)
@@ -118,6 +121,14 @@ class MlflowWriter:
         for each in self.client.list_artifacts(run_id):
             if each.path.endswith((".json", ".csv", ".yaml")):
                 self.client.download_artifacts(run_id, each.path, str(folder))
+
+
+def _again_if_overtaken(find_or_create: Callable[[], Result]) -> Result:
+    """Of two runs that both found nothing, one fails to create it, and then finds the other's."""
+    try:
+        return find_or_create()
+    except MlflowException:
+        return find_or_create()
 
 
 def _dataset(data: Data) -> Dataset:
