@@ -16,6 +16,11 @@ SMALL_NETWORK = ["trainer.max_epochs=2", "model.filters=8", "model.units=8", "mo
 SMALL_ENSEMBLE = ["model.passes=2", "model.trees_per_pass=5"]
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time of packing, and all workers must collect the same names."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def ctrl_c_is_heard():
     """A shell's background job ignores it, and so would every process that a test starts."""
