@@ -13,9 +13,9 @@ from scipy.special import expit, ndtr
 
 from neurodx.evaluation.answers import Answers
 from neurodx.evaluation.clinical import Focus
-from neurodx.evaluation.intervals import Sample
 from neurodx.evaluation.metrics import clinical_scores, shares_of
 from neurodx.splitter import Splitter
+from neurodx.stats.intervals import Sample
 
 COHORTS, COLUMNS = 2000, 10
 SIGNALS = {"none": 0, "weak": 1, "strong": 2.5}  # SDs between the classes, over all columns

@@ -12,8 +12,9 @@ import pandas as pd
 from neurodx.data.checks import check_subjects
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import existing
-from neurodx.errors import UserError, suggest
+from neurodx.errors import UserError
 from neurodx.presets import build, preset
+from neurodx.text.wording import suggest
 from neurodx.tracking.model import SCHEMES, download_model
 
 if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not wait for it.

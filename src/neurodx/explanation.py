@@ -8,7 +8,7 @@ Any segment model or decision rule may offer these two methods:
 
 from dataclasses import dataclass
 
-import numpy as np
+from neurodx.text.wording import figure
 
 UNDECIDED = "undecided"
 
@@ -41,12 +41,3 @@ class Reason:
 
     sentences: tuple[str, ...]
     conditions: tuple[Condition, ...] = ()
-
-
-def figure(value: float) -> str:
-    """Four significant digits, and no exponent."""
-    return np.format_float_positional(value, precision=4, fractional=False, trim="-")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

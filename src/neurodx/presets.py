@@ -4,8 +4,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from neurodx.errors import UserError, suggest
+from neurodx.errors import UserError
 from neurodx.persistence.registry import current_path
+from neurodx.text.wording import suggest
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel has conf/ inside the package, and a checkout has it at the root.

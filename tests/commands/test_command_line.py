@@ -6,7 +6,7 @@ import pytest
 
 from neurodx.commands.cli import main
 from neurodx.commands.config import load
-from neurodx.spreadsheet import read_csv, write_csv
+from neurodx.text.spreadsheet import read_csv, write_csv
 
 
 @pytest.mark.parametrize(

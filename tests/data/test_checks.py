@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from neurodx.data.checks import check, summary
+from neurodx.data.checks import check
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 
@@ -65,11 +65,11 @@ def test_the_label_in_disguise_stops_and_a_strong_predictor_does_not(cohort):
 
 
 def test_summary(cohort):
-    assert summary(replace(cohort, simulated=True, name="gait", notes=("A note.",))) == [
+    assert replace(cohort, simulated=True, name="gait", notes=("A note.",)).summary() == [
         "SIMULATED cohort gait: 4 subjects, 12 strides",
         "  x: 3 subjects, 9 strides",
         "  y: 1 subject, 3 strides",
         "2 features: u, v",
         "A note.",
     ]
-    assert "SIMULATED" not in summary(cohort)[0]
+    assert "SIMULATED" not in cohort.summary()[0]

@@ -6,8 +6,8 @@ from scipy.stats import t as student
 
 from benchmarks.intervals import Setting, rates
 from neurodx.evaluation.answers import Answers
-from neurodx.evaluation.intervals import Sample
 from neurodx.evaluation.permutation import permutation_test
+from neurodx.stats.intervals import Sample
 
 
 def answers_of(right, groups=None, trained=False):

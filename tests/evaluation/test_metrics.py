@@ -10,9 +10,9 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 from neurodx.data.cohort import Cohort
-from neurodx.evaluation.regression import logistic, probabilities
 from neurodx.evaluation.splits import TEST, Fold
 from neurodx.evaluation.summary import assembled
+from neurodx.stats.logistic import logistic, probabilities
 
 TWO, THREE = ("control", "pd"), ("control", "als", "pd")
 

@@ -6,11 +6,12 @@ import pytest
 
 from neurodx.errors import UserError
 from neurodx.execution.output import chosen, claimed
+from neurodx.persistence.checkpoints import Checkpoints
 
 
 def stop_after_a_fold(folder, identity):
     with pytest.raises(KeyboardInterrupt), claimed(folder, identity) as out:
-        out.checkpoints()["first"] = {"rows": 3}
+        Checkpoints.of(out)["first"] = {"rows": 3}
         raise KeyboardInterrupt
 
 
@@ -27,7 +28,7 @@ def test_only_the_same_work_carries_on(tmp_path):
     with pytest.raises(UserError, match="differs in: seed"), claimed(tmp_path, {"seed": 1}):
         pass
     with claimed(tmp_path, {"seed": 0}) as out:
-        assert out.checkpoints()["first"] == {"rows": 3}
+        assert Checkpoints.of(out)["first"] == {"rows": 3}
 
 
 def test_a_folder_serves_one_run_at_a_time(tmp_path):
@@ -65,13 +66,13 @@ def test_a_run_takes_up_no_checkpoint_of_another(tmp_path):
     stop_after_a_fold(tmp_path / "a", {"data": "real"})
     with claimed(tmp_path / "b", {"data": "noise"}) as out:
         (tmp_path / "a/.unfinished/folds").rename(out.work / "folds")
-        assert "first" not in out.checkpoints()
+        assert "first" not in Checkpoints.of(out)
 
 
 def test_a_run_whose_folder_was_moved_leaves_its_successor_alone(tmp_path):
     folder = tmp_path / "out"
     with pytest.raises(UserError, match="moved or deleted"), claimed(folder, {"data": 1}) as first:
-        checkpoints = first.checkpoints()
+        checkpoints = Checkpoints.of(first)
         folder.rename(tmp_path / "moved")
         stop_after_a_fold(folder, {"data": 2})
         checkpoints["second"] = 1

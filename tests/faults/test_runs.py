@@ -15,7 +15,7 @@ import pytest
 
 from neurodx.commands.cli import main
 from neurodx.evaluation.results import Results
-from neurodx.execution.checkpoints import Checkpoints
+from neurodx.persistence.checkpoints import Checkpoints
 from neurodx.tracking import Address, Tracker
 from tests.services import HOST, NEURODX, PASSWORD, free_port, running, serving_mlflow, until
 

@@ -5,9 +5,8 @@ from functools import partial
 
 import pytest
 
-from neurodx import progress
 from neurodx.errors import UserError
-from neurodx.execution import pool
+from neurodx.execution import pool, progress
 from neurodx.execution.workers import Workers
 from tests.services import until
 

@@ -19,7 +19,7 @@ from neurodx.data.sca2 import Sca2Reader
 from neurodx.data.simulated.walks import simulate_walks
 from neurodx.errors import UserError
 from neurodx.models.influence import influential
-from neurodx.spreadsheet import read_csv
+from neurodx.text.spreadsheet import read_csv
 
 KINDS = [("gait_psmerge",), ("gait_mcde",), ("table_psmerge", "model=ensemble", "decision=mean")]
 

@@ -11,7 +11,7 @@ from neurodx.classifier.confidence import Confidence, HeldOutRecord
 from neurodx.commands.cli import main
 from neurodx.data.sca2 import Sca2Reader
 from neurodx.reporting.subject.write import file_name
-from neurodx.spreadsheet import read_csv
+from neurodx.text.spreadsheet import read_csv
 
 NAMES = ["../x", "a/b", "Ann", "<script>alert(1)</script>", "=1+1", "con", "W" * 300, "张伟"]
 

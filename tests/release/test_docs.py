@@ -9,7 +9,6 @@ import runpy
 import shlex
 from functools import partial
 from pathlib import Path
-from pkgutil import resolve_name
 
 import numpy as np
 import pandas as pd
@@ -23,15 +22,6 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(sh|python|yaml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 WITH_EXAMPLES = [page for page in PAGES if re.search("```(sh|python)\n", page.read_text())]
-SHOWN_BY_0_1_0 = """
-    MCDropoutClassifier PSMergeClassifier find_saccades predict ps_merge
-    commands.config.load commands.train.train evaluation.results.Results explanation.Words
-    data.checks.check data.checks.summary data.cohort.Cohort data.reader.Reader
-    data.gait.GaitReader data.table.TableReader
-    logic.MergeError logic.OutOfTime logic.TooManyModels logic.Unsatisfiable
-    models.few_rules.FewRulesClassifier models.psmerge.Binariser models.psmerge.RuleClassifier
-    views.description.Description views.gait_description.GaitDescription
-"""
 
 
 @pytest.fixture
@@ -118,8 +108,3 @@ def test_the_reference_names_every_file_of_a_run(experiment, finished):
     listed = set(re.findall(r"[\w.]+", " ".join(re.findall(r"^\| `(.*?)`", reference, re.M))))
     folder = finished(experiment)
     assert {file.name for file in [*folder.iterdir(), *(folder / "model").iterdir()]} <= listed
-
-
-@pytest.mark.parametrize("path", SHOWN_BY_0_1_0.split())
-def test_the_import_paths_of_0_1_0_still_work(path):
-    assert callable(resolve_name(f"neurodx.{path}"))

@@ -8,7 +8,7 @@ from sqlalchemy import make_url
 
 from neurodx.commands.cli import main
 from neurodx.errors import UserError
-from neurodx.redaction import redacted
+from neurodx.text.redaction import redacted
 from neurodx.tracking import Address, results_folder
 
 

@@ -24,7 +24,7 @@ from neurodx.data.gait import GaitReader
 from neurodx.errors import UserError
 from neurodx.evaluation.results import Results
 from neurodx.explanation import Words
-from neurodx.spreadsheet import read_csv
+from neurodx.text.spreadsheet import read_csv
 from neurodx.tracking import Address, RunUpdate, Tracker, names, results_folder
 from neurodx.tracking.settings import in_effect
 from neurodx.tracking.ui import BEST_FIRST

@@ -6,8 +6,8 @@ from scipy import signal, stats
 
 from neurodx.data.cohort import Block, Cohort
 from neurodx.errors import UserError
+from neurodx.stats.summaries import quantiles
 from neurodx.views.description import Description, WindowDescription, WindowDetail
-from neurodx.views.measures import quantiles
 from neurodx.views.side_by_side import SideBySide
 from neurodx.views.span import Span
 from neurodx.views.statistics.detail import KERNELS

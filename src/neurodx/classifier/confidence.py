@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from neurodx.binomial import clopper_pearson
-from neurodx.errors import joined
+from neurodx.stats.intervals import clopper_pearson
+from neurodx.text.wording import joined
 
 LOW, UNTESTED, MODERATE, HIGH = LEVELS = ("low", "untested", "moderate", "high")
 LIKELY, SURE = 0.6, 0.8

@@ -10,10 +10,10 @@ from neurodx.classifier.explanation import Explanation, Finding, named_in
 from neurodx.classifier.predictions import SubjectPredictions, TaskModel
 from neurodx.classifier.ranges import ReferenceRanges, subject_medians
 from neurodx.data.cohort import Cohort
-from neurodx.errors import joined
-from neurodx.explanation import Condition, Reason, Words, figure
+from neurodx.explanation import Condition, Reason, Words
 from neurodx.models.influence import influential, unreadable
 from neurodx.models.protocols import Explainer, has_probabilities
+from neurodx.text.wording import figure, joined
 
 SHOWN = 4  # findings, for a model that has no rules
 ROUNDING = 1e-5  # of the largest figure in a sentence: anything less is shown as 0

@@ -11,8 +11,8 @@ import numpy as np
 
 from neurodx.classifier.measure_check import MeasureCheck
 from neurodx.classifier.profile import Profile
-from neurodx.errors import listed
-from neurodx.views.measures import bulk, median, present, quantiles
+from neurodx.stats.summaries import bulk, median, present, quantiles
+from neurodx.text.wording import listed
 
 SCALE = np.log(5)  # the least margin around the usual sizes; units mostly differ by 10 or more
 LEVEL = 5  # the margin around the training subjects' levels, as a multiple of their range

@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 
 from neurodx.classifier.profile import Profile
 from neurodx.data.files.codes import USUAL_CODES
-from neurodx.views.measures import bulk, median, quantiles
+from neurodx.stats.summaries import bulk, median, quantiles
 
 # A level is far outside if it lies so many standard deviations past both of these.
 FROM_MEDIANS, FROM_ENDS = 3.5, 1.5  # of all classes; and of each, less its most extreme subject

@@ -7,9 +7,10 @@ from neurodx.classifier.scheme import REST, Scheme
 from neurodx.classifier.segment_models import named_weights
 from neurodx.data.cohort import Cohort
 from neurodx.decisions.decision import Decision
-from neurodx.errors import UserError, suggest
+from neurodx.errors import UserError
 from neurodx.models.protocols import Network
 from neurodx.presets import build, preset
+from neurodx.text.wording import suggest
 from neurodx.views.segments import Adaptive, ChecksCohorts, Rows, View, Windows
 
 

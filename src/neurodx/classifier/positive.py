@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from neurodx.classifier.scheme import REST
-from neurodx.errors import UserError, suggest
+from neurodx.errors import UserError
+from neurodx.text.wording import suggest
 
 CONTROLS = re.compile(
     r"(healthy.?)?(controls?|controles|ctrls?|ctl|cos?|hcs?|cn|nc|h)|healthy|normal|well|unaffected"

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from neurodx.data.cohort import Cohort
-from neurodx.views.measures import median, quantiles
+from neurodx.stats.summaries import median, quantiles
 
 SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
 

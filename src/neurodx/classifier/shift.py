@@ -6,8 +6,8 @@ from scipy.special import ndtri
 
 from neurodx.classifier.profile import Profile
 from neurodx.classifier.ranges import ReferenceRanges
-from neurodx.errors import listed
-from neurodx.views.measures import median, present
+from neurodx.stats.summaries import median, present
+from neurodx.text.wording import listed
 
 SPREAD = "spread of "
 FEWEST = 5  # people, to speak of a batch

@@ -8,9 +8,10 @@ from importlib import import_module
 from io import TextIOWrapper
 
 from neurodx.commands.places import choices
-from neurodx.errors import UserError, suggest
-from neurodx.garbage import collect_seldom
-from neurodx.redaction import redacted
+from neurodx.errors import UserError
+from neurodx.execution.garbage import collect_seldom
+from neurodx.text.redaction import redacted
+from neurodx.text.wording import suggest
 
 COMMANDS = {
     "train": "train an experiment, test it on unseen subjects, and save its model and report",

@@ -20,7 +20,7 @@ from neurodx.evaluation import comparison
 from neurodx.evaluation.results import SUMMARY, Results
 from neurodx.execution import output
 from neurodx.reporting.comparison import page, text
-from neurodx.spreadsheet import write_csv
+from neurodx.text.spreadsheet import write_csv
 
 RUN_ID = re.compile(r"runs:/.*|[0-9a-f]{32}")
 DATED = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d_")  # a folder that nobody named

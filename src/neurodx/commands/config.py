@@ -16,9 +16,10 @@ from neurodx.commands.overrides import CIRCUMSTANCES as CIRCUMSTANCES
 from neurodx.commands.overrides import grammatical, key_of, parsed, quoted
 from neurodx.commands.places import choices, own_folders
 from neurodx.commands.unread import keys_in, refuse_unread
-from neurodx.errors import UserError, suggest
+from neurodx.errors import UserError
 from neurodx.presets import CONF
-from neurodx.redaction import redacted
+from neurodx.text.redaction import redacted
+from neurodx.text.wording import suggest
 
 Config = dict[str, Any]
 

@@ -5,8 +5,9 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
 from neurodx.presets import CONF
+from neurodx.text.wording import listed
 
 TEMPLATE = Path(__file__).with_name("project")
 IGNORES = (".gitignore", ".dvcignore")  # A folder's own are added to.

@@ -17,7 +17,7 @@ from neurodx.commands.dvc import dvc_hash
 from neurodx.commands.overrides import is_circumstance, key_of
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
-from neurodx.redaction import redacted
+from neurodx.text.redaction import redacted
 
 FILE = "run.json"
 SHOWN_ELSEWHERE = ("experiment", "data.source", "input", "storage", "study")

@@ -24,10 +24,10 @@ import yaml
 from neurodx.errors import UserError
 from neurodx.evaluation.results import SUMMARY
 from neurodx.execution.output import SWEEP, UNFINISHED, Output, locked
-from neurodx.identity import differences
 from neurodx.persistence.registry import with_type_ids
 from neurodx.search.tuning import trials_table
-from neurodx.spreadsheet import write_csv
+from neurodx.text.identity import differences
+from neurodx.text.spreadsheet import write_csv
 
 TESTED = "tested.json"  # what the outputs beside it are of
 

@@ -17,8 +17,9 @@ from omegaconf.errors import OmegaConfBaseException
 
 from neurodx.commands.overrides import is_list, items, unquoted
 from neurodx.commands.unread import keys_in
-from neurodx.errors import UserError, suggest
+from neurodx.errors import UserError
 from neurodx.persistence.registry import current_path
+from neurodx.text.wording import suggest
 
 # A reader declares the types of its own settings. These belong to no class.
 TEXT = re.compile(

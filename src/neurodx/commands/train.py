@@ -38,6 +38,7 @@ def conduct(
 ) -> Path:
     """Run a plan that was built from this config, as a child of `parent` if there is one."""
     from neurodx.evaluation.run import run
+    from neurodx.persistence.checkpoints import Checkpoints
 
     name = config["choices"].get("experiment") or plan.primary
     workers = build(config["workers"], "workers")
@@ -51,10 +52,10 @@ def conduct(
 
     def work(out: Output, tracked: Run) -> "Results":
         if not tracked.tracker.address:
-            return run(plan, workers, out.checkpoints(), tuned, summary)
+            return run(plan, workers, Checkpoints.of(out), tuned, summary)
         with live_metrics(tracked) as live:
             on_fold = partial(_show_score, live, plan.primary)
-            return run(plan, workers, out.checkpoints(), tuned, summary, on_fold)
+            return run(plan, workers, Checkpoints.of(out), tuned, summary, on_fold)
 
     return record(name, config, plan.cohort, identity, work, parent)
 

@@ -8,9 +8,10 @@ import yaml
 
 from neurodx.commands.config import CIRCUMSTANCES, Config, escaped, shown
 from neurodx.commands.places import own_folders
-from neurodx.errors import UserError, suggest
+from neurodx.errors import UserError
 from neurodx.persistence.registry import with_type_ids
 from neurodx.presets import CONF
+from neurodx.text.wording import suggest
 
 LIMITS = ("trials", "trials_at_once", "most_failures", "prune")
 SWEEP_KEYS = ("search", "metric", "storage", "study", *LIMITS)

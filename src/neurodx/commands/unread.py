@@ -6,8 +6,9 @@ from typing import Any
 
 import yaml
 
-from neurodx.errors import UserError, suggest
+from neurodx.errors import UserError
 from neurodx.presets import CONF
+from neurodx.text.wording import suggest
 
 BASELINE = ("model", "decision", "mc_dropout")
 

@@ -5,8 +5,9 @@ import numpy as np
 from neurodx.data.cohort import Cohort
 from neurodx.data.copies import refuse_copies
 from neurodx.data.people.subjects import refuse_amounts
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
 from neurodx.explanation import UNDECIDED
+from neurodx.text.wording import listed
 
 
 def check(cohort: Cohort) -> None:
@@ -22,11 +23,6 @@ def check_subjects(cohort: Cohort) -> None:
     _refuse_reserved_labels(cohort)
     _refuse_case_twins(cohort)
     refuse_copies(cohort)
-
-
-def summary(cohort: Cohort) -> list[str]:
-    """The lines shown before training."""
-    return cohort.summary()
 
 
 def _require_two_classes(cohort: Cohort) -> None:

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
-from neurodx.errors import UserError, listed
-from neurodx.explanation import counted
+from neurodx.errors import UserError
+from neurodx.text.wording import counted, listed
 
 if TYPE_CHECKING:
     from neurodx.data.reader import Reader
@@ -45,6 +45,12 @@ class Block(NamedTuple):
     size: int
     readable: bool = True  # they can be put in words
     levels: int = 0  # so many, from the first, give each channel's level and nothing else
+
+
+class Feature(NamedTuple):
+    name: str
+    unit: str  # "" where it has none
+    channels: tuple[str, ...]  # the columns, as they were read, that it was made from
 
 
 class Repairs(NamedTuple):
@@ -82,6 +88,10 @@ class Cohort:
     long: tuple[LongRecording | None, ...] | None = None  # for each recording, if any is long
     blocks: tuple[Block, ...] = ()  # where the features come from several views
     reader: "Reader | None" = None  # a model trained on this cohort reads new people with it
+    channels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of a view's features
+    stratified_by: np.ndarray | None = None  # for each subject, in place of the label
+    # `neurodx.estimators.cache` sets it. A changed copy has none.
+    cache: Any = field(default=None, init=False)
 
     @classmethod
     def from_rows(
@@ -147,6 +157,16 @@ class Cohort:
             f"{counted(len(names), 'feature')}: {used}",
             *self.notes,
         ]
+
+    def feature(self, column: int) -> Feature:
+        """A column that no view has made is its own channel."""
+        name = self.features[column]
+        return Feature(name, self.units[column], self.channels.get(name, (name,)))
+
+    @property
+    def strata(self) -> np.ndarray:
+        """A name for each subject, by which splits, spans and ranges are balanced."""
+        return self.labels if self.stratified_by is None else self.stratified_by
 
     @cached_property
     def owners(self) -> np.ndarray:
@@ -241,8 +261,8 @@ class Cohort:
         return digest.hexdigest()[:16]
 
     def _people(self, chosen: np.ndarray | slice) -> dict[str, Any]:
-        groups = None if self.groups is None else self.groups[chosen]
-        return {"subjects": self.subjects[chosen], "labels": self.labels[chosen], "groups": groups}
+        columns = {n: getattr(self, n) for n in ("subjects", "labels", "groups", "stratified_by")}
+        return {name: None if each is None else each[chosen] for name, each in columns.items()}
 
 
 def _ranked(names: Names) -> tuple[np.ndarray, np.ndarray]:

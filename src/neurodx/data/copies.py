@@ -7,8 +7,8 @@ import pandas as pd
 
 from neurodx.data.chance import Rarity, row_hashes, run_hashes
 from neurodx.data.cohort import Cohort
-from neurodx.errors import UserError, listed
-from neurodx.explanation import counted
+from neurodx.errors import UserError
+from neurodx.text.wording import counted, listed
 
 MARGIN = 18  # bits, beyond the number of pairs: columns that go together overstate a match
 SURE = 100  # bits in a single row, which is then a copy whatever rows stand around it

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort, Recordings, Repairs
-from neurodx.errors import UserError, listed
-from neurodx.identity import differences
+from neurodx.errors import UserError
+from neurodx.text.identity import differences
+from neurodx.text.wording import listed
 
 SUFFIX = ".cohort"
 
@@ -21,7 +22,7 @@ def write(cohort: Cohort, settings: dict[str, Any], path: Path) -> None:
             "These recordings are too long to be held in one prepared file. "
             "Train on their folder, with neurodx train."
         )
-    facts = {field.name: getattr(cohort, field.name) for field in fields(cohort)}
+    facts = {field.name: getattr(cohort, field.name) for field in fields(cohort) if field.init}
     del facts["reader"], facts["long"]
     table = pd.DataFrame(facts.pop("values"), columns=cohort.features)
     covariates = facts.pop("covariates").to_dict("split")

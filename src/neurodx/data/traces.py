@@ -28,7 +28,8 @@ from neurodx.data.people.naming import Whose, refuse_namesakes, require_pattern,
 from neurodx.data.people.takes import refuse_takes
 from neurodx.data.reader import Reader, existing
 from neurodx.data.registers.naming import refuse_strangers, whose_register
-from neurodx.errors import UserError, listed, require_flag
+from neurodx.errors import UserError, require_flag
+from neurodx.text.wording import listed
 
 
 @dataclass(frozen=True)

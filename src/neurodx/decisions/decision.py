@@ -9,12 +9,13 @@ from sklearn.base import BaseEstimator
 
 from neurodx.decisions.features import FEATURE_SETS
 from neurodx.decisions.highest import Highest
-from neurodx.errors import UserError, require_count, suggest
+from neurodx.errors import UserError, require_count
 from neurodx.explanation import Words
 from neurodx.models.predictions import SegmentPredictions
 from neurodx.models.protocols import has_probabilities
 from neurodx.models.segments import seeded
 from neurodx.presets import build
+from neurodx.text.wording import suggest
 
 
 @dataclass

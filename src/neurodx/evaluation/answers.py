@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from neurodx.evaluation.intervals import Estimate, Sample
+from neurodx.stats.intervals import Estimate, Sample
 
 FEWEST_REPEATS = 3  # that show how much the answers depend on who was trained on
 

@@ -12,8 +12,8 @@ from neurodx.classifier.calibration import stated_shares
 from neurodx.classifier.positive import default_positive
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.evaluation.answers import Answers
-from neurodx.evaluation.intervals import Estimate, Interval, ratio
-from neurodx.evaluation.regression import logistic
+from neurodx.stats.intervals import Estimate, Interval, ratio
+from neurodx.stats.logistic import logistic
 
 CERTAIN = 1e-6  # a risk is kept this far from 0 and 1, which have no log odds
 BINS = 10

@@ -9,10 +9,10 @@ from neurodx.classifier.scheme import MULTICLASS
 from neurodx.errors import UserError
 from neurodx.evaluation import same_people
 from neurodx.evaluation.answers import answers_of, sample_of
-from neurodx.evaluation.intervals import Estimate, Sample
 from neurodx.evaluation.metrics import BINARY_MEAN, with_binary_mean
 from neurodx.evaluation.results import Results
 from neurodx.evaluation.splits import TEST
+from neurodx.stats.intervals import Estimate, Sample
 
 METRICS = ("balanced_accuracy", "accuracy")
 UNPAIRED = "give paired=false to list them without differences"

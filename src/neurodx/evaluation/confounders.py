@@ -8,10 +8,10 @@ import numpy as np
 
 from neurodx.evaluation.answers import Answers
 from neurodx.evaluation.clinical import Focus, risks_of
-from neurodx.evaluation.intervals import Interval
 from neurodx.evaluation.metrics import shares_of
-from neurodx.evaluation.regression import Ranks, logistic, probabilities
 from neurodx.evaluation.shortcuts import Checked
+from neurodx.stats.intervals import Interval
+from neurodx.stats.logistic import Ranks, logistic, probabilities
 
 FEWEST = 4  # effective people in each class
 IMBALANCE = 0.25  # the standardised difference of means that weighting may leave

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
-from neurodx.explanation import figure
+from neurodx.text.wording import figure
 
 MISSING = "missing"
 FEW_VALUES = 4  # a number with no more is a code, such as 0 and 1 for sex

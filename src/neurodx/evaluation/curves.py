@@ -7,7 +7,7 @@ import numpy as np
 
 from neurodx.evaluation.answers import Answers
 from neurodx.evaluation.clinical import Focus, risks_of
-from neurodx.evaluation.intervals import Estimate, Z, wilson
+from neurodx.stats.intervals import Estimate, Z, wilson
 
 Columns = dict[str, Any]
 FALSE_POSITIVE_RATES = np.arange(101) / 100

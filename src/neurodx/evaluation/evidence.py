@@ -14,12 +14,12 @@ from neurodx.evaluation import confounders, curves, shortcuts, verdict
 from neurodx.evaluation.answers import Answers
 from neurodx.evaluation.clinical import Focus, focus_of
 from neurodx.evaluation.covariates import covariates_of, levels_of, sites_of
-from neurodx.evaluation.intervals import Estimate, Interval
 from neurodx.evaluation.metrics import BINARY_MEAN, Key
 from neurodx.evaluation.participants import flow, participants
 from neurodx.evaluation.scores import people_matrix, score_tables
 from neurodx.evaluation.shortcuts import COVARIATE, COVARIATES, Checked
 from neurodx.evaluation.splits import Fold
+from neurodx.stats.intervals import Estimate, Interval
 
 Rows = list[dict[str, Any]]
 

@@ -9,7 +9,7 @@ from neurodx.classifier.scheme import MULTICLASS
 from neurodx.evaluation import clinical
 from neurodx.evaluation.answers import Answers
 from neurodx.evaluation.clinical import Focus
-from neurodx.evaluation.intervals import Estimate, Interval
+from neurodx.stats.intervals import Estimate, Interval
 
 BINARY_MEAN = "binary_mean"  # stands as a task: the mean over all two-class tasks
 ROW = ["task", "method", "part", "level"]

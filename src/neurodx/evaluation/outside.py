@@ -17,12 +17,13 @@ from neurodx.data.cohort import Cohort
 from neurodx.data.long import seen_by
 from neurodx.data.marks import recognised
 from neurodx.data.reader import existing
-from neurodx.errors import UserError, listed, suggest
+from neurodx.errors import UserError
 from neurodx.evaluation import rows
 from neurodx.evaluation.described import answers_described, method_described
 from neurodx.evaluation.results import Results
 from neurodx.evaluation.splits import TEST, Fold
 from neurodx.evaluation.summary import assembled
+from neurodx.text.wording import listed, suggest
 
 
 def evaluate(

@@ -14,7 +14,7 @@ import safetensors.numpy
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.errors import UserError
 from neurodx.execution.output import claimed
-from neurodx.spreadsheet import read_csv, write_csv
+from neurodx.text.spreadsheet import read_csv, write_csv
 
 if TYPE_CHECKING:
     from neurodx.classifier.estimator import SubjectClassifier

@@ -25,9 +25,9 @@ from neurodx.evaluation.rows import Rows, table_of
 from neurodx.evaluation.schedule import Scheduled, Tuned, stages
 from neurodx.evaluation.splits import Fold
 from neurodx.evaluation.summary import summarised
-from neurodx.execution.checkpoints import Checkpoints
 from neurodx.execution.workers import Workers
 from neurodx.models.protocols import Network
+from neurodx.persistence.checkpoints import Checkpoints
 
 FOLDS_ON_A_GPU = 16
 

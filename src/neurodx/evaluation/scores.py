@@ -9,10 +9,10 @@ from neurodx.classifier.scheme import MULTICLASS
 from neurodx.evaluation import metrics
 from neurodx.evaluation.answers import Answers
 from neurodx.evaluation.clinical import Focus
-from neurodx.evaluation.intervals import Interval
 from neurodx.evaluation.metrics import AVERAGED, BINARY_MEAN, ROW, Key
 from neurodx.evaluation.splits import TEST
 from neurodx.explanation import UNDECIDED
+from neurodx.stats.intervals import Interval
 
 
 def score_tables(

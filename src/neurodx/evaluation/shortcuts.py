@@ -17,10 +17,10 @@ from neurodx.classifier.scheme import REST
 from neurodx.data.cohort import Cohort
 from neurodx.evaluation.answers import Answers
 from neurodx.evaluation.covariates import as_numbers
-from neurodx.evaluation.intervals import Estimate, Interval
-from neurodx.evaluation.regression import Ranks, curved, logistic, probabilities
 from neurodx.evaluation.splits import TEST, Fold
 from neurodx.splitter import Splitter, inner_groups
+from neurodx.stats.intervals import Estimate, Interval
+from neurodx.stats.logistic import Ranks, curved, logistic, probabilities
 
 COUNT, GAPS, COVARIATE, COVARIATES, COLUMN = "count", "gaps", "covariate", "covariates", "column"
 ALL_COVARIATES = "all covariates"

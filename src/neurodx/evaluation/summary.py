@@ -13,7 +13,6 @@ from neurodx.classifier.scheme import MULTICLASS
 from neurodx.data.cohort import Cohort
 from neurodx.evaluation.answers import answers_of, sample_of
 from neurodx.evaluation.evidence import Evidence
-from neurodx.evaluation.intervals import Interval
 from neurodx.evaluation.metrics import BINARY_MEAN
 from neurodx.evaluation.permutation import permutation_test
 from neurodx.evaluation.plan import Plan
@@ -21,6 +20,7 @@ from neurodx.evaluation.results import FORMAT
 from neurodx.evaluation.rows import table_of
 from neurodx.evaluation.same_people import ranks
 from neurodx.evaluation.splits import FINAL, TEST, Fold
+from neurodx.stats.intervals import Interval
 
 EXAMPLES = 4  # of each class
 

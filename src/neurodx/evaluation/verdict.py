@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from neurodx.binomial import LEVEL
-from neurodx.errors import joined
-from neurodx.evaluation.intervals import FEWEST_GROUPS, Interval, Sample
 from neurodx.evaluation.shortcuts import ALL_COVARIATES, COLUMN, COVARIATES, GAPS
+from neurodx.stats.intervals import FEWEST_GROUPS, LEVEL, Interval, Sample
+from neurodx.text.wording import joined
 
 Row = Mapping[str, Any]
 MOST_NAMED = 8

@@ -1,1 +1,1 @@
-"""Workers, checkpoints and output folders. Nothing here knows of diagnosis."""
+"""Workers and output folders. Nothing here knows of diagnosis."""

@@ -15,8 +15,8 @@ from typing import Any
 import cloudpickle
 from distributed import Client, KilledWorker, as_completed, get_worker
 
-from neurodx import progress
 from neurodx.errors import UserError
+from neurodx.execution import progress
 
 _one_at_a_time = threading.Lock()  # Jobs set thread limits and seeds for their whole process.
 

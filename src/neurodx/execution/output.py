@@ -12,16 +12,14 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from filelock import FileLock, Timeout
 
-from neurodx.errors import UserError, listed
-from neurodx.identity import differences
-from neurodx.redaction import redacted
-
-if TYPE_CHECKING:
-    from neurodx.execution.checkpoints import Checkpoints
+from neurodx.errors import UserError
+from neurodx.text.identity import differences
+from neurodx.text.redaction import redacted
+from neurodx.text.wording import listed
 
 UNFINISHED, LOCK = ".unfinished", ".lock"
 SWEEP = "sweep"  # a sweep keeps this folder beside the outputs of its winner
@@ -64,12 +62,11 @@ class Output:
                 "on from a moved folder, give that as output_dir."
             )
 
-    def checkpoints(self) -> "Checkpoints":
-        from neurodx.execution.checkpoints import Checkpoints
-
+    @property
+    def identity(self) -> str:
+        """A short hash of the work that the folder was claimed for."""
         self.require_ours()
-        identity = hashlib.sha256((self.work / "identity.json").read_bytes()).hexdigest()[:16]
-        return Checkpoints(self.work / "folds", identity, self.require_ours)
+        return hashlib.sha256((self.work / "identity.json").read_bytes()).hexdigest()[:16]
 
     def kept(self, name: str, value: Any) -> Any:
         """The value that the first attempt gave under this name."""

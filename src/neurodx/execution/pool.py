@@ -17,8 +17,8 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 from tqdm import tqdm
 
 from neurodx.errors import UserError
-from neurodx.execution import relay
-from neurodx.garbage import collect_seldom
+from neurodx.execution import progress
+from neurodx.execution.garbage import collect_seldom
 
 Result = TypeVar("Result")
 Jobs = dict[int, Callable[..., Result]]
@@ -66,7 +66,7 @@ def _dealt(
     workers = processes - with_this_one
     pool = _pool(workers, threads=max(cpu_count() // processes, 1))
     running: dict[Future[Result], int] = {}
-    with relay.receiving() as losses:
+    with progress.receiving() as losses:
         try:
             while jobs or running:
                 while len(jobs) > with_this_one and len(running) < IN_HAND * workers:
@@ -99,7 +99,7 @@ def stop() -> None:
 
 
 def _relayed(job: Callable[..., Result], shared: tuple[Any, ...], losses: Path | None) -> Result:
-    with relay.sending(losses):
+    with progress.sending(losses):
         return job(*shared)
 
 

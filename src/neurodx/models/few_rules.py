@@ -16,7 +16,7 @@ from neurodx.models.ensemble.ridges import Ridges, f_statistic
 from neurodx.models.ensemble.scaler import Scaler
 from neurodx.models.psmerge import RuleClassifier
 from neurodx.models.weights import balanced_by_subject
-from neurodx.views.measures import quantiles
+from neurodx.stats.summaries import quantiles
 
 MOST_CONDITIONS = 8
 SHORTLIST = 32, 100  # the fewest and the most features; between them, an eighth of all

@@ -12,7 +12,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.models.predictions import SegmentPredictions
 from neurodx.models.protocols import Dataset, Network, Sampled, Uncertain, has_probabilities
 from neurodx.splitter import inner_groups
-from neurodx.views.measures import median
+from neurodx.stats.summaries import median
 
 
 @dataclass(eq=False)

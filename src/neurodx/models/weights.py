@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 ClassWeight = str | Mapping[Any, float] | None
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from neurodx.classifier.scheme import MULTICLASS
-from neurodx.errors import listed
 from neurodx.evaluation.metrics import BINARY_MEAN, chance
 from neurodx.reporting import checks
 from neurodx.reporting.estimates import Score, metric_name
 from neurodx.reporting.pages import percent
 from neurodx.reporting.reading import Reading, present_classes, shortened
+from neurodx.text.wording import listed
 
 MOST_CHECKS = 4  # on the first screen
 RATES = ("sensitivity", "specificity")

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from neurodx.classifier.scheme import MULTICLASS
-from neurodx.errors import listed
 from neurodx.evaluation.metrics import BINARY_MEAN
-from neurodx.explanation import counted
 from neurodx.reporting.estimates import metric_name
 from neurodx.reporting.headline import WARNINGS, mix
 from neurodx.reporting.pages import percent
 from neurodx.reporting.parts_in_words import method_in_words
 from neurodx.reporting.reading import present_classes
+from neurodx.text.wording import counted, listed
 
 Summary = dict[str, Any]
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from neurodx.errors import listed
 from neurodx.reporting.reading import setting
+from neurodx.text.wording import listed
 
 Described = dict[str, Any]  # a part's `name` and `settings`
 

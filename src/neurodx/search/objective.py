@@ -12,13 +12,14 @@ from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.classifier.profile import Profile
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.data.cohort import Cohort
-from neurodx.errors import UserError, suggest
+from neurodx.errors import UserError
 from neurodx.evaluation.fold import FoldJob, run_folds
 from neurodx.evaluation.metrics import balanced_accuracy
 from neurodx.evaluation.rows import table_of
 from neurodx.evaluation.schedule import answers_only
 from neurodx.evaluation.splits import FINAL, Fold, KFold
 from neurodx.splitter import Splitter, inner_groups
+from neurodx.text.wording import suggest
 
 Answers: TypeAlias = pd.DataFrame | str  # a fold's rows of `subjects.csv`, or why it failed
 METRICS = ("balanced_accuracy", "auc")

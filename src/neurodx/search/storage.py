@@ -11,9 +11,10 @@ from optuna.storages import RDBStorage
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import SQLAlchemyError
 
-from neurodx.errors import UserError, listed
-from neurodx.identity import differences
+from neurodx.errors import UserError
 from neurodx.persistence.registry import with_type_ids
+from neurodx.text.identity import differences
+from neurodx.text.wording import listed
 
 
 @contextmanager

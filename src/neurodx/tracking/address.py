@@ -8,7 +8,7 @@ from typing import Self
 from urllib.parse import quote, unquote
 
 from neurodx.errors import UserError
-from neurodx.redaction import redacted
+from neurodx.text.redaction import redacted
 
 SERVERS, DATABASES = ("http", "https"), ("postgresql", "mysql", "mssql")
 MISTYPED = re.compile(r"\s*|(.*@)?[\w.-]+:\d+/?|(\w{2,}(\+\w+)?)?:.*")  # A drive has one letter.

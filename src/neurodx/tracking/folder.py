@@ -12,7 +12,7 @@ import yaml
 
 from neurodx.evaluation.results import SUMMARY, Results
 from neurodx.evaluation.splits import FINAL
-from neurodx.spreadsheet import write_csv
+from neurodx.text.spreadsheet import write_csv
 from neurodx.tracking import names
 from neurodx.tracking.settings import in_effect, of_baselines
 from neurodx.tracking.tracker import Run

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from neurodx import progress
+from neurodx.execution import progress
 from neurodx.tracking.tracker import Run
 from neurodx.tracking.update import RunUpdate
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from neurodx.errors import UserError
-from neurodx.redaction import redacted
+from neurodx.text.redaction import redacted
 from neurodx.tracking.address import Address
 from neurodx.tracking.update import Model
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from neurodx.redaction import redacted
+from neurodx.text.redaction import redacted
 
 LONGEST_PART, LONGEST_KEY, LONGEST_VALUE = 60, 250, 6000
 SIGNS = str.maketrans(

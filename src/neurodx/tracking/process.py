@@ -14,8 +14,8 @@ from contextlib import suppress
 from typing import IO, Any, cast
 
 from neurodx.errors import UserError
-from neurodx.garbage import collect_seldom
-from neurodx.redaction import redacted
+from neurodx.execution.garbage import collect_seldom
+from neurodx.text.redaction import redacted
 from neurodx.tracking.address import Address
 
 # Ctrl-C is for the caller, whose end shows as the end of stdin. Both import the same neurodx.

@@ -6,7 +6,7 @@ from scipy.spatial.distance import squareform
 from scipy.stats import rankdata
 
 from neurodx.data.cohort import Cohort
-from neurodx.views.measures import correlations
+from neurodx.stats.summaries import correlations
 
 CORRELATED = 0.7  # Spearman's, as the mean over two clusters' pairs
 MOST_CLUSTERS, WAVEFORM_PIECES = 24, 6

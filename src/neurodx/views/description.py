@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from neurodx.data.cohort import Block, Cohort
-from neurodx.views.measures import mean
+from neurodx.stats.summaries import mean
 from neurodx.views.span import Span
 from neurodx.views.statistics.detail import detail, is_series
 from neurodx.views.statistics.readable import is_few_rows, readable

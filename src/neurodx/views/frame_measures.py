@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from neurodx.views.measures import median, quantiles
+from neurodx.stats.summaries import median, quantiles
 
 SHORTEST = 4  # times a scale: the series that two changes in a row need
 ROUNDING = 1e-9  # of a channel's range: a smaller change is no change, and has no direction

@@ -6,8 +6,10 @@ from functools import cache, partial
 import numpy as np
 
 from neurodx.data.cohort import Cohort
-from neurodx.errors import UserError, listed
-from neurodx.views.measures import Measures, mean, median, one_row_each, quantiles
+from neurodx.errors import UserError
+from neurodx.stats.summaries import mean, median, quantiles
+from neurodx.text.wording import listed
+from neurodx.views.measures import Measures, one_row_each
 from neurodx.views.segments import Rows
 
 PHASES = {  # name and unit: the columns that are averaged

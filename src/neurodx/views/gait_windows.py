@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neurodx.data.cohort import Cohort
+from neurodx.stats.summaries import mean, median
 from neurodx.views.gait_description import PHASES, SWING, phases
-from neurodx.views.measures import mean, median
 from neurodx.views.segments import Windows
 
 CHANNELS = (

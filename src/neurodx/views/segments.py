@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from neurodx.data.cohort import Cohort
-from neurodx.errors import UserError, require_count, suggest
+from neurodx.errors import UserError, require_count
+from neurodx.text.wording import suggest
 
 View = Callable[[Cohort], Cohort]
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from neurodx.data.files.names import key, require
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 Kind = Literal["degrees", "vector", "unstated", "pixels"]
 

@@ -10,8 +10,8 @@ from neurodx.data import windows
 from neurodx.data.cohort import Cohort, Repairs
 from neurodx.data.eyes.gaze import GazeSampling
 from neurodx.data.eyes.recordings import Recording
-from neurodx.errors import UserError, listed
-from neurodx.explanation import counted
+from neurodx.errors import UserError
+from neurodx.text.wording import counted, listed
 
 _CHECK = "Check that the gaze is in degrees, and that the rate is right."
 

@@ -21,7 +21,8 @@ from neurodx.data.files.clock import (
 from neurodx.data.files.codes import without_marks
 from neurodx.data.files.names import as_labels, find, key
 from neurodx.data.files.numbers import number_columns
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 WIDEST = 180  # degrees
 

@@ -15,7 +15,8 @@ from neurodx.data.files.limits import refuse_cells, refuse_oversize
 from neurodx.data.files.names import as_text, cell_text, key
 from neurodx.data.files.signals import is_signal, signal_cells
 from neurodx.data.files.spss_stata import coded_frame
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 IN_MEMORY = "the table"
 

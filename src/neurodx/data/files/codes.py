@@ -7,8 +7,8 @@ import pandas as pd
 
 from neurodx.data.files.names import key
 from neurodx.data.files.numbers import place_of
-from neurodx.errors import UserError, listed
-from neurodx.explanation import counted
+from neurodx.errors import UserError
+from neurodx.text.wording import counted, listed
 
 _PLAIN = r"[-+]?[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?"
 _NINES = [9, 99, 999, 9999, 99999, 999999, 99.9, 99.99, 999.9, 999.99, 9999.9]

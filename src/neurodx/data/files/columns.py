@@ -11,7 +11,8 @@ import pandas as pd
 
 from neurodx.data.files.names import find, key
 from neurodx.data.files.numbers import is_wide, number_columns, place_of
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 _NUMBERED = re.compile(r"(\D*?)((?:^-)?\d+(?:[.,]\d+)?)(\D*)")
 

@@ -9,7 +9,8 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from neurodx.errors import UserError, suggest
+from neurodx.errors import UserError
+from neurodx.text.wording import suggest
 
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 _WHOLE = re.compile(r"(-?[0-9]+)(?:\.0+|,00?)")

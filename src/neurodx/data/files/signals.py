@@ -15,7 +15,8 @@ from neurodx.data.files.grid import add_notes
 from neurodx.data.files.limits import refuse_cells
 from neurodx.data.files.names import key, tidy
 from neurodx.data.files.rates import resampled
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 
 class Channel(NamedTuple):

@@ -24,7 +24,8 @@ from neurodx.data.files.grid import has_header
 from neurodx.data.files.limits import refuse_oversize
 from neurodx.data.files.names import key, names_in
 from neurodx.data.files.signals import signal_files
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 Headers = Sequence[str] | Sequence[Sequence[str]]
 

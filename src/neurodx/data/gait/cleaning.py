@@ -7,8 +7,8 @@ import numpy as np
 
 from neurodx.data.cohort import Cohort, Repairs
 from neurodx.data.gait.columns import FEATURES, from_phases
-from neurodx.errors import UserError, listed
-from neurodx.explanation import counted
+from neurodx.errors import UserError
+from neurodx.text.wording import counted, listed
 
 STRIDE, SWING, SUPPORT = slice(0, 2), slice(2, 4), slice(10, 12)
 FEET = (slice(0, 10, 2), slice(1, 10, 2))

@@ -21,7 +21,8 @@ from neurodx.data.files.words import words_in
 from neurodx.data.gait.files import label_of
 from neurodx.data.gait.strides import find_strides
 from neurodx.data.people.strangers import refuse_several_people
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 _SENSORS = [f"{foot}{sensor}" for foot in "LR" for sensor in range(1, 9)]
 USUAL_HEADERS = (("left", "right"), ("time", "left", "right"), ("time", *_SENSORS, "left", "right"))

@@ -26,7 +26,8 @@ from neurodx.data.people.naming import (
 )
 from neurodx.data.people.tables import Layout
 from neurodx.data.people.takes import refuse_takes_in
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 SUBJECT_TABLE = "subject-description.txt"
 COVARIATES = ("age", "sex", "height", "weight")

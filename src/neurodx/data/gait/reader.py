@@ -18,7 +18,8 @@ from neurodx.data.gait.columns import CLASSES, COLUMNS, FEATURES, unit_of
 from neurodx.data.gait.files import COVARIATES, class_named, is_wanted, read_files
 from neurodx.data.people.tables import Layout
 from neurodx.data.reader import Reader
-from neurodx.errors import UserError, listed, suggest
+from neurodx.errors import UserError
+from neurodx.text.wording import listed, suggest
 
 
 @dataclass(frozen=True)

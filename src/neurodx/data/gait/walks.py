@@ -8,7 +8,8 @@ import pandas as pd
 
 from neurodx.data.gait.columns import CLOCK
 from neurodx.data.people.owned import OwnedTable
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 
 def usable_walks(table: OwnedTable, training: bool) -> tuple[OwnedTable, list[str]]:

@@ -11,7 +11,8 @@ from neurodx.data.files.names import find, key
 from neurodx.data.files.source import ANY_FILES, Files
 from neurodx.data.people.subjects import labels_of, owners_of
 from neurodx.data.reader import existing
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 
 def data_and_labels(

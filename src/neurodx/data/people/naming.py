@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neurodx.data.files.formats import stem_of, unzipped
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 PARTS = ("subject", "label", "recording", "group")
 _BY_FOLDER = "(?P<recording>[^/]+)/(?P<subject>[^/]+)$"

@@ -6,7 +6,8 @@ import pandas as pd
 from neurodx.data.files.names import GAPS, as_labels, as_names
 from neurodx.data.files.numbers import is_number, number_columns, place_of
 from neurodx.data.people.naming import one_each
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 
 def owners_of(cells: pd.Series) -> pd.Categorical:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from neurodx.data.cohort import Cohort
 from neurodx.data.files.numbers import is_number
 from neurodx.data.people.naming import setting_of
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 # Where a name may part into a person and a take. The plainest of equal ones is offered.
 _CUTS = (

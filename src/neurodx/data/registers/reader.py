@@ -26,7 +26,8 @@ from neurodx.data.registers.naming import (
 from neurodx.data.registers.owners import Register, registers_in, saccades_of
 from neurodx.data.registers.paper import beside_the_paper
 from neurodx.data.windows import FEATURES
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 
 def read_registers(

@@ -7,8 +7,7 @@ import numpy as np
 
 from neurodx.data.cohort import Cohort, Repairs
 from neurodx.data.files.codes import USUAL_CODES, codes_in
-from neurodx.errors import listed
-from neurodx.explanation import counted, figure
+from neurodx.text.wording import counted, figure, listed
 
 _PLAIN_CODES = USUAL_CODES[np.abs(USUAL_CODES) >= 99]
 

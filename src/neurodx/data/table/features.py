@@ -15,7 +15,8 @@ from neurodx.data.people.tables import Layout
 from neurodx.data.table.categories import flags, kinds_in
 from neurodx.data.table.roles import Role, no_measurements
 from neurodx.data.table.waveform import curve_among
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 if TYPE_CHECKING:
     from neurodx.data.table.reader import TableReader

@@ -14,7 +14,8 @@ from neurodx.data.people.owned import OwnedTable
 from neurodx.data.table.categories import flags
 from neurodx.data.table.features import Features
 from neurodx.data.table.waveform import is_curve
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 if TYPE_CHECKING:
     from neurodx.data.table.reader import TableReader

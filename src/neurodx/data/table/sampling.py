@@ -13,7 +13,8 @@ import numpy as np
 
 from neurodx.data.cohort import Cohort
 from neurodx.data.files.rates import resampled, same_rate
-from neurodx.errors import UserError, listed
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 RATE = "sampling rate"  # the covariate
 _PREFIXES = {"": 1.0, "k": 1e3, "c": 1e-2, "m": 1e-3, "µ": 1e-6, "n": 1e-9, "p": 1e-12}

@@ -19,7 +19,7 @@ from neurodx.models.ensemble.extra_trees import ExtraTrees
 from neurodx.models.ensemble.ridges import RidgeEnsemble
 from neurodx.models.ensemble.scaler import Scaler
 from neurodx.models.weights import balanced
-from neurodx.views.measures import correlations
+from neurodx.stats.summaries import correlations
 
 TRUST = 0.05  # in the parts' inner likelihoods, which differ by luck as much as by merit
 

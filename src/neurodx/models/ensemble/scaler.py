@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from neurodx.views.measures import quantiles
+from neurodx.stats.summaries import quantiles
 
 LIMIT = 3.0  # standard deviations
 ENOUGH_ROWS = 256  # to tell a column's skew and spread

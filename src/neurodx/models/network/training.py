@@ -14,12 +14,12 @@ from pytorch_lightning.utilities.exceptions import SIGTERMException
 from pytorch_lightning.utilities.seed import isolate_rng
 from tqdm import tqdm
 
+from neurodx.execution.progress import report_loss
 from neurodx.models.network.architecture import Weights
 from neurodx.models.network.devices import full_precision
 from neurodx.models.network.epochs import RunEpoch, replayed_epochs, sharded_epochs
 from neurodx.models.network.training_data import TrainingData
 from neurodx.models.network.training_state import History, TrainingState
-from neurodx.progress import report_loss
 
 SIDE_BY_SIDE = 16  # networks on a GPU at once
 

@@ -10,11 +10,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d, validate_data
 
-from neurodx.errors import UserError, suggest
+from neurodx.errors import UserError
 from neurodx.models.psmerge.cuts import ENCODINGS
 from neurodx.models.psmerge.patterns import blocks
 from neurodx.models.psmerge.thresholds import METHODS
 from neurodx.models.weights import usable
+from neurodx.text.wording import suggest
 
 MOST_BINS = 100
 

@@ -5,13 +5,13 @@ from math import prod
 import numpy as np
 import pandas as pd
 
-from neurodx.errors import joined
-from neurodx.explanation import UNDECIDED, Condition, Reason, Words, counted
+from neurodx.explanation import UNDECIDED, Condition, Reason, Words
 from neurodx.models.psmerge.cuts import Cuts
 from neurodx.models.psmerge.flips import Flip
 from neurodx.models.psmerge.patterns import unpack
 from neurodx.models.psmerge.table import Table, leaders
 from neurodx.models.psmerge.verdicts import ABSTAINED, LAST, NEAREST, STEPS, Verdicts
+from neurodx.text.wording import counted, joined
 
 
 class Wording:

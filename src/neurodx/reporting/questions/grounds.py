@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 
-from neurodx.explanation import figure
 from neurodx.reporting.blocks import Block, Details, Group, Note
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.figures import evidence, model, tree
 from neurodx.reporting.pages import percent
 from neurodx.reporting.reading import Reading
 from neurodx.reporting.table import TextTable, points
+from neurodx.text.wording import figure
 
 MOST_MEASURES = 10
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pandas as pd
 
 from neurodx.evaluation.splits import FINAL
-from neurodx.explanation import counted
 from neurodx.reporting.blocks import Block, Details
 from neurodx.reporting.reading import Reading, last_fit
 from neurodx.reporting.table import TextTable
+from neurodx.text.wording import counted
 
 KEYS = ["method", "task", "of", "repeat", "fold"]
 OUTCOME = ["answer", "decided by"]

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from neurodx.errors import listed
 from neurodx.reporting.blocks import Block, Note
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.methods import search
 from neurodx.reporting.reading import Reading, setting
 from neurodx.reporting.table import TextTable
+from neurodx.text.wording import listed
 
 
 def searched(run: Reading) -> Iterator[Block]:

@@ -9,7 +9,7 @@ from neurodx.classifier.profile import Profile
 from neurodx.data.cohort import Cohort
 from neurodx.execution.output import Output
 from neurodx.reporting.subject.write import write_pages
-from neurodx.spreadsheet import write_csv
+from neurodx.text.spreadsheet import write_csv
 
 TABLE = "subjects.csv"
 

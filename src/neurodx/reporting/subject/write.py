@@ -14,9 +14,9 @@ from neurodx.classifier.diagnosis import Diagnosis
 from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.classifier.explanation import probability
 from neurodx.data.cohort import Cohort
-from neurodx.explanation import figure
 from neurodx.reporting.pages import render
 from neurodx.reporting.subject import drawings, terms
+from neurodx.text.wording import figure
 
 FOLDER = "subjects"
 PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9]+([_-][a-z0-9]+)*")

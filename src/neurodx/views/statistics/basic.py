@@ -7,8 +7,8 @@ from itertools import islice, pairwise
 import numpy as np
 
 from neurodx.data.cohort import Cohort
-from neurodx.explanation import counted, figure
-from neurodx.views.measures import mean, median, persistence, present, quantiles, standardised
+from neurodx.stats.summaries import mean, median, persistence, present, quantiles, standardised
+from neurodx.text.wording import counted, figure
 
 SAME = "same"  # stands for the unit of the signal
 FEWEST_FOR_SPREAD, FEWEST_FOR_DYNAMICS = 2, 8

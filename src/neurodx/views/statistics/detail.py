@@ -9,7 +9,8 @@ from itertools import combinations
 import numpy as np
 
 from neurodx.data.cohort import Cohort
-from neurodx.views.measures import Columns, mean, quantiles
+from neurodx.stats.summaries import mean, quantiles
+from neurodx.views.measures import Columns
 from neurodx.views.statistics.readable import FEWEST_FOR_SERIES, is_few_rows
 
 TAPS = 9

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from neurodx.views.measures import mean, quantiles, standardised
+from neurodx.stats.summaries import mean, quantiles, standardised
 from neurodx.views.statistics.basic import SAME, Statistics, duration
 
 FEWEST_CHANGES = 4  # that fit in a window end to end

@@ -5,11 +5,12 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
 
+from neurodx.execution.output import Output
 from neurodx.persistence.codec import decode, encode
 
 
@@ -20,6 +21,10 @@ class Checkpoints:
     folder: Path
     identity: str
     before_writing: Callable[[], None]
+
+    @classmethod
+    def of(cls, output: Output) -> Self:
+        return cls(output.work / "folds", output.identity, output.require_ours)
 
     def __contains__(self, key: str) -> bool:
         return self._file(key).is_file()

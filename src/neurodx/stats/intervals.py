@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import betaincinv, ndtri, stdtrit
 
-from neurodx.binomial import TAIL, clopper_pearson
-
+LEVEL = 0.95
+TAIL = (1 - LEVEL) / 2
 Z = float(ndtri(1 - TAIL))
 LEAST_FREEDOM = 12
 FEWEST_GROUPS = 3  # two sites do not show how sites vary
@@ -126,6 +126,12 @@ def _few(weights: np.ndarray, least: float) -> float:
     """Bessel's factor and Student's, on the variance, with Satterthwaite's degrees of freedom."""
     freedom = max((weights**2).sum() ** 2 / (weights**4).sum() - 1, least)
     return (1 + 1 / freedom) * (stdtrit(freedom, 1 - TAIL) / Z) ** 2
+
+
+def clopper_pearson(share: Any, people: Any) -> tuple[Any, Any]:
+    hits, misses = share * people, (1 - share) * people
+    low, high = betaincinv(hits, misses + 1, TAIL), betaincinv(hits + 1, misses, 1 - TAIL)
+    return np.where(hits > 1e-9, low, 0), np.where(misses > 1e-9, high, 1)
 
 
 def wilson(share: Any, people: Any, z: Any = Z) -> tuple[Any, Any]:

@@ -1,0 +1,1 @@
+"""Text that people and other programs read: messages, spreadsheets and stored settings."""

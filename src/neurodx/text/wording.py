@@ -1,0 +1,35 @@
+"""Names, numbers and lists as they stand in a sentence."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists them."""
+    names = sorted(known)
+    if close := get_close_matches(name, names, n=1):
+        return f"Did you mean '{close[0]}'?"
+    return f"Known: {listed(names, most=20)}."
+
+
+def listed(names: Iterable[object], most: int = 6) -> str:
+    """Names for a message, cut short so that it stays one readable line."""
+    shown = [str(name) for name in names]
+    more = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more
+
+
+def joined(names: Sequence[str], word: str = "and") -> str:
+    """As in "a, b or c"."""
+    return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def figure(value: float) -> str:
+    """Four significant digits, and no exponent."""
+    from numpy import format_float_positional  # --help does not wait for NumPy.
+
+    return format_float_positional(value, precision=4, fractional=False, trim="-")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
