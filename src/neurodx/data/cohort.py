@@ -3,23 +3,22 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
 from itertools import compress
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from neurodx.errors import UserError
-from neurodx.text.wording import counted, listed
-
-if TYPE_CHECKING:
-    from neurodx.data.reader import Reader
+from neurodx.text.wording import counted, figure, listed
 
 Names: TypeAlias = Sequence[str] | np.ndarray | pd.Series
+YEAR = np.timedelta64(31_557_600, "s")  # 365.25 days
 
 
 class Recordings(NamedTuple):
@@ -28,6 +27,41 @@ class Recordings(NamedTuple):
     names: np.ndarray
     owners: np.ndarray  # the position of each one's subject
     counts: np.ndarray  # segments
+    scores: np.ndarray | None = None  # NaN where one has none
+    when: np.ndarray | None = None  # datetime64, or timedelta64 from any origin; NaT if unknown
+    modalities: np.ndarray | None = None  # the modalities of one visit share its name
+    covariates: pd.DataFrame | None = None  # a row for each, such as the age at that visit
+
+    @property
+    def years(self) -> np.ndarray:
+        """Since each subject's first dated recording; NaN where the time is not known."""
+        if self.when is None:
+            return np.full(len(self.names), np.nan)
+        first = pd.Series(self.when).groupby(self.owners).transform("min").to_numpy()
+        return (self.when - first) / YEAR
+
+    @property
+    def stated(self) -> dict[str, np.ndarray]:
+        """Those of the scores, times and modalities that it has."""
+        optional = {"scores": self.scores, "when": self.when, "modalities": self.modalities}
+        return {name: values for name, values in optional.items() if values is not None}
+
+    def take(self, kept: np.ndarray) -> Self:
+        """Those that a mask chooses. Their owners keep their positions."""
+        arrays = {"names": self.names, "owners": self.owners, "counts": self.counts} | self.stated
+        chosen: dict[str, Any] = {name: values[kept] for name, values in arrays.items()}
+        if self.covariates is not None:
+            chosen["covariates"] = self.covariates[kept].reset_index(drop=True)
+        return self._replace(**chosen)
+
+
+class Gathered(NamedTuple):
+    """Rows in a cohort's order: by subject, and each subject's by recording."""
+
+    order: np.ndarray
+    subjects: np.ndarray
+    counts: np.ndarray
+    recordings: Recordings | None
 
 
 class LongRecording(NamedTuple):
@@ -62,7 +96,7 @@ class Repairs(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cohort:
-    """Subjects with one diagnosis and many segments each. `neurodx.read` makes one.
+    """Subjects with many segments each, and perhaps a label or scores. `neurodx.read` makes one.
 
     Each recording's segments lie together in `values`, in time order; NaN marks a gap.
     """
@@ -83,11 +117,13 @@ class Cohort:
     notes: tuple[str, ...] = ()  # what reading found, left out or repaired, in sentences
     repairs: Mapping[str, Repairs] = field(default_factory=dict)  # of those who needed any
     left_out: Mapping[str, str] = field(default_factory=dict)  # who was read but is not here: why
-    recordings: Recordings | None = None  # None where each subject has one
+    recordings: Recordings | None = None  # None where each subject has one, with no score or date
+    target: str | None = None  # what the recordings' scores are called
+    unlabelled: Mapping[str, str] = field(default_factory=dict)  # who has no label: the remedy
     groups: np.ndarray | None = None  # each subject's family or site, which no split may part
     long: tuple[LongRecording | None, ...] | None = None  # for each recording, if any is long
     blocks: tuple[Block, ...] = ()  # where the features come from several views
-    reader: "Reader | None" = None  # a model trained on this cohort reads new people with it
+    reader: Any = None  # the `Reader` with which a model of this cohort reads new people
     channels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of a view's features
     stratified_by: np.ndarray | None = None  # for each subject, in place of the label
     # `neurodx.estimators.cache` sets it. A changed copy has none.
@@ -102,26 +138,27 @@ class Cohort:
         features: Sequence[str],
         recordings: Names | None = None,
         groups: Mapping[str, str] | None = None,
+        *,
+        scores: np.ndarray | None = None,
+        when: np.ndarray | None = None,
+        modalities: Names | None = None,
         **details: Any,
     ) -> Self:
-        """Gather rows by the subject and the recording that each names. als2 comes before als10."""
-        subjects, ranks = _ranked(owners)
-        order = np.argsort(ranks, kind="stable")
-        if recordings is not None:
-            names, places = _ranked(recordings)
-            pairs = ranks * len(names) + places
-            order = np.argsort(pairs, kind="stable")
-            found, counts = np.unique(pairs, return_counts=True)
-            details["recordings"] = Recordings(
-                names[found % len(names)], found // len(names), counts
-            )
+        """Gather rows by the subject and the recording that each names. als2 comes before als10.
+
+        `scores`, `when` and `modalities` have an entry for each row, and also part recordings.
+        """
+        order, subjects, counts, parts = gathered(owners, recordings, scores, when, modalities)
+        if scores is not None:
+            details.setdefault("target", "score")
         if groups is not None:
             details["groups"] = np.array([groups[name] for name in subjects], dtype=object)
         details.setdefault("classes", tuple(sorted(set(labels.values()) - {""})))
         details.setdefault("units", ("",) * len(features))
         return cls(
             values=np.asarray(values, dtype=np.float64)[order],
-            counts=np.bincount(ranks),
+            counts=counts,
+            recordings=parts,
             subjects=subjects,
             labels=np.array([labels.get(name, "") for name in subjects], dtype=object),
             features=tuple(features),
@@ -154,9 +191,28 @@ class Cohort:
         return [
             f"{kind} {self.name}: {size(np.ones(len(self), dtype=bool))}",
             *(f"  {name}: {size(self.labels == name)}" for name in self.classes),
+            *self._about_recordings(),
             f"{counted(len(names), 'feature')}: {used}",
             *self.notes,
         ]
+
+    def _about_recordings(self) -> Iterator[str]:
+        recordings = self.recordings
+        if recordings is None:
+            return
+        of_all = f"of {counted(len(recordings.names), 'recording')}"
+        if recordings.scores is not None:
+            scores = recordings.scores[~np.isnan(recordings.scores)]
+            span = f", from {figure(scores.min())} to {figure(scores.max())}" if len(scores) else ""
+            yield f"Score {self.target}: in {len(scores):,} {of_all}{span}."
+        if recordings.when is not None:
+            years = recordings.years[~np.isnan(recordings.years)]
+            longest = years.max(initial=0)
+            yield f"Dated: {len(years):,} {of_all}, up to {longest:.2g} years after the first."
+        if recordings.modalities is not None:
+            sizes = sorted(Counter(recordings.modalities).items())
+            kinds = (f"{name or 'unknown'} ({count:,})" for name, count in sizes)
+            yield f"Modalities: {listed(kinds, 20)}."
 
     def feature(self, column: int) -> Feature:
         """A column that no view has made is its own channel."""
@@ -196,14 +252,17 @@ class Cohort:
         """Each recording as if it were a subject, under its owner's name."""
         if self.recordings is None:
             return self
-        _, owners, counts = self.recordings
-        return replace(self, counts=counts, recordings=None, **self._people(owners))
+        owners, counts = self.recordings.owners, self.recordings.counts
+        own = None
+        if self.recordings.stated:
+            own = self.recordings._replace(owners=np.arange(len(owners)))
+        return replace(self, counts=counts, recordings=own, **self._people(owners))
 
     def per_recording(self, change: Callable[[Self], Self]) -> Self:
         """Apply a change of each subject's segments to each recording, so that it crosses none."""
-        changed = change(self.apart())
         if self.recordings is None:
-            return changed
+            return change(self)
+        changed = change(replace(self.apart(), recordings=None))
         return replace(
             changed,
             counts=np.bincount(self.recordings.owners, changed.counts).astype(int),
@@ -218,8 +277,8 @@ class Cohort:
         recordings, kept = None, keep
         if self.recordings is not None:
             kept = keep[self.recordings.owners]
-            names, owners, counts = (each[kept] for each in self.recordings)
-            recordings = Recordings(names, keep.cumsum()[owners] - 1, counts)
+            recordings = self.recordings.take(kept)
+            recordings = recordings._replace(owners=keep.cumsum()[recordings.owners] - 1)
         return replace(
             self,
             values=self.values[np.repeat(keep, self.counts)],
@@ -246,7 +305,7 @@ class Cohort:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the subjects, their labels and their values, wherever they were read from."""
+        """A hash of the subjects, their labels, scores and values, wherever they were read from."""
         names = [list(self.subjects), list(self.labels), self.counts.tolist(), self.features]
         if self.recordings is not None:
             names.append(self.recordings.counts.tolist())
@@ -256,6 +315,9 @@ class Cohort:
             names.append([each and each.digest for each in self.long])
         if self.rate is not None:
             names.append([self.rate])
+        if self.recordings is not None:
+            for name, values in self.recordings.stated.items():
+                names.append([name, *map(str, values)])
         digest = hashlib.sha256(json.dumps(names).encode())
         digest.update(np.ascontiguousarray(self.values).data)
         return digest.hexdigest()[:16]
@@ -263,6 +325,70 @@ class Cohort:
     def _people(self, chosen: np.ndarray | slice) -> dict[str, Any]:
         columns = {n: getattr(self, n) for n in ("subjects", "labels", "groups", "stratified_by")}
         return {name: None if each is None else each[chosen] for name, each in columns.items()}
+
+
+def gathered(
+    owners: Names,
+    names: Names | None = None,
+    scores: np.ndarray | None = None,
+    when: np.ndarray | None = None,
+    modalities: Names | None = None,
+) -> Gathered:
+    """Each argument has an entry for each row. Rows that agree in all of them are a recording.
+
+    A subject's recordings lie in order of time, and else of their names.
+    """
+    subjects, ranks = _ranked(owners)
+    if names is None and scores is None and when is None and modalities is None:
+        return Gathered(np.argsort(ranks, kind="stable"), subjects, np.bincount(ranks), None)
+
+    places = ranks
+    if when is not None:
+        places = subdivided(places, pd.factorize(when, sort=True, use_na_sentinel=False)[0])
+    for column in (names, modalities):
+        if column is not None:
+            places = subdivided(places, _ranked(column)[1])
+    if scores is not None:
+        alike = subdivided(places, pd.factorize(scores, use_na_sentinel=False)[0])
+        places = subdivided(places, pd.factorize(alike)[0])  # in the order of their first rows
+    order, counts = np.argsort(places, kind="stable"), np.bincount(places)
+    firsts = order[counts.cumsum() - counts]
+
+    def texts(column: Names) -> np.ndarray:
+        return pd.Series(column).take(firsts).to_numpy(dtype=object, copy=True)
+
+    recordings = Recordings(
+        np.full(len(firsts), "", dtype=object) if names is None else texts(names),
+        ranks[firsts],
+        counts,
+        None if scores is None else np.asarray(scores, dtype=np.float64)[firsts],
+        None if when is None else np.asarray(when)[firsts],
+        None if modalities is None else texts(modalities),
+    )
+    if scores is not None or when is not None:
+        recordings = recordings._replace(names=_distinct_names(recordings))
+    return Gathered(order, subjects, np.bincount(ranks), recordings)
+
+
+def subdivided(groups: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """A number from 0 for each pair of the two, which rises with the first and then the second."""
+    return pd.factorize(groups.astype(np.int64) * (int(parts.max()) + 1) + parts, sort=True)[0]
+
+
+def _distinct_names(recordings: Recordings) -> np.ndarray:
+    """Recordings that only a time or a score tells apart are numbered, from 1 for each subject."""
+    table = pd.DataFrame({"owner": recordings.owners, "name": recordings.names, "modalities": ""})
+    table = table.assign(**recordings.stated)
+    namesakes = table.duplicated(["owner", "name", "modalities"], keep=False)
+    if not namesakes.any():
+        return recordings.names
+    by = [name for name in table if name != "modalities"]
+    visits = table.groupby(by, sort=False, dropna=False).ngroup()
+    numbers = visits.groupby([table["owner"], table["name"]]).rank(method="dense").astype(int)
+    names = recordings.names.copy()
+    for at in np.flatnonzero(namesakes | (names == "")):
+        names[at] = f"{names[at]} ({numbers[at]})" if names[at] else str(numbers[at])
+    return names
 
 
 def _ranked(names: Names) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from neurodx.data.cohort import Cohort, Recordings
+from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 
 MOST_VALUES = 2 * 10**8  # of one subject's recordings, and of all that a model sees
@@ -55,12 +55,9 @@ def in_full(cohort: Cohort) -> Cohort:
 
 def _joined(parts: list[Cohort], people: Cohort) -> Cohort:
     recordings = None
-    if own := [part.recordings for part in parts if part.recordings is not None]:
-        recordings = Recordings(
-            np.concatenate([each.names for each in own]),
-            np.repeat(np.arange(len(own)), [len(each.names) for each in own]),
-            np.concatenate([each.counts for each in own]),
-        )
+    if people.recordings is not None and parts[0].recordings is not None:
+        counts = np.concatenate([part.apart().counts for part in parts])
+        recordings = people.recordings._replace(counts=counts)
     return replace(
         parts[0],
         values=np.concatenate([part.values for part in parts]),
@@ -68,5 +65,6 @@ def _joined(parts: list[Cohort], people: Cohort) -> Cohort:
         subjects=people.subjects,
         labels=people.labels,
         groups=people.groups,
+        stratified_by=people.stratified_by,
         recordings=recordings,
     )

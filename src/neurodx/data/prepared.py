@@ -25,6 +25,8 @@ def write(cohort: Cohort, settings: dict[str, Any], path: Path) -> None:
     facts = {field.name: getattr(cohort, field.name) for field in fields(cohort) if field.init}
     del facts["reader"], facts["long"]
     table = pd.DataFrame(facts.pop("values"), columns=cohort.features)
+    if cohort.recordings is not None:
+        facts["recordings"] = _stored_recordings(cohort.recordings)
     covariates = facts.pop("covariates").to_dict("split")
     described = {"cohort": facts, "covariates": covariates, "settings": settings}
     table.attrs["neurodx"] = json.dumps(described, default=np.ndarray.tolist)
@@ -54,15 +56,48 @@ def read(path: Path, settings: dict[str, Any], defaults: dict[str, Any]) -> Coho
     )
 
 
+def _stored_recordings(recordings: Recordings) -> list[Any]:
+    when, covariates = recordings.when, recordings.covariates
+    return [
+        recordings.names,
+        recordings.owners,
+        recordings.counts,
+        recordings.scores,
+        None if when is None else [when.astype(np.int64), when.dtype.name],
+        recordings.modalities,
+        None if covariates is None else covariates.to_dict("list"),
+    ]
+
+
+def _restored_recordings(
+    names: list[str],
+    owners: list[int],
+    counts: list[int],
+    scores: list[float] | None = None,
+    when: tuple[list[int], str] | None = None,
+    modalities: list[str] | None = None,
+    covariates: dict[str, list[Any]] | None = None,
+) -> Recordings:
+    return Recordings(
+        np.array(names, dtype=object),
+        np.array(owners),
+        np.array(counts),
+        None if scores is None else np.array(scores, dtype=np.float64),
+        None if when is None else np.array(when[0], dtype=np.int64).view(when[1]),
+        None if modalities is None else np.array(modalities, dtype=object),
+        None if covariates is None else pd.DataFrame(covariates),
+    )
+
+
 def _restored(name: str, stored: Any) -> Any:
     """A field of the cohort, from its form in JSON."""
     match name, stored:
-        case "subjects" | "labels" | "groups", list():
+        case "subjects" | "labels" | "groups" | "stratified_by", list():
             return np.array(stored, dtype=object)
         case "counts", _:
             return np.array(stored)
-        case "recordings", [names, owners, counts]:
-            return Recordings(np.array(names, dtype=object), np.array(owners), np.array(counts))
+        case "recordings", list():
+            return _restored_recordings(*stored)
         case "repairs", _:
             return {who: Repairs(tuple(said), copied) for who, (said, copied) in stored.items()}
     return tuple(stored) if isinstance(stored, list) else stored
