@@ -11,9 +11,9 @@ from itertools import product
 import numpy as np
 from scipy.special import expit, ndtr
 
-from neurodx.evaluation.answers import Answers
-from neurodx.evaluation.clinical import Focus
-from neurodx.evaluation.metrics import clinical_scores, shares_of
+from neurodx.classifier.scores.answers import Answers
+from neurodx.classifier.scores.clinical import Focus
+from neurodx.classifier.scores.metrics import clinical_scores, shares_of
 from neurodx.splitter import Splitter
 from neurodx.stats.intervals import Sample
 

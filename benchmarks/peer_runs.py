@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from neurodx.evaluation.splits import TEST, KFold
+from neurodx.evaluation.splits import KFold
+from neurodx.splitter import TEST
 
 SCRIPT = Path(__file__).with_name("peers.py")
 ENVIRONMENTS = Path(environ.get("NEURODX_PEERS", SCRIPT.parents[1] / ".venv" / "peers"))

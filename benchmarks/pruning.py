@@ -10,10 +10,9 @@ from benchmarks.process import real_gait
 from benchmarks.timing import Comparison, table
 from neurodx.commands.build import cohort_of, methods_of, plan_of
 from neurodx.commands.config import load
-from neurodx.commands.tuned import with_settings
+from neurodx.commands.sweep_output import with_settings
 from neurodx.execution.workers import Workers
-from neurodx.search.searcher import Searcher
-from neurodx.search.space import space_of
+from neurodx.search.searcher import Searcher, space_of
 from neurodx.search.tuning import searches
 
 TRIALS, SEEDS = 40, 5

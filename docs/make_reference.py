@@ -21,7 +21,7 @@ GROUPS = ("data", "split", "scheme", "model", "decision", "trainer", "tracking")
 SETTING = re.compile(r"(?P<indent> *)(?P<key>\w+):(?P<default>.*?)(?: # (?P<meaning>.*))?")
 # The docstring of each of these modules lists the files.
 WRITERS = {
-    "A run or an outside validation": "neurodx.evaluation",
+    "A run or an external validation": "neurodx.evaluation",
     "A prediction": "neurodx.commands.predict",
     "A saved model": "neurodx.persistence.folder",
     "A sweep": "neurodx.commands.sweep_output",

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from neurodx.data.gait.strides import find_strides
     from neurodx.data.saccades import find_saccades
     from neurodx.evaluation.cross_validation import cross_validate
-    from neurodx.evaluation.outside import evaluate
+    from neurodx.evaluation.external import evaluate
     from neurodx.logic import merge, ps_merge
     from neurodx.models.network import MCDropoutClassifier
     from neurodx.models.psmerge import PSMergeClassifier
@@ -24,7 +24,7 @@ _HOMES = {
     "SubjectClassifier": "neurodx.classifier.estimator",
     "experiment": "neurodx.commands.build",
     "cross_validate": "neurodx.evaluation.cross_validation",
-    "evaluate": "neurodx.evaluation.outside",
+    "evaluate": "neurodx.evaluation.external",
     "load": "neurodx.api",
     "predict": "neurodx.api",
     "find_saccades": "neurodx.data.saccades",

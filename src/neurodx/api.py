@@ -80,7 +80,7 @@ def load(
     folder = None if str(model).startswith(SCHEMES) else existing(model)
     trust = [trust] if isinstance(trust, str) else trust
 
-    from neurodx.classifier import saved
+    from neurodx.estimators import saved
 
     if folder:
         return saved.load(folder, trust)
@@ -118,7 +118,7 @@ def predict(
         return model.predict(people)
 
     from neurodx.execution.output import claimed
-    from neurodx.reporting.subject.folder import publish
+    from neurodx.reporting.subject.pages import publish
 
     cohort = model.read(people)
     with claimed(Path(output_dir).expanduser(), {}) as out:

@@ -6,7 +6,10 @@ Any segment model or decision rule may offer these two methods:
     rules(words) -> pandas.DataFrame     the whole model as a table of text and counts
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from neurodx.text.wording import figure
 
@@ -41,3 +44,33 @@ class Reason:
 
     sentences: tuple[str, ...]
     conditions: tuple[Condition, ...] = ()
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One of the person's values that a reason cites, beside the training cohort."""
+
+    name: str
+    unit: str
+    value: float  # the median, where the person has several segments
+    thresholds: tuple[float, ...]
+    spans: np.ndarray  # stratum × quantile, as in `ReferenceRanges`
+    channels: tuple[str, ...] = ()  # that it was measured on
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why a subject got its answer: sentences, and the values that they cite."""
+
+    sentences: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    passes: dict[str, np.ndarray] | None = None  # a class's mean probability in each pass
+
+    def channels(self, among: Sequence[str]) -> list[str]:
+        """Those that any finding is measured on, in the order of the findings."""
+        cited = dict.fromkeys(name for each in self.findings for name in each.channels)
+        return [name for name in cited if name in among]
+
+    def __add__(self, more: "Explanation") -> "Explanation":
+        sentences, findings = self.sentences + more.sentences, self.findings + more.findings
+        return Explanation(sentences, findings, self.passes or more.passes)

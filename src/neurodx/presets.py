@@ -1,5 +1,7 @@
 """The shipped YAML files, and the objects that they describe. It imports nothing heavy."""
 
+from copy import deepcopy
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -15,6 +17,11 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1
 
 def preset(group: str, name: str) -> dict[str, Any]:
     """The settings in conf/GROUP/NAME.yaml. One that refers to another group keeps its default."""
+    return deepcopy(_parsed(group, name))
+
+
+@cache
+def _parsed(group: str, name: str) -> dict[str, Any]:
     import yaml
 
     files = {file.stem: file for file in (CONF / group).glob("*.yaml")}

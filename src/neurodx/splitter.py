@@ -1,11 +1,30 @@
 """The one splitter, behind every split, inner fold and early-stopping set."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from neurodx.errors import UserError
+
+TRAIN, VALIDATION, TEST = "train", "validation", "test"
+FINAL = -1  # the repeat number of the fit that a cross-validated run saves
+
+
+@dataclass(frozen=True)
+class Fold:
+    repeat: int
+    number: int
+    seed: int
+    parts: np.ndarray  # per subject: TRAIN, VALIDATION or TEST
+    saved: bool = False  # its model is the one that the run keeps
+
+    @property
+    def learners(self) -> np.ndarray:
+        """A mask of the subjects that anything is fitted on."""
+        return (self.parts == TRAIN) | (self.parts == VALIDATION)
 
 
 class Splitter:

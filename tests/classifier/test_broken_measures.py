@@ -9,8 +9,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import neurodx
-from neurodx.classifier.input_check import InputCheck
-from neurodx.classifier.profile import Profile
+from neurodx.estimators.checks.input_check import InputCheck
+from neurodx.estimators.checks.profile import Profile
 from neurodx.evaluation.splits import KFold
 
 

@@ -6,7 +6,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 
 import neurodx
-from neurodx.classifier.calibration import conformal_cutoff
+from neurodx.classifier.answers.calibration import conformal_cutoff
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 
@@ -40,7 +40,7 @@ def answered(seeds, sizes, model=None, **settings):
     new = people(999, 1000, 1000)
     for seed in range(seeds):
         classifier = neurodx.SubjectClassifier(model or LinearDiscriminantAnalysis(), **settings)
-        yield classifier.fit(people(seed, *sizes)).predict_tasks(new)["multiclass"]
+        yield classifier.fit(people(seed, *sizes)).chain_.predict(new).tasks["multiclass"]
 
 
 SICK = np.repeat([0, 1], 1000)
@@ -88,10 +88,10 @@ def test_the_threshold_is_saved_and_the_reason_agrees_with_it(tmp_path):
     classifier.fit(people(0, 40, 40)).save(tmp_path)
     loaded = neurodx.load(tmp_path)
     found = loaded.predict(people(1, 20, 20))
-    assert (found["prediction"] == "pd").equals(found["p_pd"] >= loaded.card_["threshold"])
+    assert (found["prediction"] == "pd").equals(found["p_pd"] >= loaded.card()["threshold"])
     assert (found["p_pd"][found["prediction"] == "pd"] < 0.5).any()
     assert found["reason"].str.contains("the cut of").all()
-    assert loaded.card_["assumed"] == pytest.approx({"control": 0.9, "pd": 0.1})
+    assert loaded.card()["assumed"] == pytest.approx({"control": 0.9, "pd": 0.1})
 
 
 def test_a_threshold_needs_a_positive_class():

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, load_wine
 
-from neurodx.classifier.input_check import InputCheck
-from neurodx.classifier.profile import Profile
 from neurodx.data.cohort import Cohort
 from neurodx.data.gait import GaitReader
 from neurodx.data.sca2 import Sca2Reader
 from neurodx.data.table import TableReader
+from neurodx.estimators.checks.input_check import InputCheck
+from neurodx.estimators.checks.profile import Profile
 
 
 def cohort_of(values, labels):

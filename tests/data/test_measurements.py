@@ -261,6 +261,6 @@ def test_a_new_persons_code_is_a_gap_but_for_a_model_of_format_1():
     np.testing.assert_array_equal(people.values, blank[list(MEASURED)])
     assert list(people.repairs) == ["P0"]
     assert "In 2 rows, speed is -999" in people.repairs["P0"].sentences[0]
-    old = neurodx.load(Path(__file__).parents[1] / "fixtures/format1/strides-mlp").reader_
+    old = neurodx.load(Path(__file__).parents[1] / "fixtures/format1/strides-mlp").inputs_.reader
     for reader in (old, TableReader(keep="speed")):
         assert reader.read_new(coded, MEASURED).values.min() == -999

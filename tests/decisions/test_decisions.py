@@ -4,8 +4,7 @@ from scipy.stats import entropy
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from neurodx.decisions.decision import Decision
-from neurodx.decisions.features import paper, uncertainty
+from neurodx.decisions.decision import Decision, paper, uncertainty
 from neurodx.decisions.forest import Forest
 from neurodx.decisions.highest import Highest
 from neurodx.decisions.tree import Tree

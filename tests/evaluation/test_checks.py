@@ -9,11 +9,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import neurodx
+from neurodx.classifier.checks.shortcuts import checked, checks_of
+from neurodx.classifier.scores.answers import answers_of
 from neurodx.errors import UserError
-from neurodx.evaluation.answers import answers_of, sample_of
+from neurodx.estimators.target import sample_of
 from neurodx.evaluation.comparison import compare
 from neurodx.evaluation.results import Results
-from neurodx.evaluation.shortcuts import checked, checks_of
 
 COLUMNS = ["speed", "sway", "swing", "stance", "cadence", "turn"]
 
@@ -99,10 +100,8 @@ def test_each_two_class_task_has_its_own_checks_and_verdict():
 def test_no_check_learns_from_its_test_subjects():
     table, _, random = people(30)
     results, folds = run(table), np.where(np.arange(30) < 10, 0, -1)[None]
-    tasks = {
-        task: each
-        for (task, _), each in answers_of(results.subjects, sample_of(results.subjects)).items()
-    }
+    held_out = results.target.parsed(results.subjects)
+    tasks = {task: each for (task, _), each in answers_of(held_out, sample_of(held_out)).items()}
     cohort = neurodx.read(table)
     values, labels = cohort.values.copy(), cohort.labels.copy()
     values[1:10], labels[:10] = random.normal(5, size=(9, 6)), "pd"
@@ -194,7 +193,10 @@ def test_intervals_and_the_flow_follow_the_split(split, trained, redealt):
     cohort = replace(neurodx.read(people(12)[0]), left_out={"X1": "no label", "X2": "no label"})
     classifier = neurodx.SubjectClassifier(LogisticRegression(), coverage=None, inner_folds=2)
     results = neurodx.cross_validate(classifier, cohort, repeats=2, split=split, processes=1)
-    sample, flow = sample_of(results.subjects), results.tables["flow"].set_index("stage")
+    sample, flow = (
+        sample_of(results.target.parsed(results.subjects)),
+        results.tables["flow"].set_index("stage"),
+    )
     assert (sample.trained, sample.redealt) == (trained, redealt)
     stages = ["read", "left out", "analysed", "scored"]
     assert list(flow["subjects"][stages]) == [14, 2, 12, 12 if trained else 2]

@@ -15,7 +15,8 @@ from neurodx.commands.places import choices
 from neurodx.decisions.decision import Decision
 from neurodx.decisions.tree import Tree
 from neurodx.evaluation.results import Results
-from neurodx.evaluation.splits import Fold, KFold, Split
+from neurodx.evaluation.splits import KFold, Split
+from neurodx.splitter import Fold
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,9 @@ def test_a_rule_learns_only_from_predictions_for_unseen_subjects():
     cohort = replace(cohort, labels=np.random.default_rng(0).permutation(cohort.labels))
     tree = Decision(Tree(), "means")
     classifier = neurodx.SubjectClassifier(KNeighborsClassifier(1), decision=tree).fit(cohort)
-    medians = classifier.tasks_[0].ranges.spans[:, 2]  # class × mean probability of each class
+    medians = classifier.chain_.tasks[0].ranges.spans[
+        :, 2
+    ]  # class × mean probability of each class
     assert np.diag(medians).max() < 0.5
 
 
@@ -88,7 +91,7 @@ class Witness(ClassifierMixin, BaseEstimator):
 @pytest.mark.parametrize("split", ["kfold", "holdout", "leave_one_out"])
 def test_no_split_or_inner_fold_parts_a_family(split, validation, monkeypatch):
     # To weigh a measure, test subjects are lent training values, and so the family's number.
-    monkeypatch.setattr("neurodx.evaluation.schedule.clusters_of", lambda seen: None)
+    monkeypatch.setattr("neurodx.evaluation.folds.schedule.clusters_of", lambda seen: None)
     cohort = neurodx.read("simulated")
     families = np.random.default_rng(0).permutation(len(cohort)) // 2
     values = np.column_stack([families[cohort.owners], cohort.values[:, 1:]])

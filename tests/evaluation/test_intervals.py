@@ -1,12 +1,11 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.stats import binomtest
 from scipy.stats import t as student
 
 from benchmarks.intervals import Setting, rates
-from neurodx.evaluation.answers import Answers
-from neurodx.evaluation.permutation import permutation_test
+from neurodx.classifier.scores.answers import Answers
+from neurodx.evaluation.cross_validation import p_value
 from neurodx.stats.intervals import Sample
 
 
@@ -82,12 +81,4 @@ def test_intervals_and_verdicts_are_wrong_no_more_often_than_they_say(setting, c
 
 
 def test_the_p_value_counts_the_real_labels_among_the_shuffles():
-    def answers(right, repeat=0):
-        labels = np.array(list("ab") * 5)
-        said = np.where(np.arange(10) < right, labels, "other")
-        return pd.DataFrame(
-            {"task": "multiclass", "repeat": repeat, "label": labels, "prediction": said}
-        )
-
-    shuffled = pd.concat([answers(n, n) for n in (3, 5, 8, 9)], ignore_index=True)
-    assert permutation_test(answers(8), shuffled)["p_value"] == 3 / 5
+    assert p_value(0.8, np.array([0.3, 0.5, 0.8, 0.9])) == 3 / 5

@@ -9,9 +9,10 @@ from scipy.special import expit, logit, softmax
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
+from neurodx.classifier.target import Classes
 from neurodx.data.cohort import Cohort
-from neurodx.evaluation.splits import TEST, Fold
-from neurodx.evaluation.summary import assembled
+from neurodx.evaluation.tables.summary import assembled
+from neurodx.splitter import TEST, Fold
 from neurodx.stats.logistic import logistic, probabilities
 
 TWO, THREE = ("control", "pd"), ("control", "als", "pd")
@@ -46,12 +47,15 @@ def results_of(subjects, **about):
     parts = np.full(len(cohort), TEST, dtype=object)
     folds = [Fold(int(repeat), 0, 0, parts) for repeat in subjects["repeat"].unique()]
     cells = subjects.value_counts(["task", "method", "repeat", "label", "prediction"], sort=False)
-    found = {
-        "subjects": subjects,
-        "counts": cells.reset_index().assign(part=TEST, level="subject", draw=0),
-    }
+    found = {"counts": cells.reset_index().assign(part=TEST, level="subject", draw=0)}
+    answers = Classes().parsed(subjects)
     summary, tables = assembled(
-        cohort, folds, found, {"primary_method": "m", "data": {}, "split": {}} | about
+        Classes(),
+        cohort,
+        folds,
+        answers,
+        found,
+        {"primary_method": "m", "data": {}, "split": {}} | about,
     )
     json.dumps(summary, allow_nan=False)
     return summary["headline"], tables, summary
@@ -225,7 +229,7 @@ def test_perfect_answers_have_an_interval_and_an_infinite_ratio():
     assert "calibration_slope" not in scores
 
 
-def test_an_outside_cohort_may_lack_a_class():
+def test_an_external_cohort_may_lack_a_class():
     rows = made_up((0, 28))
     scores, tables, summary = results_of(rows, prevalence=0.1)
     assert (

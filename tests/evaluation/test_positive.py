@@ -1,6 +1,6 @@
 import pytest
 
-from neurodx.classifier.positive import default_positive
+from neurodx.classifier.scheme import default_positive
 
 
 @pytest.mark.parametrize("controls", ["control", "Healthy controls", "HC", "0", "no", "non-PD"])

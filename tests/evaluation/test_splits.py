@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from neurodx.errors import UserError
-from neurodx.evaluation.splits import FINAL, HoldOut, KFold, LeaveOneOut
+from neurodx.evaluation.splits import HoldOut, KFold, LeaveOneOut
+from neurodx.splitter import FINAL
 
 
 def labels_of(*sizes):

@@ -169,7 +169,9 @@ def test_eight_first_runs_share_an_empty_store(tmp_path):
 @pytest.mark.parametrize("scheme", ["http", "postgresql+psycopg"])
 def test_a_store_that_is_down_is_refused_before_training(scheme, tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("neurodx.evaluation.run.run", lambda *_: pytest.fail("it trained"))
+    monkeypatch.setattr(
+        "neurodx.evaluation.cross_validation.run", lambda *_: pytest.fail("it trained")
+    )
     line = refused([*GAIT, f"tracking.uri={scheme}://me:{PASSWORD}@{HOST}:{free_port()}"], capsys)
     assert "Connection refused" in line
     assert PASSWORD not in line
@@ -191,14 +193,16 @@ def test_another_programs_database_is_left_alone(tmp_path, capsys):
 
 
 def test_results_outlive_the_server_and_are_logged_later(store, tmp_path, capsys, monkeypatch):
-    from neurodx.evaluation import run
+    from neurodx.evaluation import cross_validation
 
-    port, out, train = free_port(), tmp_path / "out", run.run
+    port, out, train = free_port(), tmp_path / "out", cross_validation.run
     uri, database = f"http://{HOST}:{port}", Address.of(shutil.copy(store, tmp_path)).uri
     keys = [f"output_dir={out}", f"tracking.uri={uri}", "tracking.experiment=midway"]
     with serving_mlflow(database, tmp_path, port) as server:
         monkeypatch.setattr(
-            run, "run", lambda *given: (os.killpg(server.pid, signal.SIGKILL), train(*given))[1]
+            cross_validation,
+            "run",
+            lambda *given: (os.killpg(server.pid, signal.SIGKILL), train(*given))[1],
         )
         main([*GAIT, *keys])
     assert "neurodx log" in capsys.readouterr().err

@@ -16,7 +16,7 @@ from neurodx.commands.config import load
 from neurodx.commands.train import train
 from neurodx.errors import UserError
 from neurodx.evaluation.results import Results
-from neurodx.persistence import format1
+from neurodx.persistence.legacy import format1
 from neurodx.persistence.registry import TYPES, type_id
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -32,11 +32,11 @@ def test_each_id_names_one_class_and_each_old_path_has_an_id():
 
 
 @pytest.mark.parametrize("old", sorted(FIXTURES.glob("format1/*/")), ids=lambda path: path.name)
-def test_a_migrated_model_saves_in_format_2_without_a_class_path(old, tmp_path):
+def test_a_migrated_model_saves_in_format_3_without_a_class_path(old, tmp_path):
     classifier, people = neurodx.load(old), old.parent / f"{old.name.partition('-')[0]}.csv"
-    assert clone(classifier).method_name() == classifier.card_["method"]
+    assert clone(classifier).method_name() == classifier.record_.method
     classifier.save(tmp_path)
-    assert json.loads((tmp_path / "model.json").read_bytes())["format"] == 2
+    assert json.loads((tmp_path / "model.json").read_bytes())["format"] == 3
     assert "neurodx." not in (tmp_path / "chain.json").read_text()
     pd.testing.assert_frame_equal(neurodx.predict(tmp_path, people), classifier.predict(people))
 
@@ -74,4 +74,4 @@ def test_a_best_config_trains_and_still_knows_whom_it_was_chosen_on(tmp_path):
 
 
 def test_an_eye_model_keeps_the_saccade_finder_that_it_was_trained_with():
-    assert neurodx.load(FIXTURES / "format1/gaze-psmerge").reader_.finder == 1
+    assert neurodx.load(FIXTURES / "format1/gaze-psmerge").inputs_.reader.finder == 1

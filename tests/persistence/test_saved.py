@@ -60,8 +60,8 @@ def test_damage_is_reported(model, name, damage):
 
 
 def test_a_newer_format_asks_for_an_upgrade(model):
-    (model / "model.json").write_text('{"format": 3}')
-    with pytest.raises(UserError, match=r"format 3.*Upgrade"):
+    (model / "model.json").write_text('{"format": 4}')
+    with pytest.raises(UserError, match=r"format 4.*Upgrade"):
         neurodx.load(model)
 
 
@@ -73,7 +73,7 @@ def test_a_library_that_reads_the_state_otherwise_is_noticed(monkeypatch):
 
 
 def test_a_model_cannot_name_code_to_run(model):
-    files = model_folder.files(Mine(), neurodx.load(model).card_)
+    files = model_folder.files(Mine(), neurodx.load(model).card(), {})
     for name, content in files.items():
         (model / name).write_bytes(content)
     with pytest.raises(UserError, match="not a trusted type"):

@@ -8,9 +8,6 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import neurodx
-from neurodx.classifier import diagnosis
-from neurodx.classifier.diagnosis import diagnose
-from neurodx.classifier.profile import Profile
 from neurodx.commands.cli import main
 from neurodx.commands.config import load
 from neurodx.commands.train import train
@@ -18,6 +15,8 @@ from neurodx.data.gait import GaitReader
 from neurodx.data.sca2 import Sca2Reader
 from neurodx.data.simulated.walks import simulate_walks
 from neurodx.errors import UserError
+from neurodx.estimators import base
+from neurodx.estimators.checks.profile import Profile
 from neurodx.models.influence import influential
 from neurodx.text.spreadsheet import read_csv
 
@@ -28,7 +27,7 @@ KINDS = [("gait_psmerge",), ("gait_mcde",), ("table_psmerge", "model=ensemble", 
 def test_held_out_subjects_get_what_the_run_gave_them(finished, kind, as_rows):
     run = finished(*kind)
     tested = read_csv(run / "subjects.csv").query("task == 'multiclass'")
-    tested = tested[tested["method"] == neurodx.load(run / "model").card_["method"]]
+    tested = tested[tested["method"] == neurodx.load(run / "model").record_.method]
     raw = Sca2Reader(subjects=25).simulate() if "sca2" in kind[0] else simulate_walks(40, 0)
     if kind[0] == "table_psmerge":  # Its reader does not clean, so it was given clean strides.
         raw = GaitReader().simulate()
@@ -45,7 +44,7 @@ def test_an_answer_does_not_depend_on_its_company(finished, kind, strides, monke
     assert "undecided" not in set(together["prediction"])
     last = strides["subject"] == together["subject"].iloc[-1]
     alone = neurodx.predict(run, strides[last])
-    monkeypatch.setattr(diagnosis, "SEGMENTS_AT_ONCE", 500)
+    monkeypatch.setattr(base, "SEGMENTS_AT_ONCE", 500)
     shuffled = neurodx.predict(run, pd.concat([strides[last], strides[~last]]).iloc[:, ::-1])
     exact = {"check_exact": True} if kind[0] == "gait_psmerge" else {"atol": 1e-5}
     for found, expected in (shuffled, together), (alone, together.tail(1).reset_index(drop=True)):
@@ -69,10 +68,10 @@ def test_a_guarded_subject_has_a_reason_and_no_figures(finished, kind, strides):
 def test_the_psmerge_reason_counts_true_strides(finished, strides):
     model = neurodx.load(finished("table_psmerge") / "model")
     cohort = model.read(strides)
-    for answer in diagnose(model, cohort, Profile.of(cohort)):
+    for answer in model.explain(cohort, Profile.of(cohort)):
         assert answer.explanation.findings
         for finding in answer.explanation.findings:
-            values = answer.recording[:, model.card_["features"].index(finding.name)]
+            values = answer.recording[:, model.inputs_.features.index(finding.name)]
             above = np.median(values) > finding.thresholds[0]
             share = np.mean((values > finding.thresholds[0]) == above)
             (sentence,) = (s for s in answer.explanation.sentences if f"The {finding.name} is" in s)
@@ -94,7 +93,7 @@ def test_a_joined_answer_is_explained_against_the_runner_up(finished, strides):
 def test_a_rule_that_overrules_the_segments_says_so(finished, strides):
     model = neurodx.load(finished("gait_mcde") / "model")
     cohort = model.read(strides)
-    for answer in diagnose(model, cohort, Profile.of(cohort)):
+    for answer in model.explain(cohort, Profile.of(cohort)):
         votes = np.bincount(answer.votes, minlength=4)
         outvoted = votes[model.classes_.index(answer.prediction)] < votes.max()
         assert ("overrules" in answer.explanation.sentences[1]) == outvoted
@@ -102,10 +101,10 @@ def test_a_rule_that_overrules_the_segments_says_so(finished, strides):
 
 def test_a_filled_gap_is_not_passed_off_as_a_measurement(finished, strides):
     model = neurodx.load(finished("table_psmerge") / "model")
-    name = model.card_["features"][model.tasks_[0].model.estimator.cuts_.features[0]]
+    name = model.inputs_.features[model.chain_.tasks[0].model.estimator.cuts_.features[0]]
     cohort = model.read(strides.assign(**{name: np.nan}))
     model.input_check_.may_be_missing[:] = True
-    for answer in diagnose(model, cohort, Profile.of(cohort)):
+    for answer in model.explain(cohort, Profile.of(cohort)):
         assert any(f"reads {name}: missing" in each for each in answer.explanation.sentences)
         assert name not in [each.name for each in answer.explanation.findings]
 

@@ -12,7 +12,7 @@ from neurodx.commands.cli import main
 from neurodx.commands.places import choices
 from neurodx.data.sca2 import Sca2Reader
 from neurodx.data.simulated.walks import simulate_walks
-from neurodx.reporting.subject.write import file_name
+from neurodx.reporting.subject.pages import file_name
 from neurodx.text.spreadsheet import read_csv
 
 CUT = ("table_psmerge", "positive=hd", "sensitivity=0.9", "prevalence=0.05", "decision=tree")

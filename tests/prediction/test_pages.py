@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from neurodx.classifier.confidence import Confidence, HeldOutRecord
+from neurodx.classifier.answers.confidence import Confidence, HeldOutRecord
 from neurodx.commands.cli import main
 from neurodx.data.sca2 import Sca2Reader
-from neurodx.reporting.subject.write import file_name
+from neurodx.reporting.subject.pages import file_name
 from neurodx.text.spreadsheet import read_csv
 
 NAMES = ["../x", "a/b", "Ann", "<script>alert(1)</script>", "=1+1", "con", "W" * 300, "张伟"]

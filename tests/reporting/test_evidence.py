@@ -9,7 +9,7 @@ from neurodx.evaluation.results import Results
 from neurodx.reporting import checks
 from neurodx.reporting.console import summary
 from neurodx.reporting.estimates import Score
-from neurodx.reporting.matrices import matrices
+from neurodx.reporting.figures.confusion import matrices
 from neurodx.reporting.methods import paragraph
 from neurodx.reporting.reading import Reading
 from neurodx.reporting.report import write_report

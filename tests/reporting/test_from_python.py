@@ -1,4 +1,4 @@
-"""Reports of runs with no config: a threshold, a learning curve, and outside validations."""
+"""Reports of runs with no config: a threshold, a learning curve, and external validations."""
 
 import re
 
@@ -8,10 +8,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import neurodx
-from neurodx.evaluation.described import method_described
 from neurodx.reporting.console import summary
-from neurodx.reporting.methods import paragraph
-from neurodx.reporting.parts_in_words import method_in_words
+from neurodx.reporting.methods import method_in_words, paragraph
 from tests.reporting.pages import Page
 
 
@@ -87,6 +85,8 @@ def test_an_outside_cohort_of_patients_alone_claims_no_balanced_accuracy(own, tm
 
 
 def test_the_default_methods_parts_are_put_in_words():
-    words = method_in_words(method_described(neurodx.SubjectClassifier(), None))
+    words = method_in_words(
+        neurodx.SubjectClassifier().described(neurodx.read("simulated", "gait", subjects=8))
+    )
     assert "kernel ridge" in words
     assert not re.search(r"Classifier|Window|SideBySide", words)

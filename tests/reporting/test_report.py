@@ -11,7 +11,7 @@ from neurodx.reporting import scores
 from neurodx.reporting.blocks import flattened
 from neurodx.reporting.console import summary
 from neurodx.reporting.figures import tree, trust
-from neurodx.reporting.matrices import matrices
+from neurodx.reporting.figures.confusion import matrices
 from neurodx.reporting.questions.rules import MOST_ROWS, rules
 from neurodx.reporting.reading import Reading
 from neurodx.reporting.report import write_report

@@ -8,12 +8,12 @@ from neurodx.commands import sweep
 from neurodx.commands.build import methods_of
 from neurodx.commands.config import load
 from neurodx.commands.places import choices
+from neurodx.commands.sweep_output import check_searchable, with_settings
 from neurodx.commands.train import train
-from neurodx.commands.tuned import check_searchable, with_settings
 from neurodx.data.gait import GaitReader
 from neurodx.errors import UserError
-from neurodx.evaluation.plan import families
-from neurodx.search.space import space_of
+from neurodx.evaluation.folds.plan import families
+from neurodx.search.searcher import space_of
 
 
 def table_of(cohort):

@@ -32,7 +32,7 @@ def test_a_cluster_and_a_server_give_the_local_result(
     small, finished, mlflow_server, dask_cluster, tmp_path, monkeypatch, capsys
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("neurodx.evaluation.fold.fit_together", lambda _: pytest.fail("ran here"))
+    monkeypatch.setattr("neurodx.SubjectClassifier.fit", lambda *_, **__: pytest.fail("ran here"))
     uri = mlflow_server.replace("//", f"//me:{PASSWORD}@")
     lab = [f"tracking.uri={uri}", f"workers.cluster={dask_cluster}", "output_dir=out"]
     main(["train", *small("sca2_mcde", "repeats=2"), *lab])

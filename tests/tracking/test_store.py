@@ -166,15 +166,15 @@ def test_any_classes_stay_apart_and_the_rules_are_the_saved_models(runs, store, 
     assert len([key for key in found["repeat 0"].data.metrics if "subject_accuracy" in key]) >= 7
 
     saved = neurodx.load(tmp_path / "out/model")
-    assert len(saved.tasks_) == len(list(folder.glob("rules/*"))) == 6
-    for each in saved.tasks_:
+    assert len(saved.chain_.tasks) == len(list(folder.glob("rules/*"))) == 6
+    for each in saved.chain_.tasks:
         words = Words(("x", "y"), ("", ""), each.task.classes, "segment")
         own = each.model.estimator.rules(words)
         logged = read_csv(folder / f"rules/{names.part(each.task.name)}.csv")
         assert logged[own.columns].astype(str).equals(own.astype(str))
 
 
-def test_an_outside_validation_is_a_run_without_a_model(psmerge, runs, store, tmp_path):
+def test_an_external_validation_is_a_run_without_a_model(psmerge, runs, store, tmp_path):
     people = GaitReader(seed=1, subjects=12).simulate()
     who = {"subject": people.subjects[people.owners], "007": people.labels[people.owners]}
     table, out = tmp_path / "there.csv", tmp_path / "out"
@@ -187,7 +187,7 @@ def test_an_outside_validation_is_a_run_without_a_model(psmerge, runs, store, tm
         expected.subjects["prediction"]
     )
     assert (out / "report.html").exists() and not (out / "model").exists()
-    logged = runs("outside")[0]["outside_gait_psmerge"]
+    logged = runs("outside")[0]["external_gait_psmerge"]
     assert logged.data.metrics["accuracy"] == pytest.approx(
         expected.summary["headline"]["accuracy"]
     )

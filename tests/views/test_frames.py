@@ -6,7 +6,7 @@ from neurodx.commands.build import methods_of
 from neurodx.commands.config import load
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
-from neurodx.evaluation.plan import families
+from neurodx.evaluation.folds.plan import families
 from neurodx.views.frames import Frames
 from neurodx.views.span import Span
 

@@ -8,7 +8,7 @@ import pytest
 from neurodx.data.cohort import Cohort
 from neurodx.data.gait.columns import FEATURES, from_phases
 from neurodx.errors import UserError
-from neurodx.views.gait_windows import GaitWindows
+from neurodx.persistence.legacy.gait_windows import GaitWindows
 from neurodx.views.segments import Rows
 
 

@@ -4,9 +4,9 @@ from scipy.stats import mannwhitneyu
 
 import neurodx
 from neurodx.data.cohort import Cohort
+from neurodx.persistence.legacy.whole_description import WholeDescription
 from neurodx.views.description import Description, WindowDescription
 from neurodx.views.span import LONGEST, MOST_WINDOWS, Span
-from neurodx.views.whole_description import WholeDescription
 
 
 def noise(short, long, people=40, drifts=False, recordings=1, **details):
@@ -52,7 +52,9 @@ def test_nor_do_all_measures_together(kind):
     cohort = noise(**NOISES[kind], people=240)
     training = np.arange(len(cohort)) < 40
     classifier = neurodx.SubjectClassifier(coverage=None).fit(cohort.take(training))
-    answers = classifier.predict_tasks(classifier.view_(cohort.take(~training)))["multiclass"]
+    answers = classifier.chain_.predict(classifier.view_(cohort.take(~training))).tasks[
+        "multiclass"
+    ]
     right = np.array(cohort.classes)[answers.choices] == cohort.labels[~training]
     assert right.mean() < 0.6  # three standard errors above chance
 

@@ -1,1 +1,1 @@
-"""`SubjectClassifier`: how it is fitted, how it answers, and how it explains itself."""
+"""Which class? `SubjectClassifier`, and all that is particular to that question."""

@@ -1,47 +1,34 @@
-"""The one estimator: from a cohort to a diagnosis of each subject."""
+"""The estimator of classes: from a cohort to a diagnosis of each subject."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from pathlib import Path
-from typing import Any, Self, TypeAlias
-from warnings import warn
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import clone
 
-from neurodx.classifier import diagnosis, saved, shift
-from neurodx.classifier.calibration import (
-    Calibration,
-    model_shares,
-    stated_shares,
-)
-from neurodx.classifier.card import card_of, without_places
-from neurodx.classifier.fitting import Training, fit_together, fitting
-from neurodx.classifier.input_check import InputCheck
-from neurodx.classifier.method import Method
-from neurodx.classifier.positive import chosen_positive
-from neurodx.classifier.predictions import SubjectPredictions, TaskModel, joined
-from neurodx.classifier.profile import Profile
-from neurodx.classifier.ranges import ReferenceRanges
-from neurodx.classifier.scheme import MULTICLASS, Scheme, Task, answering
-from neurodx.data import prepared
-from neurodx.data.checks import check
+from neurodx.classifier.answers import diagnosis
+from neurodx.classifier.answers.calibration import Calibration, model_shares, stated_shares
+from neurodx.classifier.answers.chain import ClassChain
+from neurodx.classifier.answers.diagnosis import Diagnosis
+from neurodx.classifier.answers.reasons import explanations
+from neurodx.classifier.fitting.method import ClassMethod
+from neurodx.classifier.fitting.segment_models import SegmentModels
+from neurodx.classifier.scheme import MULTICLASS, Scheme, Task, answering, chosen_positive, join
+from neurodx.classifier.target import Classes
 from neurodx.data.cohort import Cohort
-from neurodx.data.long import seen_by
-from neurodx.data.marks import marks
-from neurodx.data.reader import existing
-from neurodx.data.table import TableReader
-from neurodx.errors import UserError, require_count, require_flag, require_share
-from neurodx.models.predictions import SegmentPredictions
-from neurodx.splitter import shuffled, validation_subjects
+from neurodx.errors import UserError, require_flag, require_share
+from neurodx.estimators.base import SubjectEstimator
+from neurodx.estimators.record import described
+from neurodx.estimators.target import Predicted
+from neurodx.estimators.training import Training
+from neurodx.models.protocols import Network, has_probabilities
+from neurodx.models.segments import Fit, fit_all
 from neurodx.views.segments import View
 
-People: TypeAlias = Cohort | pd.DataFrame | Path | str
 
-
-class SubjectClassifier(BaseEstimator):
+class SubjectClassifier(SubjectEstimator[ClassChain]):
     """Diagnoses subjects: a model predicts each segment, and a decision joins the predictions.
 
     Parameters
@@ -92,13 +79,7 @@ class SubjectClassifier(BaseEstimator):
     8
     """
 
-    classes_: tuple[str, ...]
-    tasks_: tuple[TaskModel, ...]
-    calibration_: Calibration
-    assumed_: dict[str, float] | None  # the share of each class that the probabilities assume
-    input_check_: InputCheck | None
-    subject_ranges_: ReferenceRanges | None  # of `shift.measures`
-    marks_: list[str] | None  # by which the training subjects are known again
+    target = Classes()
 
     def __init__(
         self,
@@ -136,152 +117,191 @@ class SubjectClassifier(BaseEstimator):
         self.name = name
         self.class_names = class_names
 
-    def fit(self, cohort: Cohort) -> Self:
-        """Learn from all subjects of a cohort, as `neurodx.read` gives it."""
-        self.check(cohort)
-        check(cohort)
-        view = self.method().view_for(cohort)
-        seen = seen_by(view, cohort)
-        order = shuffled(len(cohort), self.random_state)
-        aside = validation_subjects(cohort.labels, cohort.groups, self.validation, order)
-        profile = Profile.of(cohort)
-        with fitting():
-            fit_together([Training.of([self], seen, profile, ~aside, aside)])
-        return self.remember(cohort, profile, view, seen)
-
-    def predict(self, people: People, by: str = "subject") -> pd.DataFrame:
-        """A row for each subject: the diagnosis, its probabilities, how sure it is, and why.
-
-        `people` is a cohort, or a table, file or folder of the kind that it was trained on.
-        `by="recording"` gives a row for each of their visits or walks instead.
-        A warning says when they are, as a whole, unlike the training cohort.
-        """
-        if by not in ("subject", "recording"):
-            raise UserError(f"by={by!r}: give 'subject' or 'recording'.")
-        cohort = self.read(people)
-        profile = Profile.of(cohort)
-        if unlike := shift.sentence(self.shifts(profile)):
-            warn(unlike, stacklevel=2)
-        if by == "recording":
-            return diagnosis.of_recordings(self, cohort)
-        return diagnosis.table_of(self, diagnosis.diagnose(self, cohort, profile))
-
-    def save(self, folder: Path | str) -> None:
-        """Write a new model folder, which `neurodx.load` opens. It holds no pickle and no name."""
-        check_is_fitted(self, "card_")
-        saved.save(self, Path(folder).expanduser())
-
-    def read(self, people: People) -> Cohort:
-        """New people, read, cleaned and described as the training cohort was."""
-        check_is_fitted(self, "card_")
-        card, trained = self.card_, self.card_["cohort"]
-        features = tuple(card["features"])
-        if isinstance(people, Cohort):
-            cohort = self.reader_.conformed(people.with_features(features))
-        elif isinstance(people, pd.DataFrame):
-            cohort = self.reader_.read_new(people, features)
-        elif str(people).endswith(prepared.SUFFIX):
-            cohort = self.reader_.load(str(people)).with_features(features)
-        else:
-            cohort = self.reader_.read_new(existing(people), features)
-        if trained["segments"] == sum(trained["subjects"].values()) and cohort.counts.max() > 1:
-            raise UserError(
-                f"Subject '{cohort.subjects[cohort.counts.argmax()]}' has {cohort.counts.max()} "
-                "rows, and the model learned from one row a subject. Give each row its own subject."
-            )
-        units, segment = tuple(card["units"]), trained["segment"]
-        return replace(cohort, units=units, waveform=card["waveform"], segment=segment)
-
-    def shifts(self, people: Profile, by_class: bool = False) -> pd.DataFrame:
-        """How far each measure of these people lies from the training cohort's."""
-        if self.subject_ranges_ is None:
-            return pd.DataFrame({"shifted": np.zeros(0, dtype=bool)})
-        sizes = self.card_["cohort"]["subjects"]
-        return shift.shifts(self.subject_ranges_, sizes, people, by_class)
-
-    def objections(self, people: Profile) -> list[str]:
-        """For each subject, why it gets no diagnosis; "" where nothing speaks against one."""
-        if self.input_check_ is None:
-            return [""] * len(people.counts)
-        return self.input_check_.objections(people)
+    @property
+    def classes_(self) -> tuple[str, ...]:
+        return self.chain_.classes
 
     def full_names(self) -> dict[str, str]:
-        given = {
-            **self.reader_.class_names,
-            **{str(k): v for k, v in (self.class_names or {}).items()},
-        }
+        given = {str(name): full for name, full in (self.class_names or {}).items()}
+        given = self.inputs_.reader.class_names | given
         return {name: str(given.get(name, name)) for name in self.classes_}
 
-    def positive_class(self, classes: tuple[str, ...]) -> str | None:
-        return chosen_positive(self.positive, classes)
+    # Before fitting
 
-    def assumed_shares(self, classes: tuple[str, ...], sizes: np.ndarray) -> dict[str, float]:
-        """How common the probabilities take each class to be, given its size in training."""
-        method = self.method()
-        shares = model_shares(method.model, method.decision, sizes)
-        if self.prevalence is not None:
-            positive = classes.index(self.positive_class(classes) or "")
-            shares = stated_shares(shares, positive, self.prevalence)
-        return dict(zip(classes, shares.tolist(), strict=True))
-
-    def method(self) -> Method:
-        """The view, model, decision and scheme as objects."""
-        return Method.of(self.view, self.model, self.decision, self.scheme)
+    def method(self) -> ClassMethod:
+        return ClassMethod.of(self.view, self.model, self.decision, self.scheme)
 
     def method_name(self) -> str:
         parts = [self.model] if self.decision == "mean" else [self.model, self.decision]
         return self.name or "_".join(p if isinstance(p, str) else type(p).__name__ for p in parts)
 
     def check(self, cohort: Cohort) -> None:
-        """Refuse settings that cannot work on this cohort, before any training."""
-        if not isinstance(cohort, Cohort):
-            raise UserError("A classifier learns from a cohort. Make one with neurodx.read(table).")
-        require_count("inner_folds", self.inner_folds, least=2)
-        require_count("seed", self.random_state, least=0)
-        for key in ("calibrate", "check_input", "mc_dropout"):
+        super().check(cohort)
+        for key in ("calibrate", "mc_dropout"):
             require_flag(key, vars(self)[key])
         for key in ("coverage", "sensitivity", "prevalence"):
             if vars(self)[key] is not None:
                 require_share(key, vars(self)[key])
-        if self.validation:
-            require_share("validation", self.validation)
-        self.method().check(cohort)
-        if self.positive_class(cohort.classes) is None and (self.sensitivity or self.prevalence):
+        positive = chosen_positive(self.positive, cohort.classes)
+        if positive is None and (self.sensitivity or self.prevalence):
             raise UserError(
                 "sensitivity and prevalence are about one class. Name it, as in "
                 f"positive={cohort.classes[-1]}."
             )
-        if self.sensitivity and not self.method().scheme.answers(cohort.classes):
+        if self.sensitivity and not self.has_one_answer(cohort):
             raise UserError("sensitivity needs an answer among all classes. Set scheme.multiclass.")
 
-    def decide(self, segments: Mapping[Task, SegmentPredictions]) -> dict[str, SubjectPredictions]:
-        """Each task's predictions, and the `multiclass` ones, from those for the segments."""
-        tasks = {
-            each.task: each.decide(segments[each.task].under(self.mc_dropout))
-            for each in self.tasks_
-            if each.task in segments
+    def has_one_answer(self, cohort: Cohort) -> bool:
+        return self.method().scheme.answers(cohort.classes)
+
+    def answers_only(self) -> Self:
+        scheme = self.method().scheme.answering()
+        return clone(self).set_params(scheme=scheme, coverage=None, calibrate=False)
+
+    def described(self, cohort: Cohort | None = None) -> dict[str, Any]:
+        method = self.method()
+        decision = described(method.decision.rule)
+        decision["settings"] |= {"features": method.decision.features}
+        assumed = self.chain_.assumed if cohort is None else self._assumed(method, cohort)
+        return super().described() | {
+            "decision": decision,
+            "scheme": described(method.scheme)["settings"],
+            "calibrated": self.calibrate,
+            "mc_dropout": self.mc_dropout,
+            "assumed_shares": assumed,
         }
-        named = {task.name: predictions for task, predictions in tasks.items()}
-        answer = named.get(MULTICLASS) or joined(tasks, self.classes_)
-        return named | {MULTICLASS: self.calibration_.apply(answer)}
 
-    def predict_tasks(self, seen: Cohort) -> dict[str, SubjectPredictions]:
-        """The same for a cohort as the view shows it."""
-        return self.decide({each.task: each.model.predict(seen) for each in self.tasks_})
+    # Fitting
 
-    def remember(self, training: Cohort, profile: Profile, view: View, seen: Cohort) -> Self:
-        """Keep what new people are read with and set against, and the tasks that answer them."""
-        tasks = answering([each.task for each in self.tasks_])
-        self.tasks_ = tuple(each for each in self.tasks_ if each.task in tasks)
-        self.view_, self.segment_ = view, seen.segment
-        self.reader_ = without_places(training.reader or TableReader())
-        self.marks_ = marks(training)
-        self.subject_ranges_ = ReferenceRanges.of(
-            shift.measures(profile), profile.labels, self.classes_
+    @classmethod
+    def _fit_models(
+        cls, families: Sequence[Sequence[Self]], trainings: Sequence[Training]
+    ) -> list[SegmentModels]:
+        """The networks of all trainings learn side by side."""
+        shared: list[SegmentModels] = []
+        fits: list[Fit] = []
+        for family, training in zip(families, trainings, strict=True):
+            first, methods = family[0], [each.method() for each in family]
+            model, scheme, classes = methods[0].model, methods[0].scheme, training.cohort.classes
+            tasks = scheme.tasks(classes)
+            models = SegmentModels(model, tasks, training, first.inner_folds, first.random_state)
+            calibrated = scheme.answers(classes) and any(each._calibrates for each in family)
+            decisions = [each.decision for each in methods]
+            fits += models.fits(decisions, answering(tasks) if calibrated else [])
+            shared.append(models)
+        fit_all(fits)
+        return shared
+
+    def _fit_chain(self, training: Training, models: SegmentModels) -> ClassChain:
+        method, classes = self.method(), training.cohort.classes
+        decision, dropout = method.decision, self.mc_dropout
+        out_of_sample = None
+        if decision.learns or len(models.validation):
+            out_of_sample = {t: models.out_of_sample(t, decision, dropout) for t in models.models}
+        return ClassChain(
+            classes,
+            tuple(models.task_model(task, decision, dropout) for task in models.models),
+            self._calibration(method, models),
+            self._assumed(method, models.calibration),
+            dropout,
+            method.scheme,
+            out_of_sample,
         )
-        self.ranges_ = ReferenceRanges.of_segments(training)
-        self.seen_ranges_ = ReferenceRanges.of_subjects(seen) if seen.values.ndim == 2 else None
-        self.card_ = card_of(training, self.reader_)
-        self.card_ |= {"method": self.method_name(), "coverage": self.coverage}
-        self.card_ |= {"assumed": self.assumed_, "threshold": self.calibration_.threshold}
-        return self
+
+    @property
+    def _calibrates(self) -> bool:
+        return bool(self.calibrate or self.coverage or self.sensitivity)
+
+    def _calibration(self, method: ClassMethod, models: SegmentModels) -> Calibration:
+        decision, classes = method.decision, models.calibration.classes
+        targets = Task(MULTICLASS, classes).targets(models.calibration.labels)
+        shares = model_shares(method.model, decision, np.bincount(targets, minlength=len(classes)))
+        has_answer = method.scheme.answers(classes)
+        if self._calibrates and has_answer and models.can_calibrate(decision):
+            tasks = answering(list(models.models))
+            unseen = {task: models.probabilities(task, decision, self.mc_dropout) for task in tasks}
+            probabilities = join(unseen, classes)
+        elif self.sensitivity:
+            raise UserError("sensitivity needs two training subjects of each class. Add subjects.")
+        else:
+            probabilities, targets = np.zeros((0, len(classes))), targets[:0]
+        positive = chosen_positive(self.positive, classes)
+        return Calibration.fit(
+            probabilities,
+            targets,
+            shares,
+            calibrate=self.calibrate,
+            coverage=self.coverage if has_answer else None,
+            positive=None if positive is None else classes.index(positive),
+            prevalence=self.prevalence,
+            sensitivity=self.sensitivity,
+        )
+
+    def _assumed(self, method: ClassMethod, learned_from: Cohort) -> dict[str, float]:
+        """How common the probabilities take each class to be."""
+        classes = learned_from.classes
+        sizes = np.array([np.sum(learned_from.labels == name) for name in classes])
+        shares = model_shares(method.model, method.decision, sizes)
+        if self.prevalence is not None:
+            positive = classes.index(chosen_positive(self.positive, classes) or "")
+            shares = stated_shares(shares, positive, self.prevalence)
+        return dict(zip(classes, shares.tolist(), strict=True))
+
+    # Once fitted
+
+    def recentred(self, train: Cohort, test: Cohort) -> Self:
+        moved = copy(self)
+        moved.chain_ = self.chain_.recentred(train, test)
+        return moved
+
+    def table(self, answers: Sequence[Diagnosis]) -> pd.DataFrame:
+        return diagnosis.table_of(answers, self.classes_, self.record_.simulated)
+
+    def _explained(
+        self, chain: ClassChain, cohort: Cohort, predicted: Predicted
+    ) -> list[Diagnosis]:
+        reasons = explanations(chain, predicted, self.reference_.measures, self.full_names())
+        return diagnosis.diagnoses(cohort, predicted.answers.tasks[MULTICLASS], reasons)
+
+    def _with_confidence(self, answer: Diagnosis, doubts: list[str]) -> Diagnosis:
+        return answer.with_confidence(doubts, self.record_.held_out, self.full_names())
+
+    # Saving
+
+    def about(self) -> dict[str, Any]:
+        chain, calibration = self.chain_, self.chain_.calibration
+        return super().about() | {
+            "coverage": calibration.coverage,
+            "positive": chain.positive,
+            "sensitivity": calibration.sensitivity,
+            "prevalence": calibration.prevalence,
+            "threshold": calibration.threshold,
+            "assumed": chain.assumed,
+        }
+
+    def card(self) -> dict[str, Any]:
+        about = self.about()
+        read_by = {key: about[key] for key in ("coverage", "assumed", "threshold")}
+        return {"classes": list(self.classes_), **super().card(), **read_by}
+
+    def output_columns(self) -> dict[str, str]:
+        return {
+            **dict.fromkeys(("subject", "prediction"), "string"),
+            **{f"p_{name}": "double" for name in self.classes_},
+            **dict.fromkeys(("data_uncertainty", "model_uncertainty"), "double"),
+            **{"set": "string", "segments": "long", "simulated": "boolean"},
+            **dict.fromkeys(("reason", "confidence"), "string"),
+        }
+
+    def self_check(self) -> list[np.ndarray]:
+        """A network is left out: it is only its weights."""
+        asked, measures = [], self.reference_.measures
+        for each in self.chain_.tasks:
+            if measures and not isinstance(each.model.estimator, Network):
+                asked.append((each.model.estimator, measures.rows()))
+            if each.ranges:
+                asked.append((each.decision.rule, each.ranges.rows()))
+        return [
+            part.predict_proba(rows) if has_probabilities(part) else part.predict(rows)
+            for part, rows in asked
+        ]

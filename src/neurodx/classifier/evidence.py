@@ -1,191 +1,191 @@
-"""The values that speak for an answer: those that a decision rule read, or the model did."""
+"""All that is computed from the held-out answers, as tables and as entries of the summary."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from neurodx.classifier.explanation import Explanation, Finding, named_in
-from neurodx.classifier.predictions import SubjectPredictions, TaskModel
-from neurodx.classifier.ranges import ReferenceRanges, subject_medians
+from neurodx.classifier.checks import confounders, shortcuts, verdict
+from neurodx.classifier.checks.shortcuts import COVARIATE, COVARIATES, Checked
+from neurodx.classifier.scheme import MULTICLASS
+from neurodx.classifier.scores import curves
+from neurodx.classifier.scores.answers import Answers
+from neurodx.classifier.scores.clinical import Focus, focus_of
+from neurodx.classifier.scores.metrics import BINARY_MEAN, Key
+from neurodx.classifier.scores.tables import people_matrix, score_tables
 from neurodx.data.cohort import Cohort
-from neurodx.explanation import Condition, Reason, Words
-from neurodx.models.influence import influential, unreadable
-from neurodx.models.protocols import Explainer, has_probabilities
-from neurodx.text.wording import figure, joined
+from neurodx.estimators.target import Summary, Tables
+from neurodx.evaluation.tables.covariates import covariates_of, levels_of, sites_of
+from neurodx.evaluation.tables.participants import flow
+from neurodx.evaluation.tables.rows import pooled
+from neurodx.evaluation.tables.summary import scores_by_task
+from neurodx.splitter import TEST, Fold
+from neurodx.stats.intervals import Estimate, Interval
 
-SHOWN = 4  # findings, for a model that has no rules
-ROUNDING = 1e-5  # of the largest figure in a sentence: anything less is shown as 0
-NO_MEASURE = "No single measure carries this answer: it rests on many together."
-
-
-class Contrast(NamedTuple):
-    subject: int
-    answer: str
-    rival: str  # the likeliest other class
+Rows = list[dict[str, Any]]
 
 
-def of_rule(
-    fitted: TaskModel,
-    predictions: SubjectPredictions,
-    contrasts: Sequence[Contrast],
-    seen: Cohort,
-    names: dict[str, str],
-) -> Iterator[Explanation]:
-    """From what a rule that has learned reads of the segments' predictions."""
-    assert fitted.ranges and predictions.features is not None
-    segments, rule = predictions.segments, fitted.decision.rule
-    classes = [names.get(name, name) for name in fitted.task.classes]
-    _, words = fitted.decision.describe(segments, classes, seen.segment)
-    rows = predictions.features[[each.subject for each in contrasts]]
-    reasons = _reasons(rule, rows, words, fitted, fitted.ranges, contrasts, names)
-    ballots = segments.total(segments.votes[:, None] == np.arange(len(classes)))
-    for contrast, row, reason in zip(contrasts, rows, reasons, strict=True):
-        if predictions.ruled(contrast.subject) != contrast.answer:
-            yield Explanation()  # The rule's own reason is for another answer.
-            continue
-        found = Explanation(reason.sentences, _findings(reason, row, words, fitted.ranges))
-        for name in np.array(classes)[ballots[contrast.subject] == 0]:
-            empty = {each.name for each in found.findings if each.name.endswith(f"judged {name}")}
-            found = _without(found, empty, f"No {seen.segment} was judged {name}.")
-        yield found
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    cohort: Cohort
+    folds: Sequence[Fold]
+    answers: Mapping[Key, Answers]
+    about: Mapping[str, Any]  # the start of the summary
 
+    @property
+    def primary(self) -> str:
+        return self.about["primary_method"]
 
-def of_model(
-    fitted: TaskModel,
-    predictions: SubjectPredictions,
-    ranges: ReferenceRanges | None,
-    contrasts: Sequence[Contrast],
-    seen: Cohort,
-    names: dict[str, str],
-) -> Iterator[Explanation]:
-    """From each person's median of each measure that the model sees."""
-    model = fitted.model.estimator
-    can_say = isinstance(model, Explainer) or (has_probabilities(model) and not seen.waveform)
-    if ranges is None or not can_say:
-        unnamed = "This model reads the signal's shape, and cannot name the measures that it used."
-        yield from [Explanation((unnamed,))] * len(contrasts)
-        return
-    people = seen.take(np.array([each.subject for each in contrasts]))
-    medians = subject_medians(people)
-    rows = np.where(np.isnan(medians), fitted.model.medians, medians)
-    classes = tuple(names.get(name, name) for name in fitted.task.classes)
-    words = Words(seen.features, seen.units, classes, seen.segment)
-    reasons = _reasons(model, rows, words, fitted, ranges, contrasts, names)
-    filled = np.split(fitted.model.inputs(people), people.starts[1:])
-    for at, (contrast, reason) in enumerate(zip(contrasts, reasons, strict=True)):
-        found = Explanation(reason.sentences, _findings(reason, medians[at], words, ranges))
-        # A model's own sentences are about one row, and about its own answer.
-        if (
-            isinstance(model, Explainer)
-            and found.findings
-            and (len(filled[at]) > 1 or predictions.ruled(contrast.subject) != contrast.answer)
-        ):
-            sentences = [
-                _against_thresholds(
-                    each, filled[at][:, seen.features.index(each.name)], seen.segment
-                )
-                for each in found.findings
+    @cached_property
+    def focus(self) -> dict[Key, Focus]:
+        return {key: focus_of(*key, each.classes, self.about) for key, each in self.answers.items()}
+
+    def results(self, found: Tables) -> tuple[Summary, Tables]:
+        """From the tables of the folds."""
+        counts = pooled(found["counts"], ["count"])
+        shown = counts[(counts["part"] == TEST) & counts["level"].isin(["segment", "subject"])]
+        columns = ["task", "method", "level", "repeat", "label", "prediction", "count"]
+        tables = {"counts": counts, "confusion": shown[columns]} | self._tables(counts)
+        if "passes" in found:
+            passes = pooled(found["passes"], ["correct", "segments"])
+            tables["passes"] = passes.assign(accuracy=passes["correct"] / passes["segments"])
+        scores, said = scores_by_task(tables["scores"]), self._sentences()
+        task = next(name for name in (MULTICLASS, BINARY_MEAN, *scores) if name in scores)
+        summary = {"headline_task": task, "headline": scores[task][self.primary]}
+        summary |= {"verdict": said["verdicts"][task]["sentence"], **said, "scores": scores}
+        return summary, tables
+
+    def _tables(self, counts: pd.DataFrame) -> Tables:
+        """Those that have something to say."""
+        further = {
+            (task, self.primary): {
+                "adjusted_balanced_accuracy": Interval(row["value"], row["low"], row["high"])
+            }
+            for task, (row, *_) in self._adjusted.items()
+            if row["overlap"]
+        }
+        tables = score_tables(counts, self.answers, self.focus, further) | {
+            "matrix": people_matrix(self.answers),
+            "shortcuts": _table(self._check_rows),
+            "adjusted": _table(self._adjusted),
+            "subgroups": _table({task: self._subgroups(task) for task in self._main}),
+            "groups": _table({task: self._sites(task) for task in self._main}),
+            "flow": self._flow(),
+        }
+        for curve in curves.roc, curves.calibration, curves.decision_curve:
+            tables[curve.__name__] = _table(
+                {task: curve(each, self._focus(task)) for task, each in self._tasks.items()}
+            )
+        return {name: table for name, table in tables.items() if len(table)}
+
+    def _sentences(self) -> dict[str, Any]:
+        """The verdicts and the like, for the summary."""
+        sample, verdicts = next(iter(self._tasks.values())).sample, {}
+        for task, parts in self._parts.items():
+            score = Estimate.mean([self._tasks[part].balanced_accuracy() for part in parts])
+            checks = [row for row in self._check_rows[task] if row["metric"] == "balanced_accuracy"]
+            chance = float(np.mean([self._tasks[part].chance for part in parts]))
+            verdicts[task] = verdict.verdict(sample.of_share(score), chance, checks)
+        adjustments = {
+            task: verdict.adjustment(rows, self._tasks[task].chance)
+            for task, rows in self._adjusted.items()
+        }
+        positives = {task: name for task in self._tasks if (name := self._focus(task).positive)}
+        found = {"verdicts": verdicts, "positives": positives}
+        found["intervals"] = verdict.about_intervals(sample)
+        return found | ({"adjustments": adjustments} if adjustments else {})
+
+    @cached_property
+    def _tasks(self) -> dict[str, Answers]:
+        return {task: each for (task, name), each in self.answers.items() if name == self.primary}
+
+    @property
+    def _main(self) -> list[str]:
+        return [MULTICLASS] if MULTICLASS in self._tasks else list(self._tasks)
+
+    @cached_property
+    def _parts(self) -> dict[str, list[str]]:
+        """The tasks that each task is the mean of."""
+        binary = [task for task in self._tasks if task != MULTICLASS]
+        mean = {BINARY_MEAN: binary} if len(binary) > 1 else {}
+        return {task: [task] for task in self._tasks} | mean
+
+    def _flow(self) -> pd.DataFrame:
+        main = [self._tasks[task] for task in self._main]
+        return flow(
+            self.cohort, np.any([each.inside & (each.choices < 0) for each in main], axis=0)
+        )
+
+    def _focus(self, task: str) -> Focus:
+        return self.focus[task, self.primary]
+
+    @cached_property
+    def _covariates(self) -> pd.DataFrame:
+        """Those in which people differ."""
+        covariates = covariates_of(self.cohort)
+        return covariates.loc[:, covariates.nunique(dropna=False) > 1]
+
+    @cached_property
+    def _scored(self) -> np.ndarray:
+        """Where each scored subject is in the cohort."""
+        sample = next(iter(self._tasks.values())).sample
+        return pd.Index(self.cohort.subjects).get_indexer(sample.subjects)
+
+    @cached_property
+    def _checked(self) -> list[dict[str, Checked]]:
+        tasks = {task: each for task, each in self._tasks.items() if len(each.members) > 1}
+        folds = shortcuts.fold_numbers(self.cohort, self.folds)
+        if folds is None or not tasks:
+            return []
+        checks = shortcuts.checks_of(self.cohort, self._covariates)
+        return [shortcuts.checked(check, self.cohort, folds, tasks) for check in checks]
+
+    @cached_property
+    def _check_rows(self) -> dict[str, Rows]:
+        return {
+            task: [
+                row
+                for found in self._checked
+                if set(parts) <= set(found)
+                for row in shortcuts.rows_of([(self._tasks[part], found[part]) for part in parts])
             ]
-            found = replace(found, sentences=tuple(sentences))
-        found = _only_measured(found, people, at)
-        yield found + Explanation(unreadable(model, filled[at]))
+            for task, parts in self._parts.items()
+        }
+
+    @cached_property
+    def _adjusted(self) -> dict[str, Rows]:
+        rows: dict[str, Rows] = {}
+        for kind in COVARIATES, COVARIATE:
+            for task, alone in (pair for found in self._checked for pair in found.items()):
+                if alone.check.kind == kind:
+                    values = alone.check.values[self._scored]
+                    row = confounders.adjusted(self._tasks[task], self._focus(task), alone, values)
+                    rows.setdefault(task, []).append(row)
+        return rows
+
+    def _subgroups(self, task: str) -> Iterable[dict[str, Any]]:
+        for name, column in self._covariates.iloc[self._scored].items():
+            for row in confounders.by_level(
+                self._tasks[task], self._focus(task), levels_of(column)
+            ):
+                yield {"covariate": name} | row
+
+    def _sites(self, task: str) -> Iterable[dict[str, Any]]:
+        if (sites := sites_of(self.cohort)) is not None:
+            scored = sites.to_numpy()[self._scored]
+            levels = {site: scored == site for site in sorted(set(scored))}
+            # A site's people are never parted, so for them the model is a frozen one.
+            answers = replace(self._tasks[task], sample=self._tasks[task].sample.independent())
+            for row in confounders.by_level(answers, self._focus(task), levels):
+                yield {"group": row.pop("level")} | row
 
 
-def _reasons(
-    model: Any,
-    rows: np.ndarray,
-    words: Words,
-    fitted: TaskModel,
-    ranges: ReferenceRanges,
-    contrasts: Sequence[Contrast],
-    names: dict[str, str],
-) -> list[Reason]:
-    """The model's own, or the values that would most weaken the answer were they the rival's."""
-    if isinstance(model, Explainer):
-        return model.explain(rows, words)
-    classes = list(names)
-    answers, rivals = (
-        np.array([classes.index(name) for name in each])
-        for each in ([c.answer for c in contrasts], [c.rival for c in contrasts])
-    )
-    middles = ranges.spans[:, 2]
-    # Only a value that is more like the answer's than the rival's can be said to speak for it.
-    telling = np.abs(rows - middles[answers]) < np.abs(rows - middles[rivals])
-    others = np.where(telling, middles[rivals], rows)
-    targets = fitted.task.targets(np.array([each.answer for each in contrasts]))
-    reasons = []
-    for row, contrast, columns in zip(
-        rows, contrasts, influential(model, rows, others, targets, SHOWN), strict=True
-    ):
-        pair = [(names[name], ranges.spans[classes.index(name)]) for name in contrast[1:]]
-        sentences = [_against_classes(words, column, row[column], pair) for column in columns]
-        reasons.append(Reason(tuple(sentences or [NO_MEASURE]), tuple(map(Condition, columns))))
-    return reasons
-
-
-def _against_classes(
-    words: Words, column: int, value: float, pair: list[tuple[str, np.ndarray]]
-) -> str:
-    values = np.array([value, *(spans[2, column] for _, spans in pair)])
-    value, *typical = np.where(abs(values) < ROUNDING * abs(values).max(), 0, values)
-    usual = [
-        f"{words.amount(column, each)} for {name}"
-        for (name, _), each in zip(pair, typical, strict=True)
-    ]
-    return (
-        f"The {words.features[column]} is {words.amount(column, value)}; "
-        f"typical is {joined(usual, 'and')}."
-    )
-
-
-def _against_thresholds(finding: Finding, values: np.ndarray, segment: str) -> str:
-    def amount(value: float) -> str:
-        return f"{figure(value)} {finding.unit}".strip()
-
-    sides = []
-    for threshold in finding.thresholds:
-        above = finding.value > threshold
-        share = np.mean((values > threshold) == above)
-        among = f" in {share:.0%} of this person's {segment}s" if len(values) > 1 else ""
-        sides.append(f"{'above' if above else 'at most'} {amount(threshold)}{among}")
-    typically = "typically " * (len(values) > 1)
-    return ", ".join([f"The {finding.name} is {typically}{amount(finding.value)}", *sides]) + "."
-
-
-def _findings(
-    reason: Reason, row: np.ndarray, words: Words, ranges: ReferenceRanges
-) -> tuple[Finding, ...]:
-    cited: dict[int, list[float]] = {}
-    for each in reason.conditions:
-        cited.setdefault(each.column, []).extend([] if each.threshold is None else [each.threshold])
-    return tuple(
-        Finding(words.features[c], words.units[c], row[c], tuple(edges), ranges.spans[..., c])
-        for c, edges in cited.items()
-    )
-
-
-def _only_measured(found: Explanation, people: Cohort, at: int) -> Explanation:
-    """A filled gap or a copied value is never shown as if it had been measured."""
-    missing = [each.name for each in found.findings if np.isnan(each.value)]
-    note = f"The model also reads {joined(missing, 'and')}: missing, so a typical value stood in."
-    found = _without(found, set(missing), note)
-    repairs = people.repairs.get(people.subjects[at])
-    channels = list(repairs.copied) if repairs else []
-    copied = [each.name for each in found.findings if named_in(each.name, channels)]
-    note = f"The model also reads {joined(copied, 'and')}: copied by the repair, and not measured."
-    return _without(found, set(copied), note)
-
-
-def _without(found: Explanation, measures: set[str], note: str) -> Explanation:
-    """With one note in place of all that is said or drawn of these measures."""
-    if not measures:
-        return found
-    known = [each.name for each in found.findings]
-    sentences = dict.fromkeys(
-        each if measures.isdisjoint(named_in(each.rstrip("."), known)) else note
-        for each in found.sentences
-    )
-    findings = tuple(each for each in found.findings if each.name not in measures)
-    return Explanation(tuple(sentences | {note: None}), findings)
+def _table(by_task: Mapping[str, Iterable[dict[str, Any]]]) -> pd.DataFrame:
+    """Each part is one row or, if it has arrays, as many as they are long."""
+    parts = [{"task": task} | part for task, each in by_task.items() for part in each]
+    table = pd.DataFrame(parts)
+    arrays = [name for name in table if isinstance(parts[0][name], np.ndarray)]
+    return table.explode(arrays, ignore_index=True).infer_objects() if arrays else table

@@ -1,5 +1,6 @@
 """Schemes: the tasks that a cohort's classes are cut into, and their joining into one answer."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,9 +9,15 @@ from itertools import combinations
 import numpy as np
 
 from neurodx.errors import UserError
+from neurodx.text.wording import suggest
 
 MULTICLASS = "multiclass"
 REST = "rest"
+CONTROLS = re.compile(
+    r"(healthy.?)?(controls?|controles|ctrls?|ctl|cos?|hcs?|cn|nc|h)|healthy|normal|well|unaffected"
+    rf"|neg(ative)?|no|none|false|0|(no|non|not)[ _-].+|{REST}",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -96,3 +103,19 @@ def join(answers: Mapping[Task, np.ndarray], classes: tuple[str, ...]) -> np.nda
             against[:, classes.index(task.classes[1])] += first / second
     estimates = [1 / (1 + against) for against in odds.values()]
     return np.mean([each / each.sum(axis=1, keepdims=True) for each in estimates], axis=0)
+
+
+def default_positive(classes: Sequence[str]) -> str | None:
+    """Of two classes, the one that is not plainly the controls. Otherwise none."""
+    cases = [name for name in classes if not CONTROLS.fullmatch(name)]
+    return cases[0] if len(classes) == 2 and len(cases) == 1 else None
+
+
+def chosen_positive(setting: object, classes: Sequence[str]) -> str | None:
+    """The class that `positive` names, in any letter case; or else the default."""
+    if setting is None:
+        return default_positive(classes)
+    for name in classes:
+        if name.casefold() == str(setting).casefold():
+            return name
+    raise UserError(f"positive={setting}: there is no such class. {suggest(str(setting), classes)}")

@@ -11,7 +11,7 @@ from neurodx.presets import build
 
 if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not wait for it.
     from neurodx.classifier.estimator import SubjectClassifier
-    from neurodx.evaluation.plan import Plan
+    from neurodx.evaluation.folds.plan import Plan
 
 # The keys of conf/train.yaml that every method of a run takes as they are.
 SHARED = (
@@ -57,7 +57,7 @@ def cohort_of(config: Config) -> Cohort:
 
 
 def plan_of(config: Config, cohort: Cohort) -> "Plan":
-    from neurodx.evaluation.plan import Plan
+    from neurodx.evaluation.folds.plan import Plan
 
     settings = {
         name: config[name]

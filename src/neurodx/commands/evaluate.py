@@ -19,11 +19,11 @@ def main(config: Config) -> None:
     classifier = load(config["model"], tracking_uri=uri, trust=config["trust"] or ())
     Tracker(**config["tracking"])  # MLflow starts up while the data is read.
 
-    from neurodx.evaluation.outside import evaluate, read_outside
+    from neurodx.evaluation.external import evaluate, read_external
 
-    cohort = read_outside(classifier, source, **config["data"])
+    cohort = read_external(classifier, source, **config["data"])
     # Scored first, for a refusal should leave neither a folder nor a run.
     results = evaluate(classifier, cohort)
     cohort = replace(cohort, simulated=results.summary["simulated"])
-    name = f"outside_{classifier.card_.get('experiment') or results.summary['primary_method']}"
+    name = f"external_{classifier.record_.experiment or results.summary['primary_method']}"
     record(name, config, cohort, {"command": "evaluate"}, lambda *_: results)

@@ -55,12 +55,11 @@ def main(config: dict[str, Any]) -> None:
     model.class_names = {**(model.class_names or {}), **(config["class_names"] or {})}
     cohort = model.read(source)
 
-    from neurodx.reporting.subject.folder import TABLE, publish
-    from neurodx.reporting.subject.terms import assumption
+    from neurodx.reporting.subject.pages import TABLE, assumption, publish
 
     with output.claimed(output.chosen(config["output_dir"], "predict"), {}) as out:
         table, unlike = publish(model, cohort, out, config["pages"])
-    if model.card_["simulated"]:
+    if model.record_.simulated:
         print("SIMULATED: the model was trained on simulated data, and diagnoses no real person.")
     for note in filter(None, [*cohort.notes, unlike]):
         print(note, file=sys.stderr)

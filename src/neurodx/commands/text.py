@@ -4,7 +4,7 @@ Hydra would read `007` as 7, `no` as false and `[a-z]` as a list. Text is taken 
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
@@ -16,7 +16,6 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from neurodx.commands.overrides import is_list, items, unquoted
-from neurodx.commands.unread import keys_in
 from neurodx.errors import UserError
 from neurodx.persistence.registry import current_path
 from neurodx.text.wording import suggest
@@ -75,3 +74,11 @@ def _interpolated(text: str, config: DictConfig) -> str:
         return found[0]
 
     return INTERPOLATION.sub(resolved, text)
+
+
+def keys_in(config: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in config.items():
+        if key not in ("_target_", "choices", "overrides"):
+            yield f"{prefix}{key}"
+            if isinstance(value, dict):
+                yield from keys_in(value, f"{prefix}{key}.")

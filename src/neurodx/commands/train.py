@@ -1,10 +1,10 @@
 """`neurodx train`: one experiment, from its data to its report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from neurodx.commands.build import cohort_of, plan_of, reader_of
@@ -16,11 +16,10 @@ from neurodx.tracking import Run, Tracker
 from neurodx.tracking.live import LiveMetrics, live_metrics
 
 if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not wait for it.
-    from neurodx.evaluation.plan import Plan
+    from neurodx.estimators.target import HeldOut
+    from neurodx.evaluation.folds.plan import Plan
+    from neurodx.evaluation.folds.schedule import Tuned
     from neurodx.evaluation.results import Results
-    from neurodx.evaluation.rows import Rows
-    from neurodx.evaluation.schedule import Tuned
-    from neurodx.evaluation.splits import Fold
 
 
 def train(config: Config) -> Path:
@@ -37,7 +36,8 @@ def conduct(
     facts: Mapping[str, Any] | None = None,
 ) -> Path:
     """Run a plan that was built from this config, as a child of `parent` if there is one."""
-    from neurodx.evaluation.run import run
+    from neurodx.evaluation.cross_validation import cross_validate
+    from neurodx.evaluation.folds.run import Context
     from neurodx.persistence.checkpoints import Checkpoints
 
     name = config["choices"].get("experiment") or plan.primary
@@ -51,31 +51,29 @@ def conduct(
     }
 
     def work(out: Output, tracked: Run) -> "Results":
-        if not tracked.tracker.address:
-            return run(plan, workers, Checkpoints.of(out), tuned, summary)
-        with live_metrics(tracked) as live:
-            on_fold = partial(_show_score, live, plan.primary)
-            return run(plan, workers, Checkpoints.of(out), tuned, summary, on_fold)
+        with live_metrics(tracked) if tracked.tracker.address else nullcontext() as live:
+            on_fold = partial(_show_score, live, plan) if live else None
+            context = Context(
+                workers, Checkpoints.of(out), on_fold, tuned or {}, plan.searched_on, summary
+            )
+            return cross_validate(
+                dict(plan.methods),
+                plan.cohort,
+                repeats=plan.repeats,
+                seed=plan.seed,
+                split=plan.split,
+                permutations=plan.permutations,
+                learning_curve=plan.learning_curve,
+                context=context,
+            )
 
     return record(name, config, plan.cohort, identity, work, parent)
 
 
-def _show_score(
-    live: LiveMetrics, method: str, fold: "Fold", tables: list[tuple[str, "Rows"]]
-) -> None:
-    """Among all classes or, where that is no task, as a mean over the tasks."""
-    import pandas as pd
-
-    from neurodx.classifier.scheme import MULTICLASS
-    from neurodx.evaluation.metrics import balanced_accuracy
-
-    scores = {
-        rows["task"]: balanced_accuracy(pd.DataFrame(rows))
-        for table, rows in tables
-        if table == "subjects" and rows["method"] == method and len(rows["label"])
-    }
-    if scores:
-        live.add("fold_balanced_accuracy", scores.get(MULTICLASS, fmean(scores.values())))
+def _show_score(live: LiveMetrics, plan: "Plan", answers: Sequence["HeldOut"]) -> None:
+    metric = plan.target.metrics[0]
+    if own := [each for each in answers if each.method == plan.primary and len(each.subjects)]:
+        live.add(f"fold_{metric}", plan.target.score(own, metric))
 
 
 def main(config: Config) -> None:

@@ -14,7 +14,7 @@ model/
     The primary method: all that `predict` needs.
 metrics.json
     `verdict`, `headline` (the primary method's scores), `scores` by task and method,
-    `primary_method`, `positive`, `threshold`, `simulated`, fingerprints, and `format`, which is 1.
+    `primary_method`, `positive`, `threshold`, `simulated`, fingerprints, and `format`, which is 3.
     It is written last, so a folder that has it is finished.
 config.yaml, run.json
     The resolved settings; the commit, data hashes and start time.
@@ -48,7 +48,7 @@ described.csv
 learning.csv
     The score by the number of training subjects, with `learning_curve=true`.
 shift.csv
-    In an outside validation: how far each measure lies from the training cohort's, in SDs.
+    In an external validation: how far each measure lies from the training cohort's, in SDs.
 
 The details
 -----------

@@ -5,21 +5,22 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from pkgutil import resolve_name
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import safetensors.numpy
 
-from neurodx.classifier.scheme import MULTICLASS
 from neurodx.errors import UserError
+from neurodx.estimators.record import Performance
+from neurodx.estimators.target import Target
 from neurodx.execution.output import claimed
+from neurodx.persistence.legacy.results import migrated
+from neurodx.persistence.registry import TYPES
 from neurodx.text.spreadsheet import read_csv, write_csv
 
-if TYPE_CHECKING:
-    from neurodx.classifier.estimator import SubjectClassifier
-
-FORMAT = 1
+FORMAT = 3
 SUMMARY = "metrics.json"  # written last: a folder that has it is finished
 
 
@@ -46,7 +47,7 @@ class Results:
 
     summary: dict[str, Any]
     tables: dict[str, pd.DataFrame]
-    classifier: "SubjectClassifier | None" = None
+    classifier: Any = None
     passes: Mapping[str, Callable[[], dict[str, np.ndarray]]] = field(default_factory=dict)
 
     @property
@@ -56,6 +57,10 @@ class Results:
     @property
     def scores(self) -> pd.DataFrame:
         return self.tables["scores"]
+
+    @property
+    def target(self) -> Target:
+        return resolve_name(TYPES[f"target/{self.summary['target']}"])()
 
     def __repr__(self) -> str:
         from neurodx.reporting.console import brief
@@ -93,21 +98,20 @@ class Results:
             summary = json.loads((folder / SUMMARY).read_bytes())
             if summary["format"] <= FORMAT:
                 tables = {name: read_csv(folder / f"{name}.csv") for name in summary["tables"]}
+                if summary["format"] < FORMAT:
+                    summary, tables = migrated(summary, tables)
                 return cls(summary, tables)
         except (ValueError, KeyError, TypeError, FileNotFoundError) as error:
             raise UserError(f"{folder}: the results are damaged ({error}). Train again.") from error
         raise UserError(f"{folder}: a newer neurodx wrote these results. Upgrade neurodx.")
 
-    def held_out(self) -> dict[str, Any]:
-        """What the saved model's card says of its method. It names no subject."""
-        rows = self.tables["confusion"].query("level == 'subject'")
-        rows = rows[
-            (rows["task"] == MULTICLASS) & (rows["method"] == self.summary["primary_method"])
-        ]
-        cells = rows.groupby(["label", "prediction"], sort=False, as_index=False)["count"].sum()
-        return {
-            "split": self.summary["split"],
-            "repeats": self.summary["repeats"],
-            "scores": self.summary["headline"],
-            "confusion": cells.to_dict("records"),
-        }
+    def held_out(self) -> Performance:
+        """What the saved model says of its method. It names no subject."""
+        summary, cells = self.summary, []
+        if "confusion" in self.tables:
+            rows = self.tables["confusion"].query("level == 'subject'")
+            is_main = rows["task"] == summary["headline_task"]
+            rows = rows[is_main & (rows["method"] == summary["primary_method"])]
+            counts = rows.groupby(["label", "prediction"], sort=False, as_index=False)["count"]
+            cells = counts.sum().to_dict("records")
+        return Performance(summary["split"], summary["repeats"], summary["headline"], cells)

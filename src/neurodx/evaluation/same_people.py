@@ -8,8 +8,8 @@ import pandas as pd
 
 from neurodx.data.cohort import Cohort
 from neurodx.data.files.names import key
-from neurodx.evaluation.covariates import covariates_of, is_amount
 from neurodx.evaluation.results import Results
+from neurodx.evaluation.tables.covariates import covariates_of, is_amount
 
 MOST_COLUMNS = 32
 RUN = 3  # successive values of an example

@@ -1,34 +1,26 @@
 """Splits. Each deals whole subjects, and whole groups where there are any, into parts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from neurodx.classifier.scheme import Task
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError, require_count, require_share
-from neurodx.splitter import Splitter, shuffled, validation_subjects
-
-TRAIN, VALIDATION, TEST = "train", "validation", "test"
-FINAL = -1  # the repeat number of the fit that a cross-validated run saves
+from neurodx.estimators.base import SubjectEstimator
+from neurodx.splitter import (
+    FINAL,
+    TEST,
+    TRAIN,
+    VALIDATION,
+    Fold,
+    Splitter,
+    shuffled,
+    validation_subjects,
+)
 
 Groups = np.ndarray | None
-
-
-@dataclass(frozen=True)
-class Fold:
-    repeat: int
-    number: int
-    seed: int
-    parts: np.ndarray  # per subject: TRAIN, VALIDATION or TEST
-    saved: bool = False  # its model is the one that the run keeps
-
-    @property
-    def learners(self) -> np.ndarray:
-        """A mask of the subjects that anything is fitted on."""
-        return (self.parts == TRAIN) | (self.parts == VALIDATION)
 
 
 @dataclass(frozen=True)
@@ -41,23 +33,25 @@ class Split(ABC):
 
     @abstractmethod
     def folds(
-        self, labels: np.ndarray, seed: int, repeats: int, groups: Groups = None
+        self, strata: np.ndarray, seed: int, repeats: int, groups: Groups = None
     ) -> Iterator[Fold]:
         """The folds of every repeat. Repeat r has the seed `seed + r`."""
 
-    def as_tested(self, test: Cohort, train: Cohort, task: Task) -> Cohort:
-        """The test subjects as a task's model is shown them."""
-        return test
+    def as_tested(
+        self, fitted: SubjectEstimator, train: Callable[[], Cohort], test: Cohort
+    ) -> SubjectEstimator:
+        """The estimator that answers for a fold. The cohorts are as its view shows them."""
+        return fitted
 
     def _parts(
-        self, labels: np.ndarray, groups: Groups, test: np.ndarray, order: np.ndarray
+        self, strata: np.ndarray, groups: Groups, test: np.ndarray, order: np.ndarray
     ) -> np.ndarray:
         """Deal what the test part leaves into validation and training."""
-        if missing := set(labels) - set(labels[~test]):
-            raise _too_few(min(missing), labels, groups)
-        parts = np.full(len(labels), TRAIN, dtype=object)
+        if missing := set(strata) - set(strata[~test]):
+            raise _too_few(min(missing), strata, groups)
+        parts = np.full(len(strata), TRAIN, dtype=object)
         parts[test] = TEST
-        parts[validation_subjects(labels, groups, self.validation, order[~test[order]])] = (
+        parts[validation_subjects(strata, groups, self.validation, order[~test[order]])] = (
             VALIDATION
         )
         return parts
@@ -76,13 +70,13 @@ class HoldOut(Split):
             raise UserError("split.test and split.validation leave none to train on. Lower one.")
 
     def folds(
-        self, labels: np.ndarray, seed: int, repeats: int, groups: Groups = None
+        self, strata: np.ndarray, seed: int, repeats: int, groups: Groups = None
     ) -> Iterator[Fold]:
-        order = self._order(len(labels), seed)
-        test = Splitter(labels, groups).share(self.test, order)
-        if missing := set(labels) - set(labels[test]):
-            raise _too_few(min(missing), labels, groups)
-        parts = self._parts(labels, groups, test, order)
+        order = self._order(len(strata), seed)
+        test = Splitter(strata, groups).share(self.test, order)
+        if missing := set(strata) - set(strata[test]):
+            raise _too_few(min(missing), strata, groups)
+        parts = self._parts(strata, groups, test, order)
         for repeat in range(repeats):
             yield Fold(repeat, 0, seed + repeat, parts, saved=repeat == 0)
 
@@ -96,16 +90,14 @@ class LastSubjects(HoldOut):
 
     test: float = 1 / 3
 
-    def as_tested(self, test: Cohort, train: Cohort, task: Task) -> Cohort:
+    def as_tested(
+        self, fitted: SubjectEstimator, train: Callable[[], Cohort], test: Cohort
+    ) -> SubjectEstimator:
         """The paper binarises test rows by their own means: the one thing fitted on test subjects.
 
         Moving those means onto the training ones comes to the same.
         """
-        own, trained = (
-            np.nanmean(part.take(task.targets(part.labels) >= 0).values, axis=0)
-            for part in (test, train)
-        )
-        return replace(test, values=test.values - own + trained)
+        return fitted.recentred(train(), test)
 
     def _order(self, subjects: int, seed: int) -> np.ndarray:
         return np.arange(subjects)[::-1]
@@ -116,19 +108,19 @@ class CrossValidation(Split):
     """Each repeat tests every subject once. The saved model is a further fit, on all of them."""
 
     @abstractmethod
-    def tests(self, labels: np.ndarray, groups: Groups, seed: int) -> np.ndarray:
+    def tests(self, strata: np.ndarray, groups: Groups, seed: int) -> np.ndarray:
         """Fold × subject."""
 
     def folds(
-        self, labels: np.ndarray, seed: int, repeats: int, groups: Groups = None
+        self, strata: np.ndarray, seed: int, repeats: int, groups: Groups = None
     ) -> Iterator[Fold]:
         for repeat in range(repeats):
             random = np.random.default_rng(seed + repeat)
-            for number, test in enumerate(self.tests(labels, groups, seed + repeat)):
-                parts = self._parts(labels, groups, test, random.permutation(len(labels)))
+            for number, test in enumerate(self.tests(strata, groups, seed + repeat)):
+                parts = self._parts(strata, groups, test, random.permutation(len(strata)))
                 yield Fold(repeat, number, seed + repeat, parts)
-        nobody = np.zeros(len(labels), dtype=bool)
-        parts = self._parts(labels, groups, nobody, shuffled(len(labels), seed))
+        nobody = np.zeros(len(strata), dtype=bool)
+        parts = self._parts(strata, groups, nobody, shuffled(len(strata), seed))
         yield Fold(FINAL, 0, seed, parts, saved=True)
 
 
@@ -136,9 +128,9 @@ class CrossValidation(Split):
 class KFold(CrossValidation):
     k: int = 5
 
-    def tests(self, labels: np.ndarray, groups: Groups, seed: int) -> np.ndarray:
+    def tests(self, strata: np.ndarray, groups: Groups, seed: int) -> np.ndarray:
         require_count("split.k", self.k, least=2)
-        names, sizes = np.unique(labels, return_counts=True)
+        names, sizes = np.unique(strata, return_counts=True)
         if sizes.min() < self.k:
             raise UserError(
                 f"Class '{names[sizes.argmin()]}' has too few subjects ({sizes.min()}) for "
@@ -149,19 +141,19 @@ class KFold(CrossValidation):
                 f"There are too few groups ({count}) for {self.k} folds. "
                 "Use split=leave_one_out, or lower split.k."
             )
-        return Splitter(labels, groups).folds(self.k, seed)
+        return Splitter(strata, groups).folds(self.k, seed)
 
 
 @dataclass(frozen=True)
 class LeaveOneOut(CrossValidation):
     """Each subject in turn is tested or, where there are groups, each group."""
 
-    def tests(self, labels: np.ndarray, groups: Groups, seed: int) -> np.ndarray:
-        return Splitter(labels, groups).each()
+    def tests(self, strata: np.ndarray, groups: Groups, seed: int) -> np.ndarray:
+        return Splitter(strata, groups).each()
 
 
-def _too_few(name: str, labels: np.ndarray, groups: Groups) -> UserError:
-    members = labels == name
+def _too_few(name: str, strata: np.ndarray, groups: Groups) -> UserError:
+    members = strata == name
     if groups is not None and (count := len(set(groups[members]))) < members.sum():
         return UserError(
             f"Class '{name}' lies in too few groups ({count}) for this split, so the class cannot "

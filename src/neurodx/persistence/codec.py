@@ -18,8 +18,13 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from neurodx.errors import UserError
-from neurodx.persistence import stored_tree
 from neurodx.persistence.registry import TYPES, type_id
+
+TREE = "sklearn.tree._tree.Tree"
+NODE_FIELDS = (
+    *("left_child", "right_child", "feature", "threshold", "missing_go_to_left"),
+    *("impurity", "n_node_samples", "weighted_n_node_samples"),
+)
 
 
 def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
@@ -53,8 +58,8 @@ def encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
 def _encode_object(value: Any, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     kind = type_id(type(value)) or _public_name(type(value))
     assert not kind.startswith("neurodx."), f"{kind} needs an id in persistence/registry.py"
-    if kind == stored_tree.KIND:
-        return {"tree": encode(stored_tree.fields_of(value), arrays)}
+    if kind == TREE:
+        return {"tree": encode(fields_of(value), arrays)}
     if not _is_plain(value):
         raise UserError(
             f"The model holds a {kind}, which cannot be saved without pickle. "
@@ -85,7 +90,7 @@ def decode(stored: Any, arrays: dict[str, np.ndarray], trust: Container[str] = (
             values = np.fromiter(inner(cells), dtype=object).reshape(shape)
             return values.astype(str) if text else values
         case {"tree": fields}:
-            return stored_tree.tree_of(inner(fields))
+            return tree_of(inner(fields))
         case {"type": kind, "fields": fields}:
             made: Any = object.__new__(_trusted(kind, trust))
             vars(made).update(
@@ -135,3 +140,40 @@ def _trusted(kind: str, trust: Container[str]) -> type:
 def _imported(path: str) -> Any:
     module, _, name = path.rpartition(".")
     return resolve_name(f"{module}:{name}")
+
+
+def fields_of(tree: Any) -> dict[str, Any]:
+    """A scikit-learn tree as plain arrays, for its own layout changes between releases."""
+    state = tree.__getstate__()
+    nodes = {name: state["nodes"][name] for name in NODE_FIELDS}
+    return nodes | {"values": state["values"], "depth": tree.max_depth, "columns": tree.n_features}
+
+
+def tree_of(fields: dict[str, Any]) -> Any:
+    """scikit-learn follows a tree's indices unchecked, so they are checked here."""
+    size, outputs, classes = fields["values"].shape
+    kind, (columns, _, _, *newer), state = _blank(fields["columns"])
+    nodes = np.zeros(size, state["nodes"].dtype)
+    for name in NODE_FIELDS:
+        nodes[name] = fields[name]
+    forks = np.flatnonzero(nodes["left_child"] != -1)
+    children = np.array([nodes["left_child"][forks], nodes["right_child"][forks]])
+    features = nodes["feature"][forks]
+    if not (
+        0 <= fields["depth"] < size
+        and np.all((children > forks) & (children < size))
+        and np.all((features >= 0) & (features < columns))
+    ):
+        raise ValueError("a tree points outside itself")
+    tree = kind(columns, np.full(outputs, classes, np.intp), outputs, *newer)
+    sizes = {"node_count": size, "max_depth": fields["depth"]}
+    tree.__setstate__(state | sizes | {"nodes": nodes, "values": fields["values"]})
+    return tree
+
+
+@cache
+def _blank(columns: int) -> tuple[Any, ...]:
+    """How the installed scikit-learn builds a tree over so many columns of numbers."""
+    from sklearn.tree import DecisionTreeRegressor
+
+    return DecisionTreeRegressor().fit(np.zeros((1, columns)), [0]).tree_.__reduce__()

@@ -22,23 +22,24 @@ import numpy as np
 import safetensors.numpy
 
 from neurodx.errors import UserError
-from neurodx.persistence import format1
 from neurodx.persistence.codec import decode, encode
+from neurodx.persistence.legacy import format1, format2
 from neurodx.persistence.mlmodel import mlflow_files
 
-FORMAT = 2
+FORMAT = 3
+MIGRATIONS = (format1, format2)  # each to the next format
 CARD, CHAIN, ARRAYS = "model.json", "chain.json", "arrays.safetensors"
 OF_THE_FILES = ("format", "sha256", "seal")  # the card's keys that are not about the model
 
 
-def files(content: Any, card: dict[str, Any]) -> dict[str, bytes]:
+def files(content: Any, card: dict[str, Any], outputs: dict[str, str]) -> dict[str, bytes]:
     arrays: dict[str, np.ndarray] = {}
     chain = json.dumps(encode(content, arrays)).encode()
     stored = {CHAIN: chain, ARRAYS: safetensors.numpy.save(arrays)}
     sums = {name: _sum(data) for name, data in stored.items()}
     whole = {"format": FORMAT, **card, "sha256": sums}
     stored[CARD] = json.dumps(whole | {"seal": _seal(whole)}, indent=2, ensure_ascii=False).encode()
-    return stored | mlflow_files(card["request"], card["classes"])
+    return stored | mlflow_files(card["request"], outputs)
 
 
 def read(folder: Path) -> tuple[dict[str, Any], Callable[[Collection[str]], Any]]:
@@ -56,7 +57,8 @@ def read(folder: Path) -> tuple[dict[str, Any], Callable[[Collection[str]], Any]
 
     def decoded(trust: Collection[str]) -> Any:
         chain = json.loads(stored[CHAIN])
-        chain = format1.migrated(chain, card) if card["format"] == 1 else chain
+        for migration in MIGRATIONS[card["format"] - 1 :]:
+            chain = migration.migrated(chain, card)
         return decode(chain, safetensors.numpy.load(stored[ARRAYS]), trust)
 
     return {key: value for key, value in card.items() if key not in OF_THE_FILES}, decoded

@@ -27,17 +27,8 @@ def request_columns(reader: Reader, training: Cohort) -> list[Column]:
     ]
 
 
-def mlflow_files(inputs: list[Column], classes: list[str]) -> dict[str, bytes]:
-    outputs = [
-        *(_column(name, "string") for name in ("subject", "prediction")),
-        *(_column(f"p_{name}") for name in classes),
-        *map(_column, ("data_uncertainty", "model_uncertainty")),
-        _column("set", "string"),
-        _column("segments", "long"),
-        _column("simulated", "boolean"),
-        _column("reason", "string"),
-        _column("confidence", "string"),
-    ]
+def mlflow_files(inputs: list[Column], types: dict[str, str]) -> dict[str, bytes]:
+    outputs = [_column(name, kind) for name, kind in types.items()]
     python = platform.python_version()
     flavor = {
         "loader_module": LOADER,
@@ -56,5 +47,5 @@ def mlflow_files(inputs: list[Column], classes: list[str]) -> dict[str, bytes]:
     return {name: text.encode() for name, text in texts.items()}
 
 
-def _column(name: str, kind: str = "double") -> Column:
+def _column(name: str, kind: str) -> Column:
     return {"type": str(kind), "name": name, "required": True}

@@ -7,17 +7,23 @@ from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Any
 
-from neurodx.persistence.format1 import IDS
+from neurodx.persistence.legacy.format1 import IDS
 
 TYPES = {
     "classifier": "neurodx.classifier.estimator.SubjectClassifier",
-    "calibration": "neurodx.classifier.calibration.Calibration",
-    "input_check": "neurodx.classifier.input_check.InputCheck",
-    "measure_check": "neurodx.classifier.measure_check.MeasureCheck",
-    "reference_ranges": "neurodx.classifier.ranges.ReferenceRanges",
+    "inputs": "neurodx.estimators.inputs.Inputs",
+    "record": "neurodx.estimators.record.Record",
+    "reference": "neurodx.estimators.reference.Reference",
+    "target/class": "neurodx.classifier.target.Classes",
+    "held_out/class": "neurodx.classifier.scores.held_out.HeldOutClasses",
+    "class_chain": "neurodx.classifier.answers.chain.ClassChain",
+    "calibration": "neurodx.classifier.answers.calibration.Calibration",
+    "input_check": "neurodx.estimators.checks.input_check.InputCheck",
+    "measure_check": "neurodx.estimators.checks.measure_check.MeasureCheck",
+    "reference_ranges": "neurodx.estimators.ranges.ReferenceRanges",
     "scheme": "neurodx.classifier.scheme.Scheme",
     "task": "neurodx.classifier.scheme.Task",
-    "task_model": "neurodx.classifier.predictions.TaskModel",
+    "task_model": "neurodx.classifier.answers.predictions.TaskModel",
     "words": "neurodx.explanation.Words",
     #
     "reader/eye_traces": "neurodx.data.traces.TraceReader",
@@ -28,10 +34,10 @@ TYPES = {
     #
     "view/described_windows": "neurodx.views.described_windows.DescribedWindows",
     "view/frames": "neurodx.views.frames.Frames",
-    "view/description": "neurodx.views.whole_description.WholeDescription",
+    "view/description": "neurodx.persistence.legacy.whole_description.WholeDescription",
     "view/description/3": "neurodx.views.description.Description",
     "view/gait_description": "neurodx.views.gait_description.GaitDescription",
-    "view/gait_windows": "neurodx.views.gait_windows.GaitWindows",
+    "view/gait_windows": "neurodx.persistence.legacy.gait_windows.GaitWindows",
     "view/rows": "neurodx.views.segments.Rows",
     "view/side_by_side": "neurodx.views.side_by_side.SideBySide",
     "view/span": "neurodx.views.span.Span",

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from neurodx.classifier.scheme import MULTICLASS
-from neurodx.evaluation.metrics import BINARY_MEAN
+from neurodx.classifier.scores.metrics import BINARY_MEAN
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.headline import WARNINGS, Bar
 from neurodx.reporting.pages import render

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from neurodx.classifier.scheme import MULTICLASS
-from neurodx.evaluation.metrics import BINARY_MEAN, chance
+from neurodx.classifier.scores.metrics import BINARY_MEAN, chance
 from neurodx.reporting import checks
 from neurodx.reporting.estimates import Score, metric_name
 from neurodx.reporting.pages import percent
@@ -57,10 +57,10 @@ def answer(run: Reading) -> str:
         BINARY_MEAN: f"as the mean of {len(set(run.tasks) - {MULTICLASS, task})} two-class tasks",
     }.get(task, f"on {shortened(task, 60)}")
     score = f"has a balanced accuracy of {percent(bar.value)} {what}"
-    who = "of another cohort" if run.outside else "that it was not trained on"
+    who = "of another cohort" if run.external else "that it was not trained on"
     if len(present) == 1:
         who, score = f"{who}, all {shortened(present[0])}", f"is right for {percent(bar.value)}"
-    simulated = run.summary["simulated"] and not run.outside.get("simulated")
+    simulated = run.summary["simulated"] and not run.external.get("simulated")
     return (
         f"On {run.tables['subjects']['subject'].nunique():,} "
         f"{'simulated ' * simulated}subjects {who}, {run.primary} {score} "
@@ -90,7 +90,7 @@ def remarks(run: Reading) -> Iterator[str]:
         yield adjustment
     elif (
         "verdict" in run.summary
-        and not run.outside
+        and not run.external
         and not {"adjusted", "subgroups"} & set(run.tables)
     ):
         yield "The cohort has no covariates, such as age, to check the score against."
@@ -110,7 +110,7 @@ def threshold(run: Reading) -> Iterator[str]:
     if wanted := run.summary.get("sensitivity"):
         cut, positive = run.summary.get("threshold"), run.summary["positive"]
         where = (
-            "in the model's own cohort" if run.outside else "within each fold's training subjects"
+            "in the model's own cohort" if run.external else "within each fold's training subjects"
         )
         yield f"The threshold was chosen for a sensitivity of {percent(wanted, 0)} {where}." + (
             f" The saved model answers {positive} from a probability of {percent(cut)}."
@@ -136,7 +136,7 @@ def mix(shares: dict[str, float]) -> str:
 
 
 def warning(run: Reading) -> str:
-    if not run.outside.get("known_people_checked", True):
+    if not run.external.get("known_people_checked", True):
         return UNCHECKED
     return WARNINGS.get(run.summary["split"]["name"], "")
 

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from neurodx.classifier.scheme import MULTICLASS
-from neurodx.evaluation.metrics import BINARY_MEAN
+from neurodx.classifier.scores.metrics import BINARY_MEAN
 from neurodx.evaluation.results import Results
-from neurodx.evaluation.splits import FINAL, TEST
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.pages import MUTED, colour
+from neurodx.splitter import FINAL, TEST
 
 Key = tuple[str, str, str, str]  # task, method, part, level
 
@@ -30,14 +30,14 @@ class Reading(Results):
         return self.summary["headline_task"]
 
     @property
-    def outside(self) -> dict[str, Any]:
-        """What an outside validation knows of the model's own run; empty for a training run."""
-        return self.summary.get("outside") or {}
+    def external(self) -> dict[str, Any]:
+        """What an external validation knows of the model's own run; empty for a training run."""
+        return self.summary.get("external") or {}
 
     @property
     def own_scores(self) -> dict[str, Score]:
-        """In an outside validation: what the model scored on held-out people of its own cohort."""
-        scores = (self.outside.get("held_out") or {}).get("scores", {})
+        """In an external validation: what the model scored on held-out people of its own cohort."""
+        scores = (self.external.get("held_out") or {}).get("scores", {})
         return {metric: Score.of(scores, metric) for metric in scores}
 
     @property
@@ -107,8 +107,6 @@ class Reading(Results):
         if table not in self.tables:
             return pd.DataFrame()
         rows = self.tables[table]
-        if table == "shortcuts" and "task" not in rows:  # 0.1.0 checked all classes at once only.
-            rows = rows.assign(task=MULTICLASS)
         for name, value in wanted.items():
             rows = rows[rows[name] == value]
         return rows
@@ -132,9 +130,9 @@ class Reading(Results):
 
 
 def present_classes(summary: dict[str, Any]) -> list[str]:
-    """An outside cohort may lack some of the model's."""
+    """An external cohort may lack some of the model's."""
     classes, scores = summary["data"]["classes"], summary["headline"]
-    return [c for c in classes if f"recall_{c}" in scores or not summary.get("outside")]
+    return [c for c in classes if f"recall_{c}" in scores or not summary.get("external")]
 
 
 def last_fit(rows: pd.DataFrame) -> int:

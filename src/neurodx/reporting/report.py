@@ -10,8 +10,8 @@ from neurodx.reporting.pages import render
 from neurodx.reporting.questions import (
     accuracy,
     confounders,
+    external,
     grounds,
-    outside,
     paper,
     people,
     probabilities,
@@ -49,7 +49,7 @@ def write_report(results: Results, folder: Path) -> None:
 
 def _sections(run: Reading) -> list[Section]:
     answers = {
-        "Does it hold outside its own cohort?": outside.held_up(run),
+        "Does it hold outside its own cohort?": external.held_up(run),
         "What was searched, and what won?": sweep.searched(run),
         "How often is it right?": accuracy.how_often(run),
         "Would something simpler do?": accuracy.simpler(run),

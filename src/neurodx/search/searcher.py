@@ -10,16 +10,22 @@ from typing import Any
 
 import numpy as np
 import optuna
-import pandas as pd
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
 from optuna.trial import FrozenTrial, TrialState
 
-from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.errors import UserError, require_count
-from neurodx.evaluation.run import feeds_gpu
+from neurodx.estimators.base import SubjectEstimator
+from neurodx.estimators.target import HeldOut
+from neurodx.evaluation.folds.run import feeds_gpu
 from neurodx.execution.workers import Workers
 from neurodx.search.objective import TrialScorer
-from neurodx.search.space import Space
 
+Space = dict[str, BaseDistribution]
 FINISHED = (TrialState.COMPLETE, TrialState.PRUNED)
 RANDOM_TRIALS = 8  # before TPE has enough to go on
 
@@ -27,7 +33,7 @@ RANDOM_TRIALS = 8  # before TPE has enough to go on
 @dataclass(frozen=True)
 class Searcher:
     space: Space
-    classifier_with: Callable[[dict[str, Any]], SubjectClassifier]
+    estimator_with: Callable[[dict[str, Any]], SubjectEstimator]
     workers: Workers
     trials: int
     trials_at_once: int
@@ -70,33 +76,33 @@ class Searcher:
     def _race(
         self, study: optuna.Study, objective: TrialScorer, trials: list[optuna.Trial]
     ) -> Iterator[FrozenTrial]:
-        classifiers: dict[optuna.Trial, SubjectClassifier] = {}
+        estimators: dict[optuna.Trial, SubjectEstimator] = {}
         on_gpu = False
         for trial in trials:
             try:
-                classifier = self.classifier_with(trial.params)
-                model = classifier.method().model  # which checks the settings
+                estimator = self.estimator_with(trial.params)
+                model = estimator.method().model  # which checks the settings
                 on_gpu = feeds_gpu(model, self.workers)
-                classifiers[trial] = classifier
+                estimators[trial] = estimator
             except UserError as error:
                 yield _failed(study, trial, str(error))
-        answers: dict[optuna.Trial, list[pd.DataFrame]] = {trial: [] for trial in classifiers}
+        answers: dict[optuna.Trial, list[HeldOut]] = {trial: [] for trial in estimators}
         for fold in objective.folds:
             running = list(answers)
-            jobs = [objective.job(classifiers[trial], fold) for trial in running]
-            results = dict(self.workers.run(jobs, objective.seen, objective.profile, here=on_gpu))
+            jobs = [objective.job(estimators[trial], fold) for trial in running]
+            results = dict(self.workers.run(jobs, objective.cohort, here=on_gpu))
             for number, trial in enumerate(running):
                 so_far, result = answers.pop(trial), results[number]
                 if isinstance(result, str):
                     yield _failed(study, trial, result)
                     continue
-                trial.report(value := objective.score(pd.concat([*so_far, result])), fold.number)
+                trial.report(value := objective.score(so_far + result), fold.number)
                 if fold is objective.folds[-1]:
                     yield study.tell(trial, value)
                 elif trial.should_prune():
                     yield study.tell(trial, state=TrialState.PRUNED)
                 else:
-                    answers[trial] = [*so_far, result]
+                    answers[trial] = so_far + result
 
 
 def winner(study: optuna.Study) -> FrozenTrial:
@@ -111,3 +117,29 @@ def why(trial: FrozenTrial) -> str:
 def _failed(study: optuna.Study, trial: optuna.Trial, error: str) -> FrozenTrial:
     trial.set_user_attr("error", error)
     return study.tell(trial, state=TrialState.FAIL)
+
+
+def space_of(tree: dict[str, Any]) -> Space:
+    """From nested settings whose leaves are lists of choices, or `{low, high, log, step}`."""
+    return dict(_leaves(tree, ""))
+
+
+def _leaves(tree: dict[str, Any], prefix: str) -> Iterator[tuple[str, BaseDistribution]]:
+    for name, node in tree.items():
+        if isinstance(node, dict) and not {"low", "high"} & set(node):
+            yield from _leaves(node, f"{prefix}{name}.")
+        elif node is not None:
+            yield f"{prefix}{name}", _distribution(f"{prefix}{name}", node)
+
+
+def _distribution(key: str, node: Any) -> BaseDistribution:
+    try:
+        if isinstance(node, list):
+            return CategoricalDistribution(node)
+        whole = isinstance(node["low"], int) and isinstance(node["high"], int)
+        return (IntDistribution if whole else FloatDistribution)(**node)
+    except (KeyError, TypeError, ValueError) as error:
+        raise UserError(
+            f"search.{key}={node} cannot be searched ({error}). "
+            "Give a list of choices, or low and high, with log or step if you like."
+        ) from error

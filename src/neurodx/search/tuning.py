@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import optuna
 import pandas as pd
 
-from neurodx.evaluation.plan import Plan
-from neurodx.evaluation.splits import FINAL, TEST, Fold
+from neurodx.estimators.cache import for_workers, part
+from neurodx.evaluation.folds.plan import Plan
 from neurodx.search.objective import TrialScorer
 from neurodx.search.searcher import why, winner
+from neurodx.splitter import FINAL, TEST, Fold
 
 
 @dataclass(frozen=True)
@@ -18,10 +19,10 @@ class NestedSearch:
     folds: list[Fold]  # that its winner is trained and tested on
 
     def objective(self, plan: Plan, metric: str = "balanced_accuracy") -> TrialScorer:
-        seen = plan.seen(plan.view(plan.families[0], self.folds[0]))
-        training = self.folds[0].parts != TEST
-        settings = plan.split.validation, plan.classifier.inner_folds, plan.seed, metric
-        return TrialScorer(seen.take(training), plan.profile.take(training), *settings)
+        view = plan.view(plan.primary, self.folds[0])
+        training = for_workers(part(plan.cohort, self.folds[0].parts != TEST), view)
+        settings = plan.split.validation, plan.estimator.inner_folds, plan.seed, metric
+        return TrialScorer(plan.target, training, view, *settings)
 
 
 def searches(plan: Plan) -> Iterator[NestedSearch]:

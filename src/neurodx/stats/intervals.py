@@ -65,7 +65,7 @@ class Sample:
 
     subjects: np.ndarray
     groups: np.ndarray | None = None  # a number for each subject's family or site
-    trained: bool = True  # they trained each other's models; not so in a hold-out or outside
+    trained: bool = True  # they trained each other's models; not so in a hold-out or externally
     redealt: bool = False  # each repeat has other folds
 
     def independent(self) -> "Sample":

@@ -33,3 +33,8 @@ def figure(value: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def probability(value: float) -> str:
+    """No estimate is a certainty, so none is shown as one."""
+    return "over 99%" if value > 0.99 else "under 1%" if value < 0.01 else f"{value:.0%}"

@@ -11,7 +11,7 @@ import pandas as pd
 import yaml
 
 from neurodx.evaluation.results import SUMMARY, Results
-from neurodx.evaluation.splits import FINAL
+from neurodx.splitter import FINAL
 from neurodx.text.spreadsheet import write_csv
 from neurodx.tracking import names
 from neurodx.tracking.settings import in_effect, of_baselines

@@ -85,6 +85,6 @@ class _Served:
 
 def _load_pyfunc(folder: str) -> _Served:
     """MLflow calls this by name."""
-    from neurodx.classifier.saved import load
+    from neurodx.estimators.saved import load
 
     return _Served(load(Path(folder)))

@@ -13,35 +13,35 @@ MOST_CLUSTERS, WAVEFORM_PIECES = 24, 6
 MOST_LINKED = 500  # features; any others join the one that they correlate with most
 
 
-def subject_means(seen: Cohort) -> np.ndarray:
+def subject_means(transformed: Cohort) -> np.ndarray:
     """Subject × feature, over each subject's segments, and the samples of any windows."""
-    values = seen.values.reshape(len(seen.values), len(seen.features), -1)
+    values = transformed.values.reshape(len(transformed.values), len(transformed.features), -1)
     known = ~np.isnan(values)
-    totals = np.add.reduceat(np.where(known, values, 0).sum(axis=2), seen.starts)
-    counts = np.add.reduceat(known.sum(axis=2), seen.starts)
+    totals = np.add.reduceat(np.where(known, values, 0).sum(axis=2), transformed.starts)
+    counts = np.add.reduceat(known.sum(axis=2), transformed.starts)
     return np.divide(totals, counts, out=np.full(totals.shape, np.nan), where=counts > 0)
 
 
-def readable_size(seen: Cohort) -> int:
+def readable_size(transformed: Cohort) -> int:
     """How many features, from the first, are shown and cited. Further views add only detail."""
-    return seen.blocks[0].size if seen.blocks else len(seen.features)
+    return transformed.blocks[0].size if transformed.blocks else len(transformed.features)
 
 
-def clusters_of(seen: Cohort) -> np.ndarray:
+def clusters_of(transformed: Cohort) -> np.ndarray:
     """A number from 0 for each feature. No label plays a part. A waveform is cut into pieces."""
-    size = readable_size(seen)
-    if seen.waveform:
+    size = readable_size(transformed)
+    if transformed.waveform:
         return np.arange(size) * min(WAVEFORM_PIECES, size) // size
-    clusters = _by_correlation(subject_means(seen)[:, :size])
-    return np.append(clusters, np.full(len(seen.features) - size, clusters.max() + 1))
+    clusters = _by_correlation(subject_means(transformed)[:, :size])
+    return np.append(clusters, np.full(len(transformed.features) - size, clusters.max() + 1))
 
 
-def cluster_name(seen: Cohort, members: np.ndarray) -> str:
-    if not members[: readable_size(seen)].any():
-        unnamed = not all(block.readable for block in seen.blocks)
+def cluster_name(transformed: Cohort, members: np.ndarray) -> str:
+    if not members[: readable_size(transformed)].any():
+        unnamed = not all(block.readable for block in transformed.blocks)
         return "fine patterns that have no name" if unnamed else "the single rows"
-    names = [name for name, inside in zip(seen.features, members, strict=True) if inside]
-    if seen.waveform and len(names) > 1:
+    names = [name for name, inside in zip(transformed.features, members, strict=True) if inside]
+    if transformed.waveform and len(names) > 1:
         return f"{names[0]} to {names[-1]}"
     return "; ".join(names[:3]) + (f"; and {len(names) - 3} more" if len(names) > 3 else "")
 

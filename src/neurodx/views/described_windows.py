@@ -7,6 +7,7 @@ import numpy as np
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 from neurodx.views.description import Description
+from neurodx.views.measures import columns_of, with_columns
 from neurodx.views.segments import View, Windows
 
 
@@ -34,4 +35,4 @@ class DescribedWindows(Windows):
             groups=None,
         )
         rows = self.description(apart)
-        return replace(windows, values=rows.values, features=rows.features, units=rows.units)
+        return replace(with_columns(windows, columns_of(rows)), repairs=rows.repairs)

@@ -32,9 +32,9 @@ class WindowDescription(_Spanned):
 
     def __call__(self, cohort: Cohort) -> Cohort:
         span = self._span(cohort)
-        seen = span.measured(cohort, partial(readable, cohort))
+        transformed = span.measured(cohort, partial(readable, cohort))
         levels = len(cohort.features) if is_few_rows(cohort, span.length) else 0
-        return replace(seen, blocks=(Block(len(seen.features), levels=levels),))
+        return replace(transformed, blocks=(Block(len(transformed.features), levels=levels),))
 
 
 class Description(WindowDescription):
@@ -55,6 +55,6 @@ class WindowDetail(_Spanned):
 
     def __call__(self, cohort: Cohort) -> Cohort:
         span = self._span(cohort)
-        seen = span.measured(cohort, partial(detail, cohort))
-        block = Block(len(seen.features), readable=not is_series(cohort, span.length))
-        return replace(seen, blocks=(block,))
+        transformed = span.measured(cohort, partial(detail, cohort))
+        block = Block(len(transformed.features), readable=not is_series(cohort, span.length))
+        return replace(transformed, blocks=(block,))

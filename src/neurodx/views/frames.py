@@ -7,10 +7,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.base import BaseEstimator
 
-from neurodx.data.cohort import Cohort
+from neurodx.data.cohort import Cohort, Feature
 from neurodx.errors import UserError, require_count, require_share
-from neurodx.views.frame_measures import SHORTEST, FrameMeasures, Framer, coupling, each_channel
+from neurodx.views.measures import Columns, with_columns
 from neurodx.views.span import Span
+from neurodx.views.statistics.framed import SHORTEST, Framer, coupling, each_channel
 
 MOST_SCALES = 9  # 1, 2, 4 … 256 steps
 WAVEFORMS_AT_ONCE = 1024
@@ -85,23 +86,23 @@ class Frames(BaseEstimator):
             measures = _measures(stretches, cohort.features, framer, scales)
             frames = np.stack(list(measures.values()), axis=1, dtype=np.float32)
             windows.append(sliding_window_view(frames, self.length, axis=2)[own, :, firsts])
-        seen = replace(cohort, counts=np.full(len(cohort), len(firsts)), segment="window")
-        return _seen(seen, np.concatenate(windows), tuple(measures))
+        transformed = replace(cohort, counts=np.full(len(cohort), len(firsts)), segment="window")
+        return _seen(transformed, np.concatenate(windows), tuple(measures))
 
     def _of_waveforms(self, cohort: Cohort, scales: int) -> Cohort:
         framer, parts = Framer(self.length, self.share), []
         for start in range(0, len(cohort.values), WAVEFORMS_AT_ONCE):
             measures = each_channel(cohort.values[start:][:WAVEFORMS_AT_ONCE], framer, scales)
             parts.append(np.stack(list(measures.values()), axis=1, dtype=np.float32))
-        return _seen(replace(cohort, waveform=False), np.concatenate(parts), tuple(measures))
+        return _seen(cohort, np.concatenate(parts), tuple(Feature(n, "", ()) for n in measures))
 
 
 def _measures(
     x: np.ndarray, channels: tuple[str, ...], frame: Framer, scales: int
-) -> FrameMeasures:
+) -> dict[Feature, np.ndarray]:
     """Stretch × channel × time goes in, and stretch × frame comes out for each measure."""
     measures = {
-        f"{measure} of {name}": each[at :: len(channels)]
+        Feature(f"{measure} of {name}", "", (name,)): each[at :: len(channels)]
         for measure, each in each_channel(np.concatenate(x), frame, scales).items()
         for at, name in enumerate(channels)
     }
@@ -113,6 +114,6 @@ def _typical_length(cohort: Cohort) -> int:
     return cohort.values.shape[1] if cohort.waveform else int(np.median(cohort.apart().counts))
 
 
-def _seen(cohort: Cohort, values: np.ndarray, names: tuple[str, ...]) -> Cohort:
+def _seen(cohort: Cohort, values: np.ndarray, features: tuple[Feature, ...]) -> Cohort:
     values[~np.isfinite(values)] = np.nan
-    return replace(cohort, values=values, features=names, units=("",) * len(names))
+    return with_columns(cohort, Columns(features, values))

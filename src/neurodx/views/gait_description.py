@@ -1,11 +1,11 @@
 """One row of gait measures for each subject: pace, variability, asymmetry, memory and fatigue."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
 
-from neurodx.data.cohort import Cohort
+from neurodx.data.cohort import Cohort, Feature
 from neurodx.errors import UserError
 from neurodx.stats.summaries import mean, median, quantiles
 from neurodx.text.wording import listed
@@ -20,6 +20,7 @@ PHASES = {  # name and unit: the columns that are averaged
     ("double support share", "%"): ("double support share", "double support share"),
 }
 COLUMNS = tuple(column for feet in PHASES.values() for column in feet)
+FEET = {column for feet in PHASES.values() if len(set(feet)) > 1 for column in feet}
 STRIDE, SWING = 0, 1
 BOXES = (4, 6, 9, 14, 20)  # strides; the same for every walk, so that its length has no say
 DRIFT_LAG = 40
@@ -35,7 +36,13 @@ class GaitDescription:
     two_feet: bool = True
 
     def __call__(self, cohort: Cohort) -> Cohort:
-        return one_row_each(phases(cohort), partial(_measure, two_feet=self.two_feet))
+        rows = one_row_each(phases(cohort), partial(_measure, two_feet=self.two_feet))
+        # The mean of a foot and its copy is that foot's, and was measured.
+        repairs = {
+            subject: each._replace(copied={k: n for k, n in each.copied.items() if k not in FEET})
+            for subject, each in cohort.repairs.items()
+        }
+        return replace(rows, repairs=repairs)
 
 
 def phases(cohort: Cohort) -> Cohort:
@@ -54,21 +61,24 @@ def _measure(recording: np.ndarray, two_feet: bool) -> Measures:
     changes = mean(100 * mean(np.abs(np.diff(x))) / middle)
     spreads = np.where(np.isnan(changes), np.nan, mean(100 * (high - low) / middle))
     measures = {}
-    for (name, unit), level, change, spread in zip(
-        PHASES, mean(middle), changes, spreads, strict=True
+    for ((name, unit), feet), level, change, spread in zip(
+        PHASES.items(), mean(middle), changes, spreads, strict=True
     ):
-        measures[name, unit] = level
-        measures[f"stride-to-stride change in {name}", "%"] = change
-        measures[f"spread of {name}", "%"] = spread
+        channels = tuple(dict.fromkeys(feet))
+        measures[Feature(name, unit, channels)] = level
+        measures[Feature(f"stride-to-stride change in {name}", "%", channels)] = change
+        measures[Feature(f"spread of {name}", "%", channels)] = spread
     strides, swings = x[STRIDE], middle[SWING]
     if two_feet and np.mean((x[:, 0] == x[:, 1]).all(axis=0)) > 0.5:
         swings = np.full(2, np.nan)
     slowing = median(np.log(strides[:, DRIFT_LAG:] / strides[:, :-DRIFT_LAG]))
+    stride, swing, *_ = PHASES.values()
+    ratio, memory = changes[SWING] / changes[STRIDE], mean(np.array(list(map(_dfa, strides))))
     return measures | {
-        ("swing asymmetry", "%"): 100 * np.abs(np.log(swings[0] / swings[1])),
-        ("ratio of swing to stride variability", ""): changes[SWING] / changes[STRIDE],
-        ("DFA exponent of stride time", ""): mean(np.array([_dfa(foot) for foot in strides])),
-        (f"slowing over {DRIFT_LAG} strides", "%"): 100 * mean(slowing),
+        Feature("swing asymmetry", "%", swing): 100 * np.abs(np.log(swings[0] / swings[1])),
+        Feature("ratio of swing to stride variability", "", (*stride, *swing)): ratio,
+        Feature("DFA exponent of stride time", "", stride): memory,
+        Feature(f"slowing over {DRIFT_LAG} strides", "%", stride): 100 * mean(slowing),
     }
 
 

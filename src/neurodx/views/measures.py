@@ -7,26 +7,41 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurodx.data.cohort import Cohort
+from neurodx.data.cohort import Cohort, Feature
 from neurodx.stats.summaries import mean
 
-Measures = Mapping[tuple[str, str], float | np.ndarray]  # by name and unit
+Measures = Mapping[Feature, float | np.ndarray]
 
 
 class Columns(NamedTuple):
-    names: tuple[str, ...]
-    units: tuple[str, ...]
-    values: np.ndarray  # window × measure
+    features: Sequence[Feature]
+    values: np.ndarray  # window × feature
 
     @staticmethod
-    def of(measures: Mapping[tuple[str, str], np.ndarray]) -> "Columns":
-        names, units = zip(*measures, strict=True)
-        return Columns(names, units, np.column_stack(list(measures.values())))
+    def of(measures: Mapping[Feature, np.ndarray]) -> "Columns":
+        return Columns(list(measures), np.column_stack(list(measures.values())))
 
     @staticmethod
     def joined(parts: Sequence["Columns"]) -> "Columns":
-        names, units, values = zip(*parts, strict=True)
-        return Columns(tuple(chain(*names)), tuple(chain(*units)), np.hstack(values))
+        features, values = zip(*parts, strict=True)
+        return Columns(list(chain(*features)), np.hstack(values))
+
+
+def with_columns(cohort: Cohort, columns: Columns) -> Cohort:
+    """The cohort with these in place of its own. They are no signal."""
+    return replace(
+        cohort,
+        values=columns.values,
+        features=tuple(each.name for each in columns.features),
+        units=tuple(each.unit for each in columns.features),
+        channels={each.name: each.channels for each in columns.features},
+        waveform=False,
+        rate=None,
+    )
+
+
+def columns_of(cohort: Cohort) -> Columns:
+    return Columns([cohort.feature(at) for at in range(len(cohort.features))], cohort.values)
 
 
 def one_row_each(cohort: Cohort, measure: Callable[[np.ndarray], Measures]) -> Cohort:
@@ -36,19 +51,9 @@ def one_row_each(cohort: Cohort, measure: Callable[[np.ndarray], Measures]) -> C
         for recordings in _recordings_of_each(cohort):
             measures = _of_subject(recordings, measure)
             rows.append(np.fromiter(measures.values(), float))
-    names, units = zip(*measures, strict=True)
-    values = np.array(rows)
-    return replace(
-        cohort,
-        values=np.where(np.isfinite(values), values, np.nan),
-        counts=np.ones(len(cohort), dtype=int),
-        features=names,
-        units=units,
-        waveform=False,
-        rate=None,
-        recordings=None,
-        segment="subject",
-    )
+    values, counts = np.array(rows), np.ones(len(cohort), dtype=int)
+    columns = Columns(list(measures), np.where(np.isfinite(values), values, np.nan))
+    return replace(with_columns(cohort, columns), counts=counts, recordings=None, segment="subject")
 
 
 def _recordings_of_each(cohort: Cohort) -> list[list[np.ndarray]]:

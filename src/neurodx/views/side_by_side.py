@@ -25,14 +25,18 @@ class SideBySide(BaseEstimator):
         return replace(self, views=views)
 
     def __call__(self, cohort: Cohort) -> Cohort:
-        seen = [view(cohort) for view in self.views]
-        if any(each.values.ndim > 2 or (each.counts != seen[0].counts).any() for each in seen):
+        transformed = [view(cohort) for view in self.views]
+        if any(
+            each.values.ndim > 2 or (each.counts != transformed[0].counts).any()
+            for each in transformed
+        ):
             raise UserError("model.view.views: each must give one row for the same segments.")
-        blocks = [each.blocks or (Block(len(each.features)),) for each in seen]
+        blocks = [each.blocks or (Block(len(each.features)),) for each in transformed]
         return replace(
-            seen[0],
-            values=np.hstack([each.values for each in seen]),
-            features=sum((each.features for each in seen), ()),
-            units=sum((each.units for each in seen), ()),
+            transformed[0],
+            values=np.hstack([each.values for each in transformed]),
+            features=sum((each.features for each in transformed), ()),
+            units=sum((each.units for each in transformed), ()),
+            channels={name: made for each in transformed for name, made in each.channels.items()},
             blocks=sum(blocks, ()),
         )

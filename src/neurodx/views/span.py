@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from neurodx.data.cohort import Cohort
-from neurodx.views.measures import Columns
+from neurodx.views.measures import Columns, with_columns
 
 LONGEST, SHORTEST_PART = 8192, 64  # rows in a window
 MOST_WINDOWS = 16  # of a recording, unless they are so short that FEWEST_ROWS take more
@@ -31,9 +31,9 @@ class Span:
     def of(cls, training: Cohort, parts: int = 1) -> Self:
         """As long as nine tenths of each class's recordings allow, if they are to give `parts`."""
         recordings = training.apart()
-        counts, labels = recordings.whole_counts, recordings.labels
-        by_class = [counts[labels == name] for name in set(labels)]
-        shares = [np.quantile(each, [0.1, 0.75], method="lower") for each in by_class]
+        counts, strata = recordings.whole_counts, recordings.strata
+        by_stratum = [counts[strata == name] for name in set(strata)]
+        shares = [np.quantile(each, [0.1, 0.75], method="lower") for each in by_stratum]
         short, long = (int(rows) for rows in np.min(shares, axis=0))
         length = short if short == long else _rounded(max(short, long // 8))
         # What only one class's recordings reach, such as drift or fatigue, would name that class.
@@ -61,13 +61,8 @@ class Span:
             values = np.vstack(rows, dtype=np.float64)
             values[~np.isfinite(values)] = np.nan
             return replace(
-                each,
-                values=values,
+                with_columns(each, columns._replace(values=values)),
                 counts=np.array([len(self.starts(rows)) for rows in each.counts]),
-                features=columns.names,
-                units=columns.units,
-                waveform=False,
-                rate=None,
                 segment=self._segment(cohort, each.counts.max()),
             )
 

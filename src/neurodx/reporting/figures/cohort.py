@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from neurodx.evaluation.splits import TEST, TRAIN, VALIDATION
 from neurodx.reporting.figures.chart import Chart, Picture
 from neurodx.reporting.reading import Reading, shortened
+from neurodx.splitter import TEST, TRAIN, VALIDATION
 
 MOST_FOLDS = 10  # that can be named along an axis
 

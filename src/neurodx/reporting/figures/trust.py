@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.ticker import PercentFormatter
 from sklearn.metrics import auc, roc_curve
 
-from neurodx.evaluation.metrics import probabilities_of
+from neurodx.classifier.scores.metrics import probabilities_of
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.figures.chart import BAND, Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, RULE, colour, percent

@@ -6,8 +6,7 @@ from neurodx.classifier.scheme import MULTICLASS
 from neurodx.reporting import checks, headline, measures, scores
 from neurodx.reporting.blocks import Block, Details, Group, Note
 from neurodx.reporting.figures import trust
-from neurodx.reporting.figures.confusion import confusion
-from neurodx.reporting.matrices import matrices
+from neurodx.reporting.figures.confusion import confusion, matrices
 from neurodx.reporting.pages import percent
 from neurodx.reporting.reading import Reading, task_name
 

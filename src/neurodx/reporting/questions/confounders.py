@@ -46,7 +46,7 @@ def covariates(run: Reading) -> Iterator[Block]:
 
 def groups(run: Reading) -> Iterator[Block]:
     if len(rows := run.rows("groups")):
-        unseen = " Each was tested by models that had seen none of it." * (not run.outside)
+        unseen = " Each was tested by models that had seen none of it." * (not run.external)
         yield f"The scores of {run.primary} in each group of subjects.{unseen}"
         yield _by_part(rows, "group", headings="task" if rows["task"].nunique() > 1 else None)
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from neurodx.reporting.blocks import Block, Details, Group, Note
 from neurodx.reporting.estimates import Score
-from neurodx.reporting.figures import evidence, model, tree
+from neurodx.reporting.figures import model, tree
+from neurodx.reporting.figures import model as evidence
 from neurodx.reporting.pages import percent
 from neurodx.reporting.reading import Reading
 from neurodx.reporting.table import TextTable, points

@@ -40,7 +40,7 @@ def for_authors(run: Reading) -> Iterator[Block]:
             covered.append(topic)
         else:
             missing.append(topic + f" ({remedy})" * bool(remedy))
-    if run.outside:
+    if run.external:
         covered.append("Validation in another cohort, and how its measures differ")
     else:
         missing.append("Validation in another cohort (neurodx evaluate)")

@@ -35,10 +35,10 @@ def took_part(run: Reading) -> Iterator[Block]:
     if data["notes"]:
         yield Bullets("What reading and cleaning found", data["notes"])
     if data["waveform"] or data["segments"] >= FEWEST_SEGMENTS * data["subjects"]:
-        drawings = {"examples": cohort.examples} | ({} if run.outside else {"split": cohort.split})
+        drawings = {"examples": cohort.examples} | ({} if run.external else {"split": cohort.split})
         if pictures := [draw(run) for table, draw in drawings.items() if table in run.tables]:
             yield Details(
-                [Group(pictures)], "The recordings" + ", and the split" * (not run.outside)
+                [Group(pictures)], "The recordings" + ", and the split" * (not run.external)
             )
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from neurodx.evaluation.splits import FINAL
 from neurodx.reporting.blocks import Block, Details
 from neurodx.reporting.reading import Reading, last_fit
 from neurodx.reporting.table import TextTable
+from neurodx.splitter import FINAL
 from neurodx.text.wording import counted
 
 KEYS = ["method", "task", "of", "repeat", "fold"]
@@ -34,7 +34,7 @@ def rules(run: Reading) -> Iterator[Block]:
 
 
 def _origin(run: Reading, method: str, repeat: int) -> str:
-    if repeat == FINAL or run.outside:
+    if repeat == FINAL or run.external:
         return "as saved in the model" if method == run.primary else "as fitted on all subjects"
     if run.tables["split"]["fold"].any():
         return "as fitted in the first fold; other folds have their own"

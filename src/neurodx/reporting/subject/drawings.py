@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from neurodx.classifier.diagnosis import Diagnosis
+from neurodx.classifier.answers.diagnosis import Diagnosis
 from neurodx.classifier.estimator import SubjectClassifier
-from neurodx.classifier.explanation import Finding
-from neurodx.classifier.ranges import SHARES
+from neurodx.estimators.ranges import SHARES
+from neurodx.explanation import Finding
 from neurodx.views.segments import Windows
 
 Drawing = dict[str, Any]
@@ -60,11 +60,11 @@ def recording(model: SubjectClassifier, answer: Diagnosis, copied: Mapping[str, 
     if sure is not None and np.ptp(sure) > 0:
         marked = {"most": int(sure.argmax()), "least": int(sure.argmin())}
     drawn: Drawing = {"marked": marked, "gaps": int(np.isnan(answer.recording).sum())}
-    if model.card_["waveform"]:
+    if model.inputs_.waveform:
         return drawn | {"waveforms": _waveforms(model, answer, marked), "channels": []}
     if len(answer.recording) == 1:
         return drawn | {"waveforms": None, "channels": []}
-    features = model.card_["features"]
+    features = model.inputs_.features
     measured = [name for name in features if copied.get(name, 0) <= answer.segments / 2]
     named = [name for name in answer.explanation.channels(features) if name in measured]
     shown = named or [name for name in _most_unusual(model, answer) if name in measured]
@@ -77,7 +77,7 @@ def recording(model: SubjectClassifier, answer: Diagnosis, copied: Mapping[str, 
 
 
 def _waveforms(model: SubjectClassifier, answer: Diagnosis, marked: dict[str, int]) -> Drawing:
-    rows, middles = answer.recording, model.ranges_.spans[:, SHARES.index(0.5)]
+    rows, middles = answer.recording, model.reference_.segments.spans[:, SHARES.index(0.5)]
     axis = Axis.around(rows, middles)
     each_judged = answer.votes is not None and len(answer.votes) == len(rows)
     votes = np.asarray(answer.votes) if each_judged else np.full(len(rows), -1)
@@ -91,20 +91,20 @@ def _waveforms(model: SubjectClassifier, answer: Diagnosis, marked: dict[str, in
 
 def _most_unusual(model: SubjectClassifier, answer: Diagnosis) -> list[str]:
     """The channels, those furthest from the training cohort first."""
-    spans = model.ranges_.spans
+    spans = model.reference_.segments.spans
     width = np.fmax.reduce(spans[:, -1]) - np.fmin.reduce(spans[:, 0])
-    apart = np.nan_to_num(np.abs(answer.recording - model.ranges_.typical)).mean(axis=0)
+    apart = np.nan_to_num(np.abs(answer.recording - model.reference_.segments.typical)).mean(axis=0)
     order = np.argsort(-apart / np.fmax(width, 1e-12), kind="stable")
-    return [model.card_["features"][column] for column in order]
+    return [model.inputs_.features[column] for column in order]
 
 
 def _channel(model: SubjectClassifier, answer: Diagnosis, column: int) -> Drawing:
-    values, spans = answer.recording[:, column], model.ranges_.spans[..., column]
+    values, spans = answer.recording[:, column], model.reference_.segments.spans[..., column]
     usual = np.nan_to_num([np.fmin.reduce(spans[:, 1]), np.fmax.reduce(spans[:, -2])])
     axis = Axis.around(values, usual)
     return {
-        "name": model.card_["features"][column],
-        "unit": model.card_["units"][column],
+        "name": model.inputs_.features[column],
+        "unit": model.inputs_.units[column],
         "axis": axis,
         "line": axis.line(values),
         "band": (100 - axis(usual)).tolist(),

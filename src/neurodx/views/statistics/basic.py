@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from neurodx.data.cohort import Cohort
+from neurodx.data.cohort import Cohort, Feature
 from neurodx.stats.summaries import mean, median, persistence, present, quantiles, standardised
 from neurodx.text.wording import counted, figure
 
@@ -56,25 +56,27 @@ def dynamics(x: np.ndarray, rate: float | None = None) -> Statistics:
     return _where(present(x) >= FEWEST_FOR_DYNAMICS, found)
 
 
-def coupling(x: np.ndarray, cohort: Cohort) -> Statistics:
+def coupling(x: np.ndarray, cohort: Cohort) -> dict[Feature, np.ndarray]:
     """Of pairs of channels. x is channel × … × time."""
     names, units, found = cohort.features, cohort.units, {}
     z = standardised(x)[0].clip(-3, 3)
     z[present(x) < FEWEST_FOR_DYNAMICS] = np.nan
     for a, b in _pairs(len(x), CORRELATED_PAIRS):
-        found[f"correlation of {names[a]} and {names[b]}", ""] = mean(z[a] * z[b])
+        pair = names[a], names[b]
+        found[Feature("correlation of {} and {}".format(*pair), "", pair)] = mean(z[a] * z[b])
     for a, b in _pairs(len(x), COMPARED_PAIRS):
         lead = z[a, ..., :-1] * z[b, ..., 1:] - z[a, ..., 1:] * z[b, ..., :-1]
-        found[f"lead of {names[a]} over {names[b]}", ""] = mean(lead)
+        pair = names[a], names[b]
+        found[Feature("lead of {} over {}".format(*pair), "", pair)] = mean(lead)
         if units[a] == units[b]:
-            gap = {(f"gap between {names[a]} and {names[b]}", units[a]): abs(median(x[a] - x[b]))}
-            found |= _where(present(x[a]) >= FEWEST_FOR_SPREAD, gap)
+            gap = np.where(present(x[a]) >= FEWEST_FOR_SPREAD, abs(median(x[a] - x[b])), np.nan)
+            found[Feature("gap between {} and {}".format(*pair), units[a], pair)] = gap
     return found
 
 
-def over_waveforms(statistics: Statistics, cohort: Cohort) -> Statistics:
+def over_waveforms(statistics: Statistics, cohort: Cohort) -> dict[Feature, np.ndarray]:
     """Each statistic of single waveforms, which lie along the last axis, summed up over them."""
-    table = np.array(list(statistics.values()))
+    table, own = np.array(list(statistics.values())), cohort.units[0]
     low, high = quantiles(table, [0.1, 0.9])
     several = np.where(present(table) >= FEWEST_FOR_SPREAD, 1, np.nan)
     summaries = {
@@ -84,7 +86,7 @@ def over_waveforms(statistics: Statistics, cohort: Cohort) -> Statistics:
         "variation in the": standardised(table)[1] * several,
     }
     return {
-        (f"{summary} {cohort.segment} {name}", cohort.units[0] if unit == SAME else unit): value
+        Feature(f"{summary} {cohort.segment} {name}", own if unit == SAME else unit, ()): value
         for summary, values in summaries.items()
         for (name, unit), value in zip(statistics, values, strict=True)
     }

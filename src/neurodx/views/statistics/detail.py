@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from neurodx.data.cohort import Cohort
+from neurodx.data.cohort import Cohort, Feature
 from neurodx.stats.summaries import mean, quantiles
 from neurodx.views.measures import Columns
 from neurodx.views.statistics.readable import FEWEST_FOR_SERIES, is_few_rows
@@ -40,10 +40,13 @@ def detail(cohort: Cohort, windows: np.ndarray) -> Columns:
         if 2 * channels * len(_dilations(length)) <= MOST_COLUMNS:
             return _filtered(windows, cohort.features)
     elif is_few_rows(cohort, length) and channels * length <= MOST_COLUMNS:
-        names = (f"{name} in row {row + 1}" for name in cohort.features for row in range(length))
-        units = (unit for unit in cohort.units for _ in range(length))
-        return Columns(tuple(names), tuple(units), windows.reshape(count, -1))
-    return Columns((), (), np.zeros((count, 0)))
+        features = [
+            Feature(f"{name} in row {row + 1}", unit, (name,))
+            for name, unit in zip(cohort.features, cohort.units, strict=True)
+            for row in range(length)
+        ]
+        return Columns(features, windows.reshape(count, -1))
+    return Columns([], np.zeros((count, 0)))
 
 
 def _filtered(windows: np.ndarray, names: tuple[str, ...]) -> Columns:
@@ -73,8 +76,8 @@ def _filtered(windows: np.ndarray, names: tuple[str, ...]) -> Columns:
     owners = numbers.ravel() // each % channels
     values, owners = np.hstack([sized * (high - low)[:, owners, 0], shaped]), np.tile(owners, 2)
     values[np.isnan(windows).all(axis=2)[:, owners]] = np.nan
-    columns = tuple(f"filter {at + 1} of {names[owner]}" for at, owner in enumerate(owners))
-    return Columns(columns, ("",) * len(columns), values)
+    filtered = enumerate((names[owner] for owner in owners.tolist()), 1)
+    return Columns([Feature(f"filter {n} of {name}", "", (name,)) for n, name in filtered], values)
 
 
 def _dilations(length: int) -> list[int]:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from neurodx.data.cohort import Cohort
-from neurodx.views.measures import Columns
+from neurodx.data.cohort import Cohort, Feature
+from neurodx.views.measures import Columns, columns_of
 from neurodx.views.statistics.basic import (
     SAME,
     Statistics,
@@ -35,7 +35,7 @@ def readable(cohort: Cohort, windows: np.ndarray) -> Columns:
         return _waveforms(cohort, windows)
     _, channels, length = windows.shape
     if length == 1:
-        return Columns(cohort.features, cohort.units, windows[..., 0])
+        return columns_of(cohort)._replace(values=windows[..., 0])
     x = windows.reshape(-1, length)
     series = length >= FEWEST_FOR_SERIES and channels <= MOST_CHANNELS
     basic = winsorised_mean(x) if is_few_rows(cohort, length) else {}
@@ -52,11 +52,12 @@ def readable(cohort: Cohort, windows: np.ndarray) -> Columns:
 def _of_channels(cohort: Cohort, family: Statistics) -> Columns:
     """A channel's like measures lie side by side, where the ensemble pools their evidence."""
     values = np.stack(list(family.values()), axis=1)
-    return Columns(
-        tuple(name.replace("{}", channel) for channel in cohort.features for name, _ in family),
-        tuple(own if unit == SAME else unit for own in cohort.units for _, unit in family),
-        values.reshape(-1, len(cohort.features) * len(family)),
-    )
+    features = [
+        Feature(name.replace("{}", channel), own if unit == SAME else unit, (channel,))
+        for channel, own in zip(cohort.features, cohort.units, strict=True)
+        for name, unit in family
+    ]
+    return Columns(features, values.reshape(-1, len(features)))
 
 
 def _waveforms(cohort: Cohort, windows: np.ndarray) -> Columns:

@@ -1,0 +1,1 @@
+"""A fitted classifier's answers: probabilities, sets, confidence and reasons."""

@@ -1,0 +1,1 @@
+"""Whether something other than the disease explains a classifier's score."""

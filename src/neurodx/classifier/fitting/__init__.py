@@ -1,0 +1,1 @@
+"""Fitting a classifier. Nothing here ever sees a test subject."""

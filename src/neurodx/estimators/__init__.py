@@ -1,0 +1,1 @@
+"""What all estimators share: reading new people, the input check, ranges and saving."""

@@ -1,0 +1,335 @@
+"""The one path from a cohort to an answer. A subclass supplies what it fits, and how it tells."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
+from warnings import warn
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from neurodx.data.cohort import Cohort
+from neurodx.errors import UserError, require_count, require_flag, require_share
+from neurodx.estimators import saved
+from neurodx.estimators.cache import is_checked, profile_of, transformed
+from neurodx.estimators.checks import shift
+from neurodx.estimators.checks.input_check import InputCheck
+from neurodx.estimators.checks.profile import Profile
+from neurodx.estimators.inputs import Inputs, People
+from neurodx.estimators.record import Performance, Record, described
+from neurodx.estimators.reference import Reference
+from neurodx.estimators.target import Predicted, Target
+from neurodx.estimators.training import Method, Training, fitting
+from neurodx.splitter import shuffled, validation_subjects
+from neurodx.views.segments import View
+
+SEGMENTS_AT_ONCE = 16_384  # bounds the memory that a network's passes take
+LARGEST = 1e15  # that any model can take: its square still fits in single precision
+
+
+class Chain(Protocol):
+    """All that is fitted between a view's columns and an answer."""
+
+    def predict(self, cohort: Cohort, refused: np.ndarray) -> Any:
+        """The answers as arrays, with those of the `refused` subjects withheld."""
+
+    def answering(self) -> Self:
+        """Without the parts that were fitted only to be scored."""
+
+
+Fitted = TypeVar("Fitted", bound=Chain)
+
+
+class Trained(NamedTuple):
+    """The models that one or several estimators go on from."""
+
+    training: Training
+    models: Any
+
+
+class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
+    """Cross-validation, external validation, sweeps and serving all call `fit` and `predict`."""
+
+    target: ClassVar[Target]
+
+    model: Any
+    view: View | None
+    check_input: bool
+    validation: float
+    inner_folds: int
+    random_state: int
+    name: str | None
+
+    inputs_: Inputs
+    input_check_: InputCheck | None
+    view_: View
+    segment_: str  # what the model judges: a saccade, a window, a subject
+    chain_: Fitted
+    record_: Record
+
+    def fit(
+        self, cohort: Cohort, validation: np.ndarray | None = None, trained: Trained | None = None
+    ) -> Self:
+        """Learn from all subjects of a cohort, as `neurodx.read` gives it.
+
+        Cross-validation may give the mask of the `validation` subjects, and what `fit_together`
+        has `trained` already.
+        """
+        if not (isinstance(cohort, Cohort) and is_checked(cohort)):
+            self.check(cohort)
+            self.target.check(cohort)
+        if trained is None or trained.training.cohort is not cohort:
+            (trained,) = self.train_models([Fitting([self], cohort, validation)])
+        self._training = training = trained.training
+        with fitting():
+            self.chain_ = self._fit_chain(training, trained.models)
+        self.inputs_ = Inputs.of(cohort)
+        self.input_check_ = training.input_check if self.check_input else None
+        self.view_, self.segment_ = training.view, training.transformed.segment
+        self.record_ = Record.of(self.method_name(), training)
+        self.__dict__.pop("reference_", None)
+        return self
+
+    def predict(self, people: People, by: str = "subject", *, as_frame: bool = True) -> Any:
+        """A row for each subject: the answer, how sure it is, and why.
+
+        `people` is a cohort, or a table, file or folder of the kind that it was trained on.
+        `by="recording"` gives a row for each of their visits or walks instead.
+        A warning says when they are, as a whole, unlike the training cohort.
+        `as_frame=False` gives the arrays that cross-validation scores, and no reasons.
+        """
+        if by not in ("subject", "recording"):
+            raise UserError(f"by={by!r}: give 'subject' or 'recording'.")
+        cohort = self.read(people)
+        profile = profile_of(cohort)
+        if not as_frame:
+            return self._predicted(self.chain_, cohort, profile)
+        if unlike := shift.sentence(self.shifts(profile)):
+            warn(unlike, stacklevel=2)
+        if by == "recording":
+            return self.table_of_recordings(cohort)
+        return self.table(self.explain(cohort, profile))
+
+    def save(self, folder: Path | str) -> None:
+        """Write a new model folder, which `neurodx.load` opens. It holds no pickle and no name."""
+        check_is_fitted(self, "chain_")
+        stored = copy(self)
+        stored.chain_ = self.chain_.answering()
+        saved.save(stored, Path(folder).expanduser())
+
+    # Before fitting
+
+    @abstractmethod
+    def method(self) -> Method:
+        """The settings as objects."""
+
+    @abstractmethod
+    def method_name(self) -> str: ...
+
+    def check(self, cohort: Cohort) -> None:
+        """Refuse settings that cannot work on this cohort, before any training."""
+        if not isinstance(cohort, Cohort):
+            raise UserError("A model learns from a cohort. Make one with neurodx.read(table).")
+        require_count("inner_folds", self.inner_folds, least=2)
+        require_count("seed", self.random_state, least=0)
+        require_flag("check_input", self.check_input)
+        if self.validation:
+            require_share("validation", self.validation)
+        self.method().check(cohort)
+
+    def has_one_answer(self, cohort: Cohort) -> bool:
+        """False where only separate tasks are scored."""
+        return True
+
+    def answers_only(self) -> Self:
+        """An unfitted copy that gives the same answers, and spends time on nothing else."""
+        return clone(self)
+
+    def described(self, cohort: Cohort | None = None) -> dict[str, Any]:
+        """The method as plain data: as it would be fitted on this cohort, or else as it was."""
+        method = self.method()
+        parts = {"view": described(method.view), "model": described(method.model)}
+        return parts | {"check_input": self.check_input}
+
+    # Fitting
+
+    @classmethod
+    def fit_together(cls, fittings: Sequence["Fitting"]) -> None:
+        """Call each one's `fit`. Models that they share, or that fill a GPU, are trained first."""
+        several = sum(len(each.estimators) for each in fittings) > 1
+        shared: Sequence[Trained | None] = [None] * len(fittings)
+        if several and has_fit_parameter(cls, "trained"):
+            shared = cls.train_models(fittings)
+        for (estimators, cohort, validation), trained in zip(fittings, shared, strict=True):
+            extras = {"validation": validation, "trained": trained}
+            given: dict[str, Any] = {
+                name: each for name, each in extras.items() if each is not None
+            }
+            for estimator in estimators:
+                estimator.fit(cohort, **given)
+
+    @classmethod
+    def train_models(cls, fittings: Sequence["Fitting"]) -> list[Trained]:
+        trainings = [each.estimators[0]._training_on(*each[1:]) for each in fittings]
+        with fitting():
+            models = cls._fit_models([each.estimators for each in fittings], trainings)
+        return [Trained(*pair) for pair in zip(trainings, models, strict=True)]
+
+    @classmethod
+    @abstractmethod
+    def _fit_models(
+        cls, families: Sequence[Sequence[Any]], trainings: Sequence[Training]
+    ) -> Sequence[Any]:
+        """For each training, the models that its family of estimators needs."""
+
+    @abstractmethod
+    def _fit_chain(self, training: Training, models: Any) -> Fitted: ...
+
+    def _training_on(self, cohort: Cohort, aside: np.ndarray | None) -> Training:
+        strata = self.target.strata(cohort)
+        if aside is None:
+            order = shuffled(len(cohort), self.random_state)
+            aside = validation_subjects(np.asarray(strata), cohort.groups, self.validation, order)
+        return Training.of(self.method(), cohort, strata, aside)
+
+    # Once fitted
+
+    @cached_property
+    def reference_(self) -> Reference:
+        """Made when first needed: a fold's estimator gives no reasons, and is never saved."""
+        reference = Reference.of(self._training)
+        del self._training
+        return reference
+
+    def __getstate__(self) -> dict[str, Any]:
+        """No copy holds the training cohort."""
+        if "_training" in vars(self):
+            self.reference_ = self.reference_
+        return super().__getstate__()
+
+    def note_test(
+        self,
+        training: Cohort,
+        names: tuple[str, str],
+        held_out: Performance,
+        searched_on: Sequence[str],
+    ) -> None:
+        """Take up what only the run knows: the reader, the method's and experiment's names, how
+        well it did, and the fingerprints of those on whom its settings were chosen.
+        """
+        method, experiment = names
+        self.inputs_ = Inputs.of(training)
+        self.record_ = replace(
+            self.record_, method=method, experiment=experiment, held_out=held_out
+        )
+        known = [*(self.reference_.fingerprints or []), *searched_on]
+        self.reference_ = replace(self.reference_, fingerprints=known)
+
+    def recentred(self, train: Cohort, test: Cohort) -> Self:
+        """A copy that moves the test subjects' means onto the training subjects'."""
+        raise UserError("This split is the gait paper's, and for classes. Choose another split.")
+
+    def read(self, people: People) -> Cohort:
+        """New people, read, cleaned and described as the training cohort was."""
+        check_is_fitted(self, "chain_")
+        if isinstance(people, Cohort) and is_checked(people):
+            return people
+        return self.inputs_.read(people)
+
+    def shifts(self, people: Profile, by_stratum: bool = False) -> pd.DataFrame:
+        """How far each measure of these people lies from the training cohort's."""
+        if (ranges := self.reference_.profiles) is None:
+            return pd.DataFrame({"shifted": np.zeros(0, dtype=bool)})
+        return shift.shifts(ranges, self.record_.subjects, people, by_stratum)
+
+    def explain(self, cohort: Cohort, profile: Profile) -> list[Any]:
+        """Each subject's answer with its reasons and confidence, in the cohort's order."""
+        chain, answers = self.chain_.answering(), []
+        batches = cohort.counts.cumsum() // SEGMENTS_AT_ONCE
+        for batch in np.unique(batches):
+            some = cohort.take(batches == batch)
+            predicted = self._predicted(chain, some, profile.take(batches == batch))
+            answers += self._explained(chain, some, predicted)
+        doubts = self._doubts(cohort, profile, answers)
+        return [self._with_confidence(*each) for each in zip(answers, doubts, strict=True)]
+
+    @abstractmethod
+    def table(self, answers: Sequence[Any]) -> pd.DataFrame:
+        """`subjects.csv`, from what `explain` gives."""
+
+    def table_of_recordings(self, cohort: Cohort) -> pd.DataFrame:
+        """No held-out score is about a single recording, so none has a confidence."""
+        apart = cohort.apart()
+        table = self.table(self.explain(apart, Profile.of(apart))).drop(columns="confidence")
+        table.insert(1, "recording", "" if cohort.recordings is None else cohort.recordings.names)
+        return table
+
+    def _predicted(self, chain: Fitted, cohort: Cohort, profile: Profile) -> Predicted:
+        """The model judges everyone's segments, and the input check withholds people's answers."""
+        objections = [""] * len(cohort)
+        if self.input_check_ is not None:
+            objections = self.input_check_.objections(profile)
+        refused, shown = np.array(objections) != "", transformed(self.view_, cohort)
+        if refused.any():
+            shown = replace(shown, values=shown.values.clip(-LARGEST, LARGEST))
+        return Predicted(shown, objections, chain.predict(shown, refused))
+
+    @abstractmethod
+    def _explained(self, chain: Fitted, cohort: Cohort, predicted: Predicted) -> list[Any]:
+        """Answers, each with its `subject`, its count of `segments` and its `explanation`."""
+
+    @abstractmethod
+    def _with_confidence(self, answer: Any, doubts: list[str]) -> Any: ...
+
+    def _doubts(self, cohort: Cohort, people: Profile, answers: Sequence[Any]) -> list[list[str]]:
+        """For each answer, clauses that name what is amiss with the measures behind it."""
+        if self.input_check_ is None:
+            return [[] for _ in answers]
+        features = pd.Index(people.features)
+        cited = [features.isin(each.explanation.channels(people.features)) for each in answers]
+        shifted = shift.channels(self.shifts(people), people.features)
+        doubts = self.input_check_.doubts(people, np.array(cited), shifted)
+        for answer, own in zip(answers, doubts, strict=True):
+            repairs = cohort.repairs.get(answer.subject)
+            if repairs and max(repairs.copied.values(), default=0) > answer.segments / 2:
+                own.append("some measures are mostly copies, made by the repair")
+        return doubts
+
+    # Saving
+
+    def about(self) -> dict[str, Any]:
+        """How the fitted model's answers are to be read, for a run's summary."""
+        return {"inner_folds": self.inner_folds}
+
+    def card(self) -> dict[str, Any]:
+        """`model.json`, for people to read."""
+        inputs = self.inputs_
+        return {
+            "features": list(inputs.features),
+            "units": list(inputs.units),
+            "waveform": inputs.waveform,
+            "request": inputs.request,
+            **self.record_.card(inputs.segment),
+        }
+
+    @abstractmethod
+    def output_columns(self) -> dict[str, str]:
+        """Those of `predict`, with their types in MLflow."""
+
+    @abstractmethod
+    def self_check(self) -> list[np.ndarray]:
+        """The fitted parts' answers to fixed rows, which must be the same after loading."""
+
+
+class Fitting(NamedTuple):
+    """Estimators that can share their models, and what they are to be fitted on."""
+
+    estimators: Sequence[SubjectEstimator]
+    cohort: Cohort
+    validation: np.ndarray | None = None

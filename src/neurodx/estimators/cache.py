@@ -1,0 +1,86 @@
+"""What estimators derive from a cohort one subject at a time, so that folds can share it.
+
+A view and a profile never mix subjects. So they are computed once for a whole cohort, and each
+fold's are cut from those: a fold can be handed to `fit` and `predict` as a cohort like any other.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import joblib
+import numpy as np
+
+from neurodx.data.cohort import Cohort
+from neurodx.data.long import seen_by
+from neurodx.estimators.checks.profile import Profile
+from neurodx.views.segments import View
+
+Value = TypeVar("Value")
+PROFILE = "profile"
+
+
+@dataclass(eq=False)
+class _Cache:
+    known: dict[Hashable, Any] = field(default_factory=dict)
+    whole: Cohort | None = None  # that this cohort is a part of
+    chosen: np.ndarray | None = None
+
+
+def cached(checked: Cohort) -> Cohort:
+    """A copy that remembers what is derived from it. Neither it nor its parts are checked again."""
+    return checked if is_checked(checked) else _with(checked, _Cache())
+
+
+def is_checked(cohort: Cohort) -> bool:
+    return cohort.cache is not None
+
+
+def part(whole: Cohort, chosen: np.ndarray, like: Cohort | None = None) -> Cohort:
+    """Some subjects of a cached cohort. With `like`, their labels or scores are that cohort's."""
+    source = whole if like is None else like
+    return _with(source.take(chosen), _Cache(whole=whole, chosen=chosen))
+
+
+def for_workers(whole: Cohort, view: View) -> Cohort:
+    """With what one view needs, and without the reader: a worker may lack a user's own."""
+    known = {PROFILE: profile_of(whole), joblib.hash(view): transformed(view, whole)}
+    return _with(replace(whole, reader=None), _Cache(known))
+
+
+def profile_of(cohort: Cohort) -> Profile:
+    def derive() -> Profile:
+        if cohort.cache is None or cohort.cache.whole is None:
+            return Profile.of(cohort)
+        some = profile_of(cohort.cache.whole).take(cohort.cache.chosen)
+        return replace(some, strata=cohort.strata)
+
+    return remembered(cohort, PROFILE, derive)
+
+
+def transformed(view: View, cohort: Cohort) -> Cohort:
+    """The cohort as the view shows it."""
+    if cohort.cache is None:
+        return seen_by(view, cohort)
+
+    def derive() -> Cohort:
+        if cohort.cache.whole is None:
+            return replace(seen_by(view, cohort), reader=None)
+        some = transformed(view, cohort.cache.whole).take(cohort.cache.chosen)
+        return _with(replace(some, labels=cohort.labels), _Cache())
+
+    return remembered(cohort, joblib.hash(view), derive)
+
+
+def remembered(cohort: Cohort, key: Hashable, derive: Callable[[], Value]) -> Value:
+    if cohort.cache is None:
+        return derive()
+    if key not in cohort.cache.known:
+        cohort.cache.known[key] = derive()
+    return cohort.cache.known[key]
+
+
+def _with(cohort: Cohort, cache: _Cache) -> Cohort:
+    copy = replace(cohort)
+    object.__setattr__(copy, "cache", cache)
+    return copy

@@ -1,0 +1,34 @@
+"""What the training cohort looked like, so that one person can be set against it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from neurodx.data.cohort import Cohort
+from neurodx.stats.summaries import median, quantiles
+
+SHARES = (0.05, 0.25, 0.5, 0.75, 0.95)
+
+
+@dataclass(frozen=True)
+class ReferenceRanges:
+    spans: np.ndarray  # stratum × SHARES × feature
+    typical: np.ndarray  # each feature's median over all strata
+
+    @classmethod
+    def of(cls, rows: np.ndarray, strata: np.ndarray, names: Sequence[str]) -> Self:
+        spans = [quantiles(rows[strata == name].T, SHARES) for name in names]
+        return cls(np.array(spans), median(rows.T))
+
+    def rows(self) -> np.ndarray:
+        """Rows that range over the cohort, and are nobody's."""
+        return np.nan_to_num(self.spans.reshape(-1, len(self.typical)))
+
+
+def subject_medians(cohort: Cohort) -> np.ndarray:
+    """Subject × feature."""
+    if cohort.counts.max() == 1:
+        return cohort.values
+    return np.array([median(rows.T) for rows in cohort.by_subject()])

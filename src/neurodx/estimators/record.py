@@ -1,0 +1,88 @@
+"""What a model says of its training and its test, in `model.json`. It names no subject or path."""
+
+from dataclasses import asdict, dataclass, is_dataclass
+from importlib.metadata import version
+from math import isfinite
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator
+
+from neurodx.estimators.training import Training
+
+VERSIONS = {name: version(name) for name in ("neurodx", "scikit-learn")}
+
+
+@dataclass(frozen=True)
+class Performance:
+    """Of the model's method, on people kept out of training."""
+
+    split: dict[str, Any]
+    repeats: int
+    scores: dict[str, float]
+    confusion: list[dict[str, Any]]  # `label, prediction, count`, summed over the repeats
+
+
+@dataclass(frozen=True)
+class Record:
+    method: str
+    cohort: str
+    simulated: bool
+    subjects: dict[str, int]  # in each stratum
+    segments: int
+    versions: dict[str, str]  # of the libraries that trained it
+    experiment: str | None = None
+    held_out: Performance | None = None
+
+    @classmethod
+    def of(cls, method: str, training: Training) -> Self:
+        cohort, strata = training.cohort, training.strata
+        return cls(
+            method,
+            cohort.name,
+            cohort.simulated,
+            subjects={name: int((strata == name).sum()) for name in strata.categories},
+            segments=int(cohort.whole_counts.sum()),
+            versions=dict(VERSIONS),
+        )
+
+    @classmethod
+    def from_card(cls, card: dict[str, Any]) -> Self:
+        cohort = card["cohort"]
+        return cls(
+            card.get("method", "model"),
+            cohort["name"],
+            card["simulated"],
+            cohort["subjects"],
+            cohort["segments"],
+            {name: card[name] for name in VERSIONS},
+            card.get("experiment"),
+            Performance(**card["held_out"]) if "held_out" in card else None,
+        )
+
+    def card(self, segment: str) -> dict[str, Any]:
+        cohort = {"name": self.cohort, "segment": segment}
+        cohort_size = {"subjects": self.subjects, "segments": self.segments}
+        card = {"simulated": self.simulated, "cohort": cohort | cohort_size, **self.versions}
+        card["method"] = self.method
+        if self.held_out:
+            card |= {"experiment": self.experiment, "held_out": asdict(self.held_out)}
+        return card
+
+
+def described(part: Any) -> dict[str, Any]:
+    """A view's, model's or rule's name and settings as plain data, for a report to put in words."""
+    if isinstance(part, BaseEstimator):
+        settings = part.get_params(deep=False)
+    else:
+        settings = vars(part) if is_dataclass(part) else {}
+    shown = {name: _plain(each) for name, each in settings.items() if name != "random_state"}
+    return {"name": type(part).__name__, "settings": shown}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, BaseEstimator) or is_dataclass(value):
+        return described(value)
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    is_plain = isinstance(value, str | int | None) or (isinstance(value, float) and isfinite(value))
+    return value if is_plain else str(value)

@@ -1,0 +1,111 @@
+"""What an estimator learns from, once its view is chosen."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any, Self
+from warnings import catch_warnings
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils._param_validation import InvalidParameterError
+from threadpoolctl import ThreadpoolController
+
+from neurodx.data.cohort import Cohort
+from neurodx.errors import UserError
+from neurodx.estimators.cache import profile_of, transformed
+from neurodx.estimators.checks.input_check import InputCheck
+from neurodx.estimators.checks.profile import Profile
+from neurodx.models.protocols import Network
+from neurodx.models.segments import seed_keys
+from neurodx.presets import build, preset
+from neurodx.views.segments import Adaptive, ChecksCohorts, Rows, View, Windows
+
+
+@dataclass(frozen=True)
+class Method:
+    """An estimator's view and model as objects, however they were given."""
+
+    view: View
+    model: Any
+
+    @property
+    def is_random(self) -> bool:
+        return bool(seed_keys(self.model))
+
+    @property
+    def shared(self) -> tuple[Any, ...]:
+        """Methods that agree in these can share their trained models."""
+        return self.view, self.model
+
+    def view_for(self, training: Cohort, strata: pd.Categorical) -> View:
+        if not isinstance(self.view, Adaptive):
+            return self.view
+        return self.view.fitted(replace(training, stratified_by=np.asarray(strata)))
+
+    def check(self, cohort: Cohort) -> None:
+        """Refuse what cannot work on this cohort, before any training."""
+        if isinstance(self.view, ChecksCohorts):
+            self.view.check(cohort)
+
+
+def view_and_model(view: View | None, model: Any) -> tuple[View, Any]:
+    """A name stands for the shipped file of that name, and a named model brings its view."""
+    if isinstance(model, str):
+        settings = preset("model", model)
+        view = view or build(settings.get("view"), "model.view")
+        model = build(settings, "model", without=("view",))
+    if not callable(view or Rows()):
+        raise UserError(f"model.view is {view}, which is no view. Name one with _target_.")
+    return view or (Windows() if isinstance(model, Network) else Rows()), model
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    cohort: Cohort
+    strata: pd.Categorical
+    aside: np.ndarray  # a mask of the validation subjects, who are kept from the model
+    view: View
+    transformed: Cohort
+    profile: Profile
+
+    @classmethod
+    def of(cls, method: Method, cohort: Cohort, strata: pd.Categorical, aside: np.ndarray) -> Self:
+        view = method.view_for(cohort, strata)
+        profile = replace(profile_of(cohort), strata=np.asarray(strata))
+        return cls(cohort, strata, aside, view, transformed(view, cohort), profile)
+
+    @property
+    def learners(self) -> np.ndarray:
+        """The model's subjects. Nothing is learned from one in whom nothing was measured."""
+        return ~self.aside & self.profile.measured
+
+    @property
+    def validators(self) -> np.ndarray:
+        return self.aside & self.profile.measured
+
+    @cached_property
+    def input_check(self) -> InputCheck:
+        return InputCheck.around(self.profile.take(self.profile.measured))
+
+
+@contextmanager
+def fitting() -> Iterator[None]:
+    """Sums come out differently on more threads, and results must not depend on the machine."""
+    with (
+        _libraries(len(sys.modules)).limit(limits=1, user_api="blas"),
+        catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
+        try:
+            yield
+        except InvalidParameterError as error:
+            raise UserError(f"A setting of the model or decision is wrong: {error}") from error
+
+
+@lru_cache(1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """Finding them takes as long as a small fit, and only an import can add one."""
+    return ThreadpoolController()

@@ -1,0 +1,1 @@
+"""Cross-validation: a plan, its jobs, and running them."""

@@ -1,0 +1,1 @@
+"""The tables and the summary that any run has, whatever its target."""

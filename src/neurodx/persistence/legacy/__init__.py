@@ -1,0 +1,1 @@
+"""What only opens the work that earlier releases stored."""

@@ -1,0 +1,148 @@
+"""A folder of answers: the tables, and the pages that go with them."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from neurodx.classifier.answers.confidence import LEVELS, HeldOutRecord
+from neurodx.classifier.answers.diagnosis import Diagnosis
+from neurodx.classifier.estimator import SubjectClassifier
+from neurodx.data.cohort import Cohort
+from neurodx.estimators.checks import shift
+from neurodx.estimators.checks.profile import Profile
+from neurodx.execution.output import Output
+from neurodx.reporting.pages import render
+from neurodx.reporting.subject import drawings
+from neurodx.text.spreadsheet import write_csv
+from neurodx.text.wording import figure, probability
+
+TABLE = "subjects.csv"
+FOLDER = "subjects"
+PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9]+([_-][a-z0-9]+)*")
+TERMS = {
+    "window": "A window is a short stretch of the recording, which the model judges by itself.",
+    "DFA": "The DFA exponent says how long a change of pace lingers: 0.5 not at all, 1 for long.",
+    "double support": "Double support is the time with both feet on the ground.",
+    "swing": "Swing is the time that a foot is in the air.",
+    "stance": "Stance is the time that a foot is on the ground.",
+    "interquartile range": "The interquartile range is the span of the middle half of the values.",
+    "autocorrelation": "Autocorrelation says how much each value resembles the one before it.",
+    "skewness": "Skewness says whether the rare values are high (above 0) or low.",
+    "kurtosis": "Kurtosis says how far out the rare values lie; a bell curve has 3.",
+    "burstiness": "Burstiness says whether large changes come in runs.",
+    "spectral flatness": "Spectral flatness is high for noise, and low for a steady rhythm.",
+    "SD": "SD is the standard deviation.",
+    "passes": "A pass is one of many slightly different versions of the model.",
+    "entropy": "Entropy is doubt: 0 for none, and 1 for a toss-up between two classes.",
+}
+
+
+def publish(
+    model: SubjectClassifier, cohort: Cohort, out: Output, pages: bool = True
+) -> tuple[pd.DataFrame, str]:
+    """The table, and how these people differ from the training cohort, if they do."""
+    profile = Profile.of(cohort)
+    answers, unlike = model.explain(cohort, profile), shift.sentence(model.shifts(profile))
+    table = model.table(answers)
+    recordings = None if cohort.recordings is None else model.table_of_recordings(cohort)
+    with out.publishing(last=TABLE) as draft:
+        write_csv(table, draft / TABLE)
+        if recordings is not None:
+            write_csv(recordings, draft / "recordings.csv")
+        if pages:
+            write_pages(model, cohort, answers, recordings, unlike, draft)
+    return table, unlike
+
+
+def write_pages(
+    model: SubjectClassifier,
+    cohort: Cohort,
+    diagnoses: Sequence[Diagnosis],
+    recordings: pd.DataFrame | None,
+    unlike: str,
+    folder: Path,
+) -> None:
+    """`recordings` has an answer for each; `unlike` says how the batch differs from training."""
+    shared = {
+        "model": model,
+        "card": model.card(),
+        "simulated": model.record_.simulated,
+        "classes": model.classes_,
+        "names": model.full_names(),
+        "assumption": assumption(model),
+        "probability": probability,
+        "today": date.today().isoformat(),
+        "unlike": unlike,
+    }
+    (folder / FOLDER).mkdir()
+    rows = []
+    for answer in sorted(diagnoses, key=_certainty):
+        file = f"{FOLDER}/{file_name(answer.subject)}"
+        own = [] if recordings is None else recordings[recordings["subject"] == answer.subject]
+        page = render(
+            "subject.html",
+            **shared,
+            **_about(model, cohort, answer),
+            recordings=own.to_dict("records")
+            if isinstance(own, pd.DataFrame) and len(own) > 1
+            else [],
+        )
+        (folder / file).write_text(page, encoding="utf-8")
+        rows.append({"answer": answer, "file": file, "repaired": answer.subject in cohort.repairs})
+    index = render("index.html", **shared, rows=rows, notes=cohort.notes)
+    (folder / "index.html").write_text(index, encoding="utf-8")
+
+
+def file_name(subject: str) -> str:
+    """Safe on any file system, and different for any two names, even if only in case."""
+    if len(subject) <= 60 and PLAIN.fullmatch(subject):
+        return f"{subject}.html"
+    readable = "-".join(re.findall("[a-z0-9]+", subject.lower()))[:60] or "subject"
+    digest = hashlib.sha256(subject.encode(errors="replace")).hexdigest()[:12]
+    return f"{readable}--{digest}.html"
+
+
+def _certainty(answer: Diagnosis) -> tuple[bool, int, float]:
+    decided = answer.probabilities is not None
+    return decided, LEVELS.index(answer.confidence.level), answer.probability
+
+
+def _about(model: SubjectClassifier, cohort: Cohort, answer: Diagnosis) -> dict[str, Any]:
+    repairs, explanation = cohort.repairs.get(answer.subject), answer.explanation
+    facts = cohort.covariates.reindex([answer.subject]).iloc[0].dropna()
+    return {
+        "answer": answer,
+        "covariates": {k: v if isinstance(v, str) else figure(float(v)) for k, v in facts.items()},
+        "repairs": repairs.sentences if repairs else (),
+        "record": HeldOutRecord.of(model.record_.held_out, answer.prediction),
+        "segment": model.segment_,
+        "terms": explained(explanation.sentences),
+        "findings": [drawings.finding(each) for each in explanation.findings],
+        "recording": drawings.recording(model, answer, repairs.copied if repairs else {}),
+        "passes": explanation.passes and drawings.passes(explanation.passes),
+    }
+
+
+def explained(sentences: Iterable[str]) -> list[str]:
+    text = " ".join(sentences)
+    return [meaning for term, meaning in TERMS.items() if term in text]
+
+
+def assumption(classifier: SubjectClassifier) -> str:
+    """What the probabilities take for granted, as a sentence."""
+    shares, names = classifier.chain_.assumed, classifier.full_names()
+    if shares is None or not classifier.calibrate:
+        return "These figures are the method's own support, uncalibrated, and no chance of disease."
+    if prevalence := classifier.chain_.calibration.prevalence:
+        positive = names[classifier.chain_.positive or ""]
+        share = f"{100 * prevalence:g}%"
+        return f"Probabilities are for a population in which {share} have {positive}."
+    if len({round(share, 6) for share in shares.values()}) == 1:
+        return "Probabilities assume that the classes are equally common."
+    listing = ", ".join(f"{share:.0%} {names[name]}" for name, share in shares.items())
+    return f"Probabilities assume that the classes are as common as in training: {listing}."
