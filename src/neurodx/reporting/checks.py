@@ -4,8 +4,9 @@ from typing import Any
 
 from neurodx.reporting.estimates import Score, metric_name
 from neurodx.reporting.pages import percent
-from neurodx.reporting.reading import Reading, shortened, task_name
+from neurodx.reporting.reading import Reading, task_name
 from neurodx.reporting.table import TextTable
+from neurodx.text.wording import shortened
 
 Check = dict[str, Any]  # a row of `shortcuts.csv`
 OUTCOMES = {

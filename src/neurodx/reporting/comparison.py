@@ -11,8 +11,9 @@ from neurodx.classifier.scores.metrics import BINARY_MEAN
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.headline import WARNINGS, Bar
 from neurodx.reporting.pages import render
-from neurodx.reporting.reading import shortened, task_name
+from neurodx.reporting.reading import task_name
 from neurodx.reporting.table import WIDEST_CELL, WIDTH, TextTable, points
+from neurodx.text.wording import shortened
 
 DIFFERENCE = "balanced_accuracy_difference"
 Row = dict[str, Any]  # of `compare.csv`

@@ -10,8 +10,8 @@ from neurodx.classifier.scores.metrics import BINARY_MEAN, chance
 from neurodx.reporting import checks
 from neurodx.reporting.estimates import Score, metric_name
 from neurodx.reporting.pages import percent
-from neurodx.reporting.reading import Reading, present_classes, shortened
-from neurodx.text.wording import listed
+from neurodx.reporting.reading import Reading, present_classes
+from neurodx.text.wording import listed, shortened
 
 MOST_CHECKS = 4  # on the first screen
 RATES = ("sensitivity", "specificity")

@@ -144,13 +144,6 @@ def task_name(task: str) -> str:
     return {MULTICLASS: "all classes", BINARY_MEAN: "mean of two-class tasks"}.get(task, task)
 
 
-def shortened(text: str, most: int = 28) -> str:
-    """One printable line. The middle goes, as long names tend to differ at their ends."""
-    line = "".join(letter if letter.isprintable() else " " for letter in text)
-    half = (most - 1) // 2
-    return line if len(line) <= most else f"{line[:half]}…{line[-half:]}"
-
-
 def setting(value: object) -> str:
     """A setting's value, as a user would type it."""
     if isinstance(value, float):

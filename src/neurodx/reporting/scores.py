@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from neurodx.reporting.estimates import metric_name
-from neurodx.reporting.reading import Key, Reading, shortened, task_name
+from neurodx.reporting.reading import Key, Reading, task_name
 from neurodx.reporting.table import TextTable, points, span
 from neurodx.splitter import TEST, VALIDATION
+from neurodx.text.wording import shortened
 
 WEIGHTED = ("precision", "recall", "f1")
 

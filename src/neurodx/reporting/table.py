@@ -8,7 +8,7 @@ from typing import ClassVar
 import pandas as pd
 from tabulate import simple_separated_format, tabulate
 
-from neurodx.reporting.reading import shortened
+from neurodx.text.wording import shortened
 
 WIDTH, WIDEST_CELL = 100, 40  # letters in the console
 

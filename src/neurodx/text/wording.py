@@ -24,6 +24,13 @@ def joined(names: Sequence[str], word: str = "and") -> str:
     return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else "".join(names)
 
 
+def shortened(text: str, most: int = 28) -> str:
+    """One printable line. The middle goes, as long names tend to differ at their ends."""
+    line = "".join(letter if letter.isprintable() else " " for letter in text)
+    half = (most - 1) // 2
+    return line if len(line) <= most else f"{line[:half]}…{line[-half:]}"
+
+
 def figure(value: float) -> str:
     """Four significant digits, and no exponent."""
     from numpy import format_float_positional  # --help does not wait for NumPy.

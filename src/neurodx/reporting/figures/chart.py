@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import matplotlib.style
 import numpy as np
@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from neurodx.reporting.pages import INK, MUTED, colour
-from neurodx.reporting.reading import Reading, shortened
+from neurodx.text.wording import shortened
 
 WIDTH = 4.8  # inches
 PAGE_DPI, PNG_DPI = 100, 150  # A PNG is finer than the page, so that its text is sharp.
@@ -87,10 +87,15 @@ def add_title(figure: Figure, title: str, simulated: bool) -> None:
         figure.text(1 - margin, top, SIMULATED, ha="right", color=WARNING_INK)
 
 
+class Summarised(Protocol):
+    @property
+    def summary(self) -> dict[str, Any]: ...
+
+
 class Chart:
     def __init__(
         self,
-        run: Reading,
+        run: Summarised,
         title: str,
         legend: dict[str, Any] | None = None,
         height: float = 2.9,

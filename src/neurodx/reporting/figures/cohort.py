@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from neurodx.reporting.figures.chart import Chart, Picture
-from neurodx.reporting.reading import Reading, shortened
+from neurodx.reporting.reading import Reading
 from neurodx.splitter import TEST, TRAIN, VALIDATION
+from neurodx.text.wording import shortened
 
 MOST_FOLDS = 10  # that can be named along an axis
 

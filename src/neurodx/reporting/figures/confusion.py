@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 
 from neurodx.explanation import UNDECIDED
 from neurodx.reporting.figures.chart import WIDTH, Chart, Picture
-from neurodx.reporting.reading import Reading, shortened, task_name
+from neurodx.reporting.reading import Reading, task_name
+from neurodx.text.wording import shortened
 
 Counts = Counter[tuple[str, ...]]  # by label and answer
 MOST_MATRICES, MOST_COLUMNS, LONGEST_NAME = 12, 3, 16

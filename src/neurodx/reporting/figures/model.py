@@ -9,7 +9,8 @@ from matplotlib.ticker import PercentFormatter
 from neurodx.classifier.scores.metrics import probabilities_of
 from neurodx.reporting.figures.chart import BAND, SHARES, Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, colour, percent
-from neurodx.reporting.reading import Reading, shortened
+from neurodx.reporting.reading import Reading
+from neurodx.text.wording import shortened
 
 MOST_SUBJECTS, MOST_GROUPS, MOST_BOXES = 4, 3, 4
 FEWEST_BARS = 4

@@ -13,8 +13,8 @@ from matplotlib.patches import Rectangle
 from neurodx.reporting.figures.chart import WIDTH, Chart, Picture
 from neurodx.reporting.figures.model import first_of
 from neurodx.reporting.pages import INK, MUTED, RULE
-from neurodx.reporting.reading import Reading, last_fit, shortened
-from neurodx.text.wording import figure
+from neurodx.reporting.reading import Reading, last_fit
+from neurodx.text.wording import figure, shortened
 
 Node = dict[str, Any]  # a row of `tree.csv`
 MOST_LEAVES = 12

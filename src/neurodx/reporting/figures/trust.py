@@ -9,7 +9,8 @@ from neurodx.classifier.scores.metrics import probabilities_of
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.figures.chart import BAND, Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, RULE, colour, percent
-from neurodx.reporting.reading import Reading, shortened
+from neurodx.reporting.reading import Reading
+from neurodx.text.wording import shortened
 
 Curve = tuple[np.ndarray, np.ndarray]
 AVERAGES = {"micro average": INK, "macro average": "#9aa3af"}
