@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.process import neurodx
 from benchmarks.timing import Comparison, table
-from neurodx.data.simulated.walks import simulate_walks
+from neurodx.data.gait.simulated import simulate_walks
 
 PEOPLE, ROUNDS = 1000, 3
 # Neither the epochs nor the repeats change what the saved model costs to ask.

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.lund import event_f1, recordings
 from benchmarks.timing import Comparison, side_by_side, table
-from neurodx.data.saccades import find_saccades
+from neurodx.data.eyes.finder import find_saccades
 
 SETS = {"pictures": ("lund2013", 0.955), "dots": ("lund2013-dots", 0.93)}
 

@@ -15,14 +15,21 @@ screen_px: [] # the screen's width and height, as in [1920,1080]
 screen_cm: [] # width and height of the picture
 distance_cm: null # from the eye to the middle of the screen
 
-# The people
-subject: subject # the column that names them; without one, a file is one person's
-label: label # the column of the diagnosis; without one, names and folders tell
-labels: null # a table with those two columns, if it is not the folder's labels.csv
-recording: null # the column that parts one person's trials or visits
-group: null # the column whose subjects stay on one side of every split
-pattern: null # a regular expression that finds subject, label, recording or group in names
-distinct: false # true if names such as a_1 and a_2 are different people
+# Whose each recording is, as for data=table
+subject: subject
+label: label
+labels: null
+recording: null
+group: null
+target: null
+when: null
+modality: null
+pattern: null
+naming: (?P<control>c|control(s|es)?|healthy)|(?P<presymptomatic>p|pre[-_ ]?(symptomatic|sintom[aá]tico)s?)|(?P<sick>s|sick|enfermos?)
+classes: null
+distinct: false
+label_changes: refuse
+date_order: null
 covariates: [] # columns such as age, which are checked and never learned from
 
 # The files

@@ -9,14 +9,21 @@ subjects: 40 # in the simulated cohort
 address: https://physionet.org/files/gaitndd/1.0.0 # where `published` is downloaded from
 cache: null # where downloads are kept; null is the user's cache folder
 
-# As for data=table. Series in .ts files take only covariates, pattern, distinct and missing.
-covariates: [] # beside age, sex, height and weight
+# Whose each walk is, as for data=table
 subject: subject
 label: label
 labels: null
 recording: null
 group: null
+target: null
+when: null
+modality: null
 pattern: null
+naming: (?P<control>control)|(?P<als>als)|(?P<hd>hunt|hd)|(?P<pd>park|pd)
+classes: null
 distinct: false
 label_changes: refuse
+date_order: null
+covariates: [] # beside age, sex, height and weight
 missing: []
+decimal: null

@@ -18,10 +18,15 @@ label: label
 labels: null
 recording: null
 group: null
+target: null
+when: null
+modality: null
 pattern: null
+naming: (?P<control>control)|(?P<als>als)|(?P<hd>hunt|hd)|(?P<pd>park|pd)
+classes: null
 distinct: false
 label_changes: refuse
-classes: null # new names for labels, such as {Co: control, Pt: pd}
+date_order: null
 covariates: [] # empty takes age, sex, height and weight, where they are given
 
 # The strides, as for data=gait

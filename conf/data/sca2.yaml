@@ -5,5 +5,22 @@ seed: 0 # of the simulated cohort
 subjects: 85 # in the simulated cohort
 address: https://api.figshare.com/v2 # where `published` is downloaded from
 cache: null # where downloads are kept; null is the user's cache folder
-pattern: null # finds subject, label, recording or group in the name of a file or a register
-distinct: false # true: names that look like takes of one person are other people
+
+# Whose each register is, as for data=table
+subject: subject
+label: label
+labels: null
+recording: null
+group: null
+target: null
+when: null
+modality: null
+pattern: null
+naming: (?P<control>c|control(s|es)?|healthy)|(?P<presymptomatic>p|pre[-_ ]?(symptomatic|sintom[aá]tico)s?)|(?P<sick>s|sick|enfermos?)
+classes: null
+distinct: false
+label_changes: refuse
+date_order: null
+covariates: []
+missing: []
+decimal: null

@@ -4,11 +4,16 @@ source: simulated # or the path of a file or a folder
 
 # Whose each row is
 subject: subject # the column that names the person
-label: label # the column that holds the diagnosis
-labels: null # a second table with a row per subject, for labels, groups or covariates
+label: label # the column that holds the diagnosis, if there is one; null reads no labels
+labels: null # a second table with a row per subject, or per subject and visit, for any of these
 recording: null # the column that parts one person's visits, walks or trials
 group: null # the column of a family or site, whose people stay on one side of every split
-pattern: null # a regular expression that finds subject, label, recording or group in a name
+target: null # the column of a score, which may differ between a person's recordings
+when: null # the column of a recording's date, or of a number whose name gives its unit
+modality: null # the column that names the kind of recording, such as a usual or a dual-task walk
+pattern: null # a regular expression that finds any of these in a name, as (?P<subject>.+)_
+naming: null # a published set's words for each class, in labels, folders and names such as hunt20
+classes: null # new names for labels, such as {Co: control, Pt: pd}
 distinct: false # true: names that look like takes of one person (P01_1, P01_2) are other people
 label_changes: refuse # or first, or last: the label of a person whose diagnosis changed
 
@@ -23,6 +28,7 @@ rows: auto # what a row is: waveform or step; auto takes numbered columns that m
 missing: [] # further marks for a missing value, as [-999], or ["speed:99"] for one column
 mend_codes: true # in new people, take a plain code such as -999 as missing, and say so
 decimal: null # point or comma; needed only where a number such as 1,234 could be either
+date_order: null # dmy or mdy; needed only where a date such as 01/02/2024 could be either
 
 # Files and signals
 columns: [] # names for files without a header; for files of several widths, a list of such lists

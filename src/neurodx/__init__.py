@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from neurodx.api import load, predict, read
     from neurodx.classifier.estimator import SubjectClassifier
     from neurodx.commands.build import experiment
+    from neurodx.data.eyes.finder import find_saccades
     from neurodx.data.gait.strides import find_strides
-    from neurodx.data.saccades import find_saccades
     from neurodx.evaluation.cross_validation import cross_validate
     from neurodx.evaluation.external import evaluate
     from neurodx.logic import merge, ps_merge
@@ -27,7 +27,7 @@ _HOMES = {
     "evaluate": "neurodx.evaluation.external",
     "load": "neurodx.api",
     "predict": "neurodx.api",
-    "find_saccades": "neurodx.data.saccades",
+    "find_saccades": "neurodx.data.eyes.finder",
     "find_strides": "neurodx.data.gait.strides",
     "MCDropoutClassifier": "neurodx.models.network",
     "PSMergeClassifier": "neurodx.models.psmerge",

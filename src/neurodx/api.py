@@ -9,7 +9,7 @@ from warnings import warn
 
 import pandas as pd
 
-from neurodx.data.checks import check_subjects
+from neurodx.data.checks import check_people
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import existing
 from neurodx.errors import UserError
@@ -24,7 +24,7 @@ STORE = "sqlite:///mlflow.db"
 
 
 def read(source: pd.DataFrame | Path | str, kind: str = "table", **settings: Any) -> Cohort:
-    """Read, clean and check a labelled cohort.
+    """Read, clean and check a cohort. Labels are optional.
 
     Parameters
     ----------
@@ -33,7 +33,7 @@ def read(source: pd.DataFrame | Path | str, kind: str = "table", **settings: Any
     kind : str
         The reader, as `data=` names it on the command line: "table", "gait", "sca2", …
     **settings
-        That reader's `data.*` keys, such as `subject`, `label`, `covariates` or `group`.
+        That reader's `data.*` keys, such as `subject`, `label`, `target`, `when` or `group`.
 
     Examples
     --------
@@ -54,7 +54,7 @@ def read(source: pd.DataFrame | Path | str, kind: str = "table", **settings: Any
         cohort = replace(cohort, reader=reader.settled(cohort))
     else:
         cohort = reader.load(str(source))
-    check_subjects(cohort)
+    check_people(cohort)
     return cohort
 
 

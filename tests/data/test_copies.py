@@ -1,4 +1,4 @@
-"""Copies within a cohort, and recordings that are known again from their marks."""
+"""Copies within a cohort, and recordings that are known again from their fingerprints."""
 
 import json
 from dataclasses import replace
@@ -9,11 +9,12 @@ import pandas as pd
 import pytest
 import yaml
 
+from neurodx.data.checks import refuse_copies
 from neurodx.data.cohort import Cohort
-from neurodx.data.copies import refuse_copies
+from neurodx.data.fingerprints import fingerprints_of
 from neurodx.data.gait import GaitReader
-from neurodx.data.marks import marks, recognised
 from neurodx.errors import UserError
+from neurodx.evaluation.same_people import recognised
 
 KINDS = {  # subject × row × column
     "one row": lambda random: random.normal(10, 1, (40, 1, 30)).round(2),
@@ -73,14 +74,14 @@ def test_equal_scores_are_neither_copies_nor_known_people(visits, items):
     scores = (severity + random.normal(0, 0.3, (300, visits, items))).round().clip(0, 4)
     assert len(np.unique(scores, axis=0)) < len(scores)
     refuse_copies(cohort_of(scores))
-    assert not recognised(marks(cohort_of(scores[:150])), cohort_of(scores[150:])).any()
+    assert not recognised(fingerprints_of(cohort_of(scores[:150])), cohort_of(scores[150:])).any()
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_many_people_with_coarse_scores_are_known_together(seed):
     random = np.random.default_rng(seed)
     people, strangers = random.integers(0, 5, (2, 40, 3, 3)).astype(float)
-    stored = marks(cohort_of(people[:30]))
+    stored = fingerprints_of(cohort_of(people[:30]))
     again = cohort_of(people)
     known = recognised(stored, again.with_features(again.features[1:]))
     assert known[:30].mean() > 0.5 and not known[30:].any()
@@ -90,7 +91,7 @@ def test_many_people_with_coarse_scores_are_known_together(seed):
 def test_the_same_table_is_known_whatever_its_values():
     people = cohort_of(np.random.default_rng(0).integers(0, 2, (21, 1, 2)).astype(float))
     searched = np.arange(21) % 3 > 0
-    assert list(recognised(marks(people, searched), people)) == list(searched)
+    assert list(recognised(fingerprints_of(people, searched), people)) == list(searched)
 
 
 def test_a_table_pasted_below_itself():
@@ -101,9 +102,9 @@ def test_a_table_pasted_below_itself():
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("kind", KINDS)
-def test_marks_outlast_other_names_and_columns(kind, seed):
+def test_fingerprints_outlast_other_names_and_columns(kind, seed):
     people = KINDS[kind](np.random.default_rng(seed))
-    stored = json.loads(json.dumps(marks(cohort_of(people[:20]))))
+    stored = json.loads(json.dumps(fingerprints_of(cohort_of(people[:20]))))
     again = cohort_of(people[::-1], prefix="other")
     for features in (again.features, again.features[::-2]):
         assert list(recognised(stored, again.with_features(features))) == [False] * 20 + [True] * 20
@@ -111,15 +112,18 @@ def test_marks_outlast_other_names_and_columns(kind, seed):
     assert not recognised([], again).any()
 
 
-def test_marks_outlast_cleaning_and_further_visits():
+def test_fingerprints_outlast_cleaning_and_further_visits():
     clean, raw = GaitReader().simulate(), GaitReader(clean=False).simulate()
     assert (clean.counts < raw.counts).any()
-    assert recognised(marks(clean), raw).all() and recognised(marks(raw), clean).all()
+    assert (
+        recognised(fingerprints_of(clean), raw).all()
+        and recognised(fingerprints_of(raw), clean).all()
+    )
     people = KINDS["strides"](np.random.default_rng(0))
-    assert recognised(marks(cohort_of(people[:, :30])), cohort_of(people)).all()
+    assert recognised(fingerprints_of(cohort_of(people[:, :30])), cohort_of(people)).all()
 
 
-def test_the_marks_of_an_old_sweep_are_still_known():
+def test_the_fingerprints_of_an_old_sweep_are_still_known():
     sweep = Path(__file__).parents[1] / "fixtures/outputs1/sweep"
     best = yaml.safe_load((sweep / "sweep/experiment/best.yaml").read_text())
     cohort = GaitReader(subjects=best["data"]["subjects"]).simulate()
@@ -127,12 +131,12 @@ def test_the_marks_of_an_old_sweep_are_still_known():
     assert set(known) == set(cohort.subjects) - set(pd.read_csv(sweep / "subjects.csv").subject)
 
 
-def test_stored_marks_keep_their_meaning():
+def test_stored_fingerprints_keep_their_meaning():
     cohort = cohort_of([np.arange(6).reshape(3, 2) / 7 + at for at in range(12)])
     assert list(np.flatnonzero(recognised(["3-eJx7cm+Bcl9zp7ZM0bvlIWrr54vLAABaSQhp"], cohort))) == [
         4
     ]
-    with pytest.raises(UserError, match="no mark of a recording"):
+    with pytest.raises(UserError, match="no fingerprint of a recording"):
         recognised(["3-damaged"], cohort)
 
 

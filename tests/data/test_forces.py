@@ -11,7 +11,7 @@ from neurodx.commands.build import reader_of
 from neurodx.commands.config import load
 from neurodx.data.gait.columns import FEATURES
 from neurodx.data.gait.forces import ForceReader
-from neurodx.data.simulated.forces import simulate_forces
+from neurodx.data.gait.simulated import simulate_forces
 from neurodx.errors import UserError
 
 

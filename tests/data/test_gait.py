@@ -105,13 +105,13 @@ def test_ignored_features_are_left_out(folder):
 def test_a_label_is_never_guessed(folder):
     path = save(folder / "parker.ts", walk())
     assert list(GaitReader().read_new(path, FEATURES).labels) == [""]
-    with pytest.raises(UserError, match="no known class for parker"):
-        GaitReader().read(folder)
+    with pytest.raises(UserError, match=r"parker\.ts.*'parker' has no label"):
+        check(GaitReader().read(folder))
 
 
 def test_two_series_of_one_name_are_refused(folder):
     save(folder / "als1.ts", walk(seed=9))
-    with pytest.raises(UserError, match="second series of als1"):
+    with pytest.raises(UserError, match=r"als1\.ts: names the same subject"):
         GaitReader().read(folder)
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from neurodx.data.registers import read_registers
-from neurodx.data.registers.naming import label_of
+from neurodx.data.checks import check_subjects
+from neurodx.data.sca2 import Sca2Reader
 from neurodx.errors import UserError
 
 CLASSES = ("control", "presymptomatic", "sick")
@@ -14,6 +14,13 @@ NAMES = ("C020", "P003", "S008")
 SAMPLES = tuple(f"t{at}" for at in range(192))
 TIME = (np.arange(192) - 95.5) / 300
 VALUES = np.random.default_rng(0).uniform(-0.5, 0.5, (3, 4, 192)).round(4)
+
+
+def read_registers(source, training=True):
+    if not training:
+        return Sca2Reader().read_new(source, SAMPLES)
+    check_subjects(cohort := Sca2Reader().read(source))
+    return cohort
 
 
 def one_table(names=NAMES, labels=CLASSES):
@@ -82,8 +89,8 @@ def test_one_table(tmp_path):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (one_table(["a", "b", "c"], [0, 1, 2]), "register 'a' has the label '0'"),
-        (one_table(labels=["control", "sick", "sick"]), "row 5: register 'P003' has two labels"),
+        (one_table(["a", "b", "c"], [0, 1, 2]), "'a' has no label"),
+        (one_table(labels=["control", "sick", "sick"]), "row 5: subject 'P003' has two labels"),
         (one_table().iloc[:, :102], "12 rows of 100 numbers.*table_mcde"),
         (one_table().drop(columns="Register"), "two labels"),
     ],
@@ -96,7 +103,9 @@ def test_no_label_or_layout_is_guessed(table, message):
 def test_a_file_without_a_class_serves_for_prediction_only(tmp_path):
     write(tmp_path / "files", ["C020", "S008", "visitor"])
     archive = Path(shutil.make_archive(tmp_path / "set", "zip", tmp_path / "files"))
-    with pytest.raises(UserError, match=r"set\.zip/visitor\.txt: register 'visitor' has no class"):
+    with pytest.raises(
+        UserError, match=r"set\.zip/visitor\.txt, row 1: subject 'visitor' has no label"
+    ):
         read_registers(archive)
     cohort = read_registers(tmp_path / "files/visitor.txt", training=False)
     assert (list(cohort.subjects), list(cohort.labels), cohort.notes) == (["visitor"], [""], ())
@@ -116,15 +125,17 @@ def test_a_broken_register_is_not_passed_over(tmp_path):
         ("S008/1.csv", "sick"),
         ("Sick/anna.csv", "sick"),
         ("healthy_12.csv", "control"),
-        ("control/S008.csv", ""),
+        ("control/S008.csv", "control"),
         ("control/study/anna.csv", ""),
         ("patient12.csv", ""),
         ("SCA2.csv", ""),
         ("not_sick.csv", ""),
     ],
 )
-def test_label_of(path, label):
-    assert label_of(Path(path)) == label
+def test_the_class_in_a_path(path, label, tmp_path):
+    (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+    np.savetxt(tmp_path / path, VALUES[0])
+    assert list(Sca2Reader().read(tmp_path / path).labels) == [label]
 
 
 @pytest.mark.parametrize("names", [["anna_s1", "bob_s1"], ["S1/anna", "S1/bob"]])

@@ -4,9 +4,8 @@ import pytest
 from sklearn.cluster import KMeans
 
 from benchmarks.lund import event_f1, matches, recordings
-from neurodx.data.eyes.lost import lost_samples
-from neurodx.data.eyes.thresholds import _two_means
-from neurodx.data.saccades import find_saccades
+from neurodx.data.eyes.finder import _two_means, find_saccades
+from neurodx.data.eyes.signals import lost_samples
 from neurodx.errors import UserError
 
 RATE = 200

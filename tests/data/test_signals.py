@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from neurodx.data import long, prepared
-from neurodx.data.files.rates import resampled
+from neurodx.data.files.clock import resampled
 from neurodx.data.table import TableReader, excerpts
 from neurodx.errors import UserError
 from neurodx.views.description import Description

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from neurodx.data.files import cells, limits
+from neurodx.data.checks import check_subjects
+from neurodx.data.files import cells, formats
 from neurodx.data.files.numbers import number_block, number_columns
 from neurodx.data.table import TableReader
 from neurodx.errors import UserError
@@ -124,7 +125,7 @@ def test_typed_forms(tmp_path):
 )
 def test_refusals_name_the_place_and_cause(content, message, tmp_path):
     with pytest.raises(UserError, match=message) as error:
-        TableReader().read(saved(tmp_path, content))
+        check_subjects(TableReader().read(saved(tmp_path, content)))
     assert "\n" not in str(error.value)
 
 
@@ -144,7 +145,7 @@ def test_the_decimal_setting_decides(decimal, value, tmp_path):
 
 def test_a_file_past_the_limit_is_refused(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(limits.MOST_BYTES + 1)
+        file.truncate(formats.MOST_BYTES + 1)
     with pytest.raises(UserError, match="the limit is 1 GB"):
         TableReader().read(tmp_path / "huge.csv")
 
@@ -157,7 +158,7 @@ def test_the_cells_give_back_what_pandas_wrote(seed, tmp_path):
     separator, decimal = [",.", ";,", "\t.", "\t,", " .", " ,", "|.", ";."][seed // 2]
     frame = frame.add_prefix("x") if seed % 2 else frame
     frame.to_csv(tmp_path / "a.txt", sep=separator, decimal=decimal, index=False, header=seed % 2)
-    table = cells.read_cells(tmp_path / "a.txt")
+    table = cells.read_table(tmp_path / "a.txt").cells
     assert list(table) == list(frame)
     np.testing.assert_array_equal(number_block(table, "a.txt"), frame)
 

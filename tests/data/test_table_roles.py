@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 
+from neurodx.data.checks import check
 from neurodx.data.table import TableReader
 from neurodx.errors import UserError
 
@@ -115,7 +116,7 @@ def test_labels_and_covariates_from_a_second_table(frame, tmp_path):
     assert cohort.fingerprint == TableReader().read(frame).fingerprint
     assert (cohort.classes, list(cohort.covariates.age)) == (("a", "b"), [40.5, 50, 60, 70])
     with pytest.raises(UserError, match=r"row 31: subject 's9' has no label.*people\.csv"):
-        reader.read(rows.replace("s2", "s9"))
+        check(reader.read(rows.replace("s2", "s9")))
     with pytest.raises(UserError, match="'s3' has two labels"):
         reader.read(rows.assign(group="a"))
     people.unlink()
@@ -160,7 +161,7 @@ def test_a_nested_folder_is_not_taken_for_a_class(frame, tmp_path):
     (tmp_path / "pd/site1").mkdir(parents=True)
     frame.iloc[:30, 2:].to_csv(tmp_path / "pd/site1/s1.csv")
     with pytest.raises(UserError, match="no column 'label'"):
-        TableReader().read(tmp_path)
+        check(TableReader().read(tmp_path))
 
 
 def test_people_under_an_unknown_column_are_not_taken_for_one_person():

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from neurodx.data.checks import check
+from neurodx.data.eyes.windows import FEATURES, OFFSETS
 from neurodx.data.sca2 import Sca2Reader
 from neurodx.data.traces import TraceReader
-from neurodx.data.windows import FEATURES, OFFSETS
 from neurodx.errors import UserError
 
 
@@ -115,10 +116,10 @@ def test_one_table_may_hold_several_people():
     assert list(TraceReader().read(table).labels) == ["aa", "bb"]
 
 
-@pytest.mark.parametrize("name", ["anna.csv", "sick/C1.csv"])
+@pytest.mark.parametrize("name", ["anna.csv", "C1_S2.csv"])
 def test_a_label_is_never_guessed(tmp_path, name):
     with pytest.raises(UserError, match="has no label"):
-        TraceReader().read(save(tmp_path, [name]))
+        check(TraceReader().read(save(tmp_path, [name])))
 
 
 @pytest.mark.parametrize("angle", [0, np.nan])

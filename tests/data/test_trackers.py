@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from neurodx.data.eyes.angles import Screen, direction_of
+from neurodx.data.eyes.gaze import Screen, direction_of
+from neurodx.data.eyes.windows import FEATURES
 from neurodx.data.traces import TraceReader
-from neurodx.data.windows import FEATURES
 from neurodx.errors import UserError
 from tests.data.test_traces import assert_steps, trace
 

@@ -12,8 +12,8 @@ from neurodx.commands.cli import main
 from neurodx.commands.config import load
 from neurodx.commands.train import train
 from neurodx.data.gait import GaitReader
+from neurodx.data.gait.simulated import simulate_walks
 from neurodx.data.sca2 import Sca2Reader
-from neurodx.data.simulated.walks import simulate_walks
 from neurodx.errors import UserError
 from neurodx.estimators import base
 from neurodx.estimators.checks.profile import Profile

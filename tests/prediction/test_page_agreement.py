@@ -10,8 +10,8 @@ from bs4 import BeautifulSoup
 import neurodx
 from neurodx.commands.cli import main
 from neurodx.commands.places import choices
+from neurodx.data.gait.simulated import simulate_walks
 from neurodx.data.sca2 import Sca2Reader
-from neurodx.data.simulated.walks import simulate_walks
 from neurodx.reporting.subject.pages import file_name
 from neurodx.text.spreadsheet import read_csv
 

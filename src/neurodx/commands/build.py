@@ -1,5 +1,6 @@
 """From a config to the objects of the pipeline."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from neurodx.commands.config import Config, load
@@ -50,7 +51,7 @@ def reader_of(config: Config) -> Reader:
     return build(config["data"], "data", without=("source",))
 
 
-def cohort_of(config: Config) -> Cohort:
+def cohort_of(config: Config, check: Callable[[Cohort], None] = check) -> Cohort:
     cohort = reader_of(config).load(str(_needed(config["data"], "source", "data")))
     check(cohort)
     return cohort

@@ -7,6 +7,7 @@ from neurodx.commands.config import Config
 from neurodx.commands.dvc import refuse_unversioned
 from neurodx.commands.fetch import fetched_source
 from neurodx.data import prepared
+from neurodx.data.checks import check_prepared
 from neurodx.data.reader import existing
 from neurodx.errors import UserError
 
@@ -15,7 +16,7 @@ def main(config: Config) -> None:
     if config["input"]:
         refuse_unversioned(config["data"].get("labels"), config["input"])
         config["data"]["source"] = fetched_source(existing(config["input"]))
-    cohort = cohort_of(config)
+    cohort = cohort_of(config, check_prepared)
     print(*cohort.summary(), sep="\n")
     if config["output_dir"]:
         path = Path(config["output_dir"], config["choices"]["data"] + prepared.SUFFIX).expanduser()

@@ -23,7 +23,7 @@ from neurodx.commands.recording import log_folder, tracked
 from neurodx.commands.sweep_output import LIMITS, as_experiment, check_searchable, with_settings
 from neurodx.commands.train import conduct
 from neurodx.data.cohort import Cohort
-from neurodx.data.marks import marks
+from neurodx.data.fingerprints import fingerprints_of
 from neurodx.evaluation.folds.plan import Methods, Plan, families
 from neurodx.execution.output import SWEEP
 from neurodx.presets import build
@@ -166,7 +166,7 @@ class Sweep:
         folder = Path(self.config["output_dir"])
         winners = [winner(each).params for each in self.studies]
         best = with_settings(self.config, winners[0])
-        searched_on = marks(self.plan.cohort, self.nested[0].folds[0].parts != TEST)
+        searched_on = fingerprints_of(self.plan.cohort, self.nested[0].folds[0].parts != TEST)
         experiment = as_experiment(best | {"searched_on": searched_on}, self.plan.primary)
         if not sweep_output.makes_room(folder, winners, experiment):
             print(f"This winner has been tested already: see {folder / 'report.html'}")

@@ -3,26 +3,70 @@
 import numpy as np
 
 from neurodx.data.cohort import Cohort
-from neurodx.data.copies import refuse_copies
+from neurodx.data.fingerprints import copies_in
 from neurodx.data.people.subjects import refuse_amounts
 from neurodx.errors import UserError
 from neurodx.explanation import UNDECIDED
-from neurodx.text.wording import listed
+from neurodx.text.wording import counted, listed
 
 
 def check(cohort: Cohort) -> None:
-    """Stop where training would fail, or would give a score that means nothing."""
+    """Stop where training a classifier would fail, or would give a score that means nothing."""
+    _require_labels(cohort)
     _require_two_classes(cohort)
-    check_subjects(cohort)
+    check_people(cohort)
     _refuse_labels_in_disguise(cohort)
 
 
 def check_subjects(cohort: Cohort) -> None:
     """What holds for any labelled cohort, even of one class."""
-    refuse_amounts(list(cohort.labels))
+    _require_labels(cohort)
+    check_people(cohort)
+
+
+def check_people(cohort: Cohort) -> None:
+    """What holds for any cohort, with labels or without."""
+    refuse_amounts([label for label in cohort.labels if label])
     _refuse_reserved_labels(cohort)
     _refuse_case_twins(cohort)
     refuse_copies(cohort)
+
+
+def check_prepared(cohort: Cohort) -> None:
+    """As for a classifier, if this is a cohort that one could learn from."""
+    if len(cohort.classes) > 1 and all(cohort.labels):
+        check(cohort)
+    else:
+        check_people(cohort)
+
+
+def refuse_copies(cohort: Cohort) -> None:
+    copies, doubled = copies_in(cohort)
+    if len(doubled):
+        raise UserError(
+            f"Every row of {counted(len(doubled), 'subject')} ({listed(doubled)}) is there twice "
+            "or more, as when the second half of a table repeats the first. Remove the copies."
+        )
+    if not copies:
+        return
+    names = [f"'{subject}'" for subject in cohort.apart().subjects]
+    if cohort.recordings is not None:
+        named = zip(names, cohort.recordings.names, strict=True)
+        names = [f"{subject} ({name})" if name else subject for subject, name in named]
+    pairs = [f"{names[first]} and {names[second]}" for second, first in sorted(copies.items())]
+    more = ""
+    if len(pairs) > 1:
+        more = f" In all, {len(pairs)} are there twice: also {listed(pairs[1:], 3)}."
+    raise UserError(
+        f"Subjects {pairs[0]} have the same recording, or a part of it, and chance cannot explain "
+        f"that.{more} A copy would be both trained and tested on: remove it."
+    )
+
+
+def _require_labels(cohort: Cohort) -> None:
+    if len(lacking := cohort.subjects[cohort.labels == ""]):
+        plain = f"Subject '{lacking[0]}' has no label. Give each subject one."
+        raise UserError(cohort.unlabelled.get(lacking[0], plain))
 
 
 def _require_two_classes(cohort: Cohort) -> None:
@@ -35,8 +79,6 @@ def _require_two_classes(cohort: Cohort) -> None:
 
 def _refuse_reserved_labels(cohort: Cohort) -> None:
     for subject, label in zip(cohort.subjects, cohort.labels, strict=True):
-        if not label:
-            raise UserError(f"Subject '{subject}' has no label. Give each subject one.")
         start = f"Subject '{subject}' has the label '{label}'"
         if label.casefold() == UNDECIDED:
             raise UserError(f"{start}, which is the answer for unclear cases. Rename it.")

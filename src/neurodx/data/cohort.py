@@ -191,12 +191,14 @@ class Cohort:
         return [
             f"{kind} {self.name}: {size(np.ones(len(self), dtype=bool))}",
             *(f"  {name}: {size(self.labels == name)}" for name in self.classes),
-            *self._about_recordings(),
+            *self._about_labels_and_recordings(),
             f"{counted(len(names), 'feature')}: {used}",
             *self.notes,
         ]
 
-    def _about_recordings(self) -> Iterator[str]:
+    def _about_labels_and_recordings(self) -> Iterator[str]:
+        if self.unlabelled and (lacking := np.sum(self.labels == "")):
+            yield f"  no label: {counted(lacking, 'subject')}"
         recordings = self.recordings
         if recordings is None:
             return

@@ -25,7 +25,7 @@ class Reader(ABC):
 
     @abstractmethod
     def read(self, source: Path | pd.DataFrame) -> Cohort:
-        """Read and clean a file, a folder or a table in memory. Every subject has a label."""
+        """Read and clean a file, a folder or a table in memory. A classifier needs labels."""
 
     def read_new(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
         """People to diagnose: labels are optional, and they have these features, in this order."""

@@ -1,143 +1,126 @@
 """Raw eye recordings as a cohort of saccades, in the form of the SCA2 paper."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from pathlib import Path
+from typing import ClassVar, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from neurodx.data import windows
-from neurodx.data.cohort import Cohort
-from neurodx.data.eyes import eyelink
-from neurodx.data.eyes.angles import Screen, pair_in
-from neurodx.data.eyes.cutting import saccade_windows
-from neurodx.data.eyes.exports import TrackerFiles, by_name
+from neurodx.data.cohort import Cohort, Repairs
+from neurodx.data.eyes import exports, windows
 from neurodx.data.eyes.finder import FINDERS
-from neurodx.data.eyes.gathering import Trace, cohort_of, require_saccades
-from neurodx.data.eyes.gaze import EyeTracker
-from neurodx.data.eyes.people import People
-from neurodx.data.eyes.recordings import File, Parting
-from neurodx.data.files.cells import IN_MEMORY, frame_cells
-from neurodx.data.files.grid import notes_of
-from neurodx.data.files.names import find, names_in
-from neurodx.data.files.numbers import require_decimal
-from neurodx.data.files.source import Headers, headers_in
-from neurodx.data.people.labels import LabelsTable, data_and_labels
-from neurodx.data.people.naming import Whose, refuse_namesakes, require_pattern, whose_files
-from neurodx.data.people.takes import refuse_takes
-from neurodx.data.reader import Reader, existing
-from neurodx.data.registers.naming import refuse_strangers, whose_register
-from neurodx.errors import UserError, require_flag
-from neurodx.text.wording import listed
+from neurodx.data.eyes.gaze import EyeTracker, GazeSampling, Screen, pair_in
+from neurodx.data.file_reader import Data
+from neurodx.data.files.folders import Files, headers_in
+from neurodx.data.files.names import find
+from neurodx.data.files.tables import Table, notes_of
+from neurodx.data.people.manifest import manifest_of
+from neurodx.data.people.settings import Purpose
+from neurodx.data.sca2 import NAMING, Sca2Reader
+from neurodx.data.signal_reader import Cut, Segments, SignalReader
+from neurodx.errors import UserError
+from neurodx.text.wording import counted, listed
+
+_CHECK = "Check that the gaze is in degrees, and that the rate is right."
+
+
+class Trace(NamedTuple):
+    """How one recording's saccades were found."""
+
+    sampling: GazeSampling
+    cut_short: int  # saccades without a whole window
 
 
 @dataclass(frozen=True)
-class TraceReader(Reader):
+class TraceReader(SignalReader):
     """The settings are explained in conf/data/eye_traces.yaml."""
 
+    segment: ClassVar[str] = "saccade"
+    segment_features: ClassVar[tuple[str, ...]] = windows.FEATURES
+    further_columns: ClassVar[tuple[str, ...]] = (exports.PARTICIPANT,)
+    rows_between_recordings: ClassVar[bool] = True
+
+    naming: str | None = NAMING
     rate: float | None = None
     time: str | None = None
     angle: Sequence[str] = ()
-    labels: str | None = None
-    decimal: str | None = None
     pixels_per_degree: float | None = None
     screen_px: Sequence[float] = ()
     screen_cm: Sequence[float] = ()
     distance_cm: float | None = None
     min_confidence: float = 0.6
     finder: int = 2
-    subject: str = "subject"
-    label: str = "label"
-    recording: str | None = None
-    group: str | None = None
-    pattern: str | None = None
-    covariates: Sequence[str] = ()
-    distinct: bool = False
-    missing: Sequence[str] = ()
-    columns: Headers = ()
-    skip: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        lists = ("angle", "covariates", "missing", "skip")
-        tidied: dict[str, object] = {name: names_in(getattr(self, name)) for name in lists}
-        tidied |= {name: pair_in(getattr(self, name)) for name in ("screen_px", "screen_cm")}
-        for name, value in (tidied | {"columns": headers_in(self.columns)}).items():
-            object.__setattr__(self, name, value)
+        super().__post_init__()
+        self._as_lists("angle")
+        for name in ("screen_px", "screen_cm"):
+            object.__setattr__(self, name, pair_in(getattr(self, name)))
         if self.finder not in list(FINDERS):
             raise UserError(f"data.finder is '{self.finder}'. Give {listed(map(str, FINDERS))}.")
-        require_decimal(self.decimal)
-        require_pattern(self.pattern)
-        require_flag("data.distinct", self.distinct)
         self._tracker()  # which checks the other settings
+
+    def cut(self, signal: Table, place: str) -> Segments:
+        finder = FINDERS[self.finder]
+        gaze, clock, sampling = self._tracker().knowing(signal).gaze_in(signal.cells, place)
+        gaze, rate = clock.evenly(gaze, finder.lost_share)
+        saccades, cut_short = windows.saccade_windows(gaze, rate, finder)
+        return Segments(saccades, details=Trace(sampling, cut_short))
+
+    def class_of(self, label: str) -> str:
+        return super().class_of(label).casefold()
 
     def input_columns(self, training: Cohort) -> dict[str, bool]:
         clocks = [self.time] if self.time else ["time", "t", "timestamp"]
         gaze = self.angle or ["angle", "x", "y", "left_x", "left_y", "right_x", "right_y"]
-        others = filter(None, ["confidence", "validity", self.recording])
-        return dict.fromkeys([*clocks, *gaze, *others], False)
+        own = dict.fromkeys([*clocks, *gaze, "confidence", "validity"], False)
+        return own | super().input_columns(training)
 
     def simulate(self) -> Cohort:
-        from neurodx.data.sca2 import Sca2Reader
-
         return replace(Sca2Reader().simulate(), reader=self)
 
-    def read(self, source: Path | pd.DataFrame) -> Cohort:
-        named = existing(self.labels) if self.labels else None
-        traces, own, notes = self._found(source, training=True)
-        recordings, table = [each.recording for each in traces], None
-        if path := named or own:
-            told = all(each.whose.label or find(self.label, each.facts) for each in recordings)
-            table = LabelsTable(path, self.subject, self.label, labelled=not told)
-        people = People(recordings, table)
-        labels, groups = people.labels(self.label), people.groups(self.group)
-        if not self.distinct:
-            people.refuse_shared_participants()
-            refuse_takes(labels, groups or {}, source if isinstance(source, Path) else IN_MEMORY)
-        covariates = people.covariates(self.covariates, self.missing, self.decimal)
-        require_saccades(traces)
-        cohort = cohort_of(traces, labels, notes, groups=groups, reader=self)
-        return replace(cohort, covariates=covariates.reindex(cohort.subjects))
+    def _read(self, source: Data, purpose: Purpose, features: tuple[str, ...]) -> Cohort:
+        if features:
+            windows.require_windows(features)
+        loaded, cuts = self._cut_source(source, purpose)
+        new = purpose is Purpose.PREDICTION
+        # A lone S01.csv is no sign that a new person is sick.
+        manifest = manifest_of(loaded, replace(self, label=None) if new else self, purpose)
+        if not new and not self.distinct:
+            exports.refuse_shared_participants(manifest.cells, manifest.owners)
+        if not new and not any(len(cut.segments.values) for cut in cuts):
+            problem = "no saccade with half a second of gaze on either side."
+            sentences = " ".join([problem, *_losses(cuts), _CHECK])
+            raise UserError(f"{listed(cut.place for cut in cuts)}: {sentences}")
 
-    def read_new(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
-        windows.require_windows(features)
-        traces, _, notes = self._found(source, training=False)
-        return cohort_of(traces, {}, notes)
+        by_subject = defaultdict(list)
+        for cut in cuts:
+            by_subject[manifest.owners[cut.row]].append(cut)
+        losses = {subject: _losses(own) for subject, own in by_subject.items()}
+        notes = (*_findings(by_subject), *notes_of(manifest.tables.values()), *_losses(cuts))
+        manifest, values = self._segment_rows(manifest, cuts)
+        return manifest.cohort(
+            values,
+            windows.FEATURES,
+            waveform=True,
+            segment=self.segment,
+            name="eye_traces",
+            notes=notes,
+            repairs={subject: Repairs(said, {}) for subject, said in losses.items() if said},
+        )
 
-    def _found(
-        self, source: Path | pd.DataFrame, training: bool
-    ) -> tuple[list[Trace], Path | None, list[str]]:
-        """The traces, a folder's own table of labels, and notes on the files."""
-        if isinstance(source, pd.DataFrame):
-            file = File(IN_MEMORY, Path(IN_MEMORY), Path(IN_MEMORY), Whose("subject"))
-            return list(self._traces(frame_cells(source, IN_MEMORY), file, training)), None, []
-        files = TrackerFiles(headers_in(self.columns), self.skip, also=[eyelink.SUFFIX])
-        paths, own, notes = [source], None, []
-        if source.is_dir():
-            paths, own = data_and_labels(source, self.labels, files)
-            notes = files.unread(source, [*paths, *filter(None, [own])])
-        named = by_name(paths)
-        convention = partial(whose_register, training=training)
-        people = whose_files(named, source, convention, self.pattern, training=False)
-        if "?P<subject>" not in (self.pattern or ""):
-            refuse_strangers(named, training)
-        refuse_namesakes(people)
-        traces: list[Trace] = []
-        for name, whose in people.items():
-            file = File(str(named[name]), name, source, whose)
-            cells = files.samples(named[name])
-            traces += self._traces(cells, file, training)
-            notes += notes_of([cells])
-        return traces, own, list(dict.fromkeys(notes))
+    def _files(self) -> Files:
+        return exports.TrackerFiles(headers_in(self.columns), self.skip, also=[exports.ASC])
 
-    def _traces(self, cells: pd.DataFrame, file: File, training: bool) -> Iterator[Trace]:
-        facts = [*filter(None, [self.label, self.group]), *self.covariates]
-        parting = Parting(self.subject, self.recording, self.pattern, facts, training)
-        tracker, finder = self._tracker().knowing(cells.attrs), FINDERS[self.finder]
-        for recording, samples in parting.recordings(cells, file):
-            gaze, clock, sampling = tracker.gaze_in(samples, recording.place)
-            gaze, rate = clock.evenly(gaze, finder.lost_share)
-            yield Trace(recording, sampling, *saccade_windows(gaze, rate, finder))
+    def _own_columns(self, cells: pd.DataFrame) -> dict[str, str]:
+        own = {}
+        if not find(self.subject, cells):
+            own[self.subject] = exports.with_several(cells, [exports.PARTICIPANT])
+        if not self.recording:
+            own[self.recording_column] = exports.with_several(cells, exports.RECORDINGS)
+        return {ours: theirs for ours, theirs in own.items() if theirs}
 
     def _tracker(self) -> EyeTracker:
         screen = Screen(self.pixels_per_degree, self.screen_px, self.screen_cm, self.distance_cm)
@@ -150,3 +133,42 @@ class TraceReader(Reader):
             self.missing,
             self.decimal,
         )
+
+
+def _findings(by_subject: dict[str, list[Cut]]) -> list[str]:
+    cuts = [cut for own in by_subject.values() for cut in own]
+    counts = np.array([len(cut.segments.values) for cut in cuts])
+    samplings = [cut.segments.details.sampling for cut in cuts]
+    rates = sorted({round(each.rate) for each in samplings})
+    rate = f"{rates[0]} to {rates[-1]}" if len(rates) > 1 else rates[0]
+    read = dict.fromkeys(name for each in samplings for name in each.columns)
+    columns = f"Columns read: {listed(read, 12)}."
+    if unread := dict.fromkeys(name for each in samplings for name in each.unread):
+        columns += f" Not read: {listed(unread)}."
+    notes = [
+        f"Found {counted(counts.sum(), 'saccade')} in {np.count_nonzero(counts)} of "
+        f"{counted(len(cuts), 'recording')}, at {rate} Hz.",
+        columns,
+    ]
+    undecided, left_out = [], []
+    for subject, own in by_subject.items():
+        empty = [cut.place for cut in own if not len(cut.segments.values)]
+        if len(empty) == len(own):
+            undecided.append(subject)
+        else:
+            left_out += empty
+    if undecided:
+        notes.append(f"Undecided, as no whole saccade was found: {', '.join(undecided)}. {_CHECK}")
+    if left_out:
+        notes.append(f"Left out, as they hold no whole saccade: {', '.join(left_out)}.")
+    return notes
+
+
+def _losses(cuts: Sequence[Cut]) -> tuple[str, ...]:
+    traces, notes = [cut.segments.details for cut in cuts], []
+    if lost := sum(each.sampling.lost for each in traces):
+        samples = sum(each.sampling.samples for each in traces)
+        notes.append(f"Lost samples, taken as gaps: {lost:,} of {samples:,}.")
+    if cut := sum(each.cut_short for each in traces):
+        notes.append(f"Saccades left out, as a blink or an end falls within their window: {cut}.")
+    return tuple(notes)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from neurodx.data.marks import marks
+from neurodx.data.fingerprints import fingerprints_of
 from neurodx.estimators.checks import shift
 from neurodx.estimators.ranges import ReferenceRanges, subject_medians
 from neurodx.estimators.training import Training
@@ -28,7 +28,7 @@ class Reference:
         if transformed.values.ndim == 2:
             measures = ReferenceRanges.of(subject_medians(transformed), strata, names)
         return cls(
-            marks(cohort),
+            fingerprints_of(cohort),
             ReferenceRanges.of(shift.measures(training.profile), strata, names),
             ReferenceRanges.of(cohort.values, strata[cohort.owners], names),
             measures,

@@ -9,7 +9,6 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from neurodx.data.cohort import Cohort
-from neurodx.data.marks import recognised
 from neurodx.data.reader import existing
 from neurodx.errors import UserError
 from neurodx.estimators import saved
@@ -18,6 +17,7 @@ from neurodx.estimators.cache import cached, profile_of
 from neurodx.estimators.inputs import People
 from neurodx.estimators.target import Rows, Test
 from neurodx.evaluation.results import Results
+from neurodx.evaluation.same_people import recognised
 from neurodx.evaluation.tables.rows import table_of
 from neurodx.evaluation.tables.summary import assembled
 from neurodx.splitter import TEST, Fold

@@ -20,7 +20,7 @@ def request_columns(reader: Reader, training: Cohort) -> list[Column]:
     refuses a whole number as a `double`; the reader checks them.
     """
     subject = reader.settings.get("subject", "subject")
-    names = subject, reader.settings.get("recording")
+    names = subject, reader.settings.get("recording"), reader.settings.get("modality")
     return [
         _column(name, "string" if name in names else "any") | {"required": needed}
         for name, needed in ({subject: True} | reader.input_columns(training)).items()

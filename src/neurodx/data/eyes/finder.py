@@ -6,23 +6,24 @@ must stand out from the movement around it, and a slow one must lead from rest t
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.ndimage import uniform_filter1d
 
-from neurodx.data.eyes import thresholds
-from neurodx.data.eyes.lost import DROPOUT
 from neurodx.data.eyes.signals import (
+    DROPOUT,
     bridged,
-    joined,
     length,
-    mask_of,
-    peak_in,
+    lost_samples,
     running_median,
     shift_in,
     velocity_of,
 )
-from neurodx.data.runs import runs_of
+from neurodx.data.files.clock import HIGHEST_RATE, LOWEST_RATE
+from neurodx.data.runs import joined, mask_of, peak_in, runs_of
+from neurodx.errors import UserError
 
 # In seconds.
 SHORTEST = 0.008
@@ -33,10 +34,57 @@ EYELID = 0.05  # gaze is false for this long on either side of a blink
 SLOWEST = 20
 FASTEST_PURSUIT = 45
 
+SMOOTHING = 0.004  # seconds
+SURROUNDINGS = 0.4  # seconds
+BRISK = 33  # degrees a second
+
+
+def find_saccades(angle: ArrayLike, rate: float) -> np.ndarray:
+    """The start and stop sample (exclusive) of each saccade, as integers, saccade × 2.
+
+    A saccade that a blink or an end of the recording cuts short is left out.
+
+    Parameters
+    ----------
+    angle
+        Degrees, of shape (samples,) or (samples, 2). Where the eye was lost it holds NaN, or one
+        repeated position, such as 0, 0 or the last one seen.
+    rate
+        Samples a second.
+
+    Examples
+    --------
+    >>> angle = np.interp(np.arange(600), [200, 220], [0, 30])  # 30° in 100 ms
+    >>> len(find_saccades(angle, rate=200))
+    1
+    """
+    gaze = _checked(angle, rate)
+    return FINDERS[2].saccades(gaze, lost_samples(gaze, rate), rate)
+
+
+def _checked(angle: ArrayLike, rate: float) -> np.ndarray:
+    """The angles, as axis × sample."""
+    try:
+        gaze = np.array(np.transpose(angle), dtype=np.float64, order="C", ndmin=2)
+        usable = LOWEST_RATE <= rate <= HIGHEST_RATE
+    except (TypeError, ValueError) as error:
+        raise UserError(f"The angle and the rate must be numbers: {error}.") from None
+    if gaze.ndim > 2 or len(gaze) not in (1, 2):
+        raise UserError(f"The angle has shape {gaze.T.shape}. Give (samples,) or (samples, 2).")
+    if not usable:
+        raise UserError(f"The rate is {rate:g} Hz. Give {LOWEST_RATE} to {HIGHEST_RATE} Hz.")
+    return gaze
+
+
+class Speeds(NamedTuple):
+    speed: np.ndarray
+    excess: np.ndarray  # without the running median of the velocity, which holds pursuit and drift
+    threshold: np.ndarray | float  # of the excess
+
 
 @dataclass(frozen=True)
 class Finder:
-    threshold: Callable[[np.ndarray, float, np.ndarray], thresholds.Speeds]
+    threshold: Callable[[np.ndarray, float, np.ndarray], Speeds]
     flicker: float  # where a larger share of the samples is lost, the rest are false too
     outrun: float  # a slow movement that holds a burst this many times faster is pursuit
     lost_share: float  # a resampled point is lost if more of it comes from lost samples
@@ -83,13 +131,6 @@ class Finder:
         return bursts[peak_in(speed, bursts) > 1.5 * around], speed
 
 
-# A saved model names its finder, so one that was released never changes.
-FINDERS = {
-    1: Finder(thresholds.by_clusters, flicker=np.inf, outrun=np.inf, lost_share=0),
-    2: Finder(thresholds.by_noise, flicker=0.7, outrun=2, lost_share=0.5),
-}
-
-
 def _slow(speed: np.ndarray, rate: float, seen: np.ndarray) -> np.ndarray:
     """Lasting movements with a fixation on either side."""
     noise = 3 * np.quantile(speed[seen], 0.25)
@@ -120,3 +161,47 @@ def _returning(gaze: np.ndarray, events: np.ndarray, rate: float) -> np.ndarray:
     returning[1:] |= undone
     returning[:-1] |= undone
     return returning
+
+
+def by_noise(gaze: np.ndarray, rate: float, seen: np.ndarray) -> Speeds:
+    """Over the noise nearby, which changes as the lid droops or the head moves."""
+    margin = 8 if len(gaze) == 1 else 5  # median speeds, which make 5 to 6 SD
+    speed, excess = _speeds(gaze, SMOOTHING, rate)
+    if (noisiness := margin * np.median(excess[seen]) / BRISK) > 1:
+        speed, excess = _speeds(gaze, SMOOTHING * np.sqrt(noisiness), rate)
+    [nearby] = running_median(excess[None], SURROUNDINGS, rate)
+    # The median of a few samples is sometimes low by chance; that of the recording is not.
+    noise = np.maximum(nearby, np.median(excess[seen]))
+    return Speeds(speed, excess, np.maximum(margin * noise, BRISK))
+
+
+def by_clusters(gaze: np.ndarray, rate: float, seen: np.ndarray) -> Speeds:
+    """One threshold for the recording, by k-means on its velocity profile, as in the SCA2 paper."""
+    speed, excess = _speeds(gaze, SMOOTHING, rate)
+    noise = np.median(excess[seen]) * (7 if len(gaze) == 1 else 4.2)  # nearly 5 SD
+    # Large saccades pull the clusters' boundary up; half of it keeps the small ones.
+    return Speeds(speed, excess, max(_two_means(excess[seen]) / 2, 30, noise))
+
+
+def _speeds(gaze: np.ndarray, smoothing: float, rate: float) -> tuple[np.ndarray, np.ndarray]:
+    velocity = velocity_of(gaze, smoothing, rate)
+    return length(velocity), length(velocity - running_median(velocity, SURROUNDINGS, rate))
+
+
+def _two_means(speed: np.ndarray) -> float:
+    """The speed between two k-means clusters. Square roots keep the largest from ruling."""
+    roots = np.sort(np.sqrt(speed))
+    if roots[0] == roots[-1]:
+        return np.inf
+    # In one dimension the best clusters are found exactly, by trying every cut.
+    sums, sizes = roots.cumsum(), np.arange(1, len(roots))
+    low, high = sums[:-1] / sizes, (sums[-1] - sums[:-1]) / sizes[::-1]
+    best = np.argmax(sizes * sizes[::-1] * (high - low) ** 2)
+    return float((low[best] + high[best]) / 2) ** 2
+
+
+# A saved model names its finder, so one that was released never changes.
+FINDERS = {
+    1: Finder(by_clusters, flicker=np.inf, outrun=np.inf, lost_share=0),
+    2: Finder(by_noise, flicker=0.7, outrun=2, lost_share=0.5),
+}

@@ -1,15 +1,14 @@
 """One recording: from a tracker's table to one gaze, in degrees."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from neurodx.data.eyes import columns, validity
-from neurodx.data.eyes.angles import GEOMETRY, Screen, direction_of, one_gaze
-from neurodx.data.eyes.lost import lost_samples
+from neurodx.data.eyes import columns
+from neurodx.data.eyes.signals import bridged, lost_samples
 from neurodx.data.files.clock import (
     HIGHEST_RATE,
     LOWEST_RATE,
@@ -21,10 +20,66 @@ from neurodx.data.files.clock import (
 from neurodx.data.files.codes import without_marks
 from neurodx.data.files.names import as_labels, find, key
 from neurodx.data.files.numbers import number_columns
+from neurodx.data.files.tables import Table
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
+GEOMETRY = "data.pixels_per_degree, or data.screen_px, data.screen_cm and data.distance_cm"
+
 WIDEST = 180  # degrees
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Pixels count from a corner, and the eye faces the middle."""
+
+    pixels_per_degree: float | None = None
+    screen_px: Sequence[float] = ()
+    screen_cm: Sequence[float] = ()
+    distance_cm: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            pair = name.startswith("screen")
+            numbers = value if isinstance(value, tuple) else (value,)
+            positive = all(isinstance(each, int | float) and 0 < each < np.inf for each in numbers)
+            if value not in (None, ()) and not (positive and len(numbers) == 1 + pair):
+                wanted = "[width,height]" if pair else "a number above 0"
+                raise UserError(f"data.{name} is '{value}'. Give {wanted}.")
+        given = sum(map(bool, [self.screen_px, self.screen_cm, self.distance_cm]))
+        if given and (given < 3 or self.pixels_per_degree):
+            raise UserError(f"The screen is described in part, or twice. Set either {GEOMETRY}.")
+
+    def __bool__(self) -> bool:
+        return bool(self.pixels_per_degree or self.distance_cm)
+
+    def degrees(self, pixels: np.ndarray, axes: list[int]) -> np.ndarray:
+        """`axes` has 0 for the horizontal and 1 for the vertical."""
+        if self.pixels_per_degree:
+            return pixels / self.pixels_per_degree
+        size, resolution = (np.array(each)[axes, None] for each in (self.screen_cm, self.screen_px))
+        return np.degrees(np.arctan((pixels / resolution - 0.5) * size / self.distance_cm))
+
+
+def pair_in(setting: Sequence[float] | float | None) -> tuple[float, ...]:
+    return (setting,) if isinstance(setting, int | float | str) else tuple(setting or ())
+
+
+def direction_of(vectors: np.ndarray) -> np.ndarray:
+    """Azimuth and elevation of a line of sight. Pupil Core sometimes points it backwards."""
+    x, y, z = vectors * np.sign(vectors[2])
+    return np.where(z > 0, np.degrees([np.arctan2(x, z), np.arctan2(y, np.hypot(x, z))]), np.nan)
+
+
+def one_gaze(eyes: list[np.ndarray]) -> np.ndarray:
+    """The mean of two eyes. Where one is lost, the other goes on at their last distance apart."""
+    working = [eye for eye in eyes if (np.abs(np.diff(eye)) > 0).any()] or eyes
+    lost = [np.isnan(eye).any(axis=0) for eye in working]
+    if len(working) == 1 or (lost[0] | lost[1]).all():
+        return working[np.argmin(np.sum(lost, axis=1))]
+    first, second = working
+    half = bridged(second - first, lost[0] | lost[1]) / 2
+    return np.where(lost[0], second - half, first + half)
 
 
 class GazeSampling(NamedTuple):
@@ -57,17 +112,16 @@ class EyeTracker:
         if not (isinstance(self.min_confidence, int | float) and 0 <= self.min_confidence <= 1):
             raise UserError(f"data.min_confidence is '{self.min_confidence}'. Give 0 to 1.")
 
-    def knowing(self, stated: Mapping[Hashable, Any]) -> Self:
+    def knowing(self, table: Table) -> Self:
         """With what a file states of itself. A screen that the user measured counts for more."""
-        screen = self.screen or Screen(stated.get("pixels_per_degree"))
-        rate = stated.get("rate", self.rate)
-        return replace(self, rate=rate, screen=screen, units=stated.get("units", {}))
+        screen = self.screen or Screen(table.pixels_per_degree)
+        return replace(self, rate=table.rate or self.rate, screen=screen, units=table.units)
 
     def gaze_in(self, cells: pd.DataFrame, place: str) -> tuple[np.ndarray, Timeline, GazeSampling]:
         """Degrees (axis × sample) with NaN where the eye was lost, in the clock's order."""
-        cells = self._one_eye_a_row(validity.tracker_rows(cells))
+        cells = self._one_eye_a_row(columns.tracker_rows(cells))
         time = clock_in(cells.columns, self.time, place)
-        flags = validity.flag_columns(cells)
+        flags = columns.flag_columns(cells)
         others = [name for name in cells if name != time and name not in flags]
         chosen = columns.gaze_columns(others, self.angle, bool(self.screen), place)
         _refuse_volts(chosen.names, self.units, place)
@@ -86,7 +140,7 @@ class EyeTracker:
         eyes = []
         for eye, axes in chosen.eyes.items():
             gaze = self._degrees(numbers[axes], chosen.kind, place)
-            gaze[:, validity.doubted(cells, eye, self.min_confidence, self.decimal)] = np.nan
+            gaze[:, columns.doubted(cells, eye, self.min_confidence, self.decimal)] = np.nan
             gaze = gaze[:, clock.order]
             gaze[:, lost_samples(gaze, clock.rate)] = np.nan
             eyes.append(gaze)

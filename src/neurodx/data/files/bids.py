@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from neurodx.data.files.formats import decoding, stem_of, suffix_of
+from neurodx.data.files.tables import Table
 from neurodx.errors import UserError
 
 PARTICIPANTS = "participants.tsv"
@@ -44,8 +45,8 @@ def pattern_for(paths: list[Path]) -> str | None:
     return PATTERN if all(map(in_place, paths)) else None
 
 
-def with_sidecar(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
-    """The recording under the names of its columns, with `rate` and `units` in its `attrs`."""
+def with_sidecar(cells: pd.DataFrame, path: Path) -> Table:
+    """The recording under the names of its columns, with its rate and units."""
     sidecar: dict[str, Any] = {}
     tables = _inherited(path, "channels.tsv")
     for each in _inherited(path, f"{_kind(path)}.json"):
@@ -69,9 +70,7 @@ def with_sidecar(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
         raise UserError(
             f"{path}: {cells.shape[1]} columns, and its sidecar names {len(units)}. Correct that."
         )
-    named = cells.set_axis(list(units), axis=1)
-    named.attrs = {"rate": rate, "units": units}
-    return named
+    return Table(cells.set_axis(list(units), axis=1), rate, units)
 
 
 def sidecars(path: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""A file or a DataFrame to grids of cells, within the size limits."""
+"""A file or a DataFrame to a table of cells, within the size limits."""
 
 import csv
 import zipfile
@@ -10,20 +10,17 @@ import pyarrow as pa
 
 from neurodx.data.files import bids, formats
 from neurodx.data.files.delimited import delimited_grid
-from neurodx.data.files.grid import add_notes, has_header, under_header
-from neurodx.data.files.limits import refuse_cells, refuse_oversize
-from neurodx.data.files.names import as_text, cell_text, key
-from neurodx.data.files.signals import is_signal, signal_cells
-from neurodx.data.files.spss_stata import coded_frame
+from neurodx.data.files.header import has_header, under_header
+from neurodx.data.files.names import as_text, cell_text, find, key
+from neurodx.data.files.signals import is_signal, signal_table
+from neurodx.data.files.tables import Table
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
 IN_MEMORY = "the table"
 
 
-def read_cells(
-    path: Path, expected: tuple[str, ...] = (), worded: Sequence[str] = ()
-) -> pd.DataFrame:
+def read_table(path: Path, expected: tuple[str, ...] = (), worded: Sequence[str] = ()) -> Table:
     """The rows under the header, indexed by their number in the file.
 
     `expected` are column names that help to tell the header from a title. A file with no header
@@ -33,25 +30,25 @@ def read_cells(
     suffix = formats.suffix_of(path)
     formats.refuse_unread_format(path)
     try:
-        refuse_oversize(size := path.stat().st_size, path)
+        formats.refuse_oversize(size := path.stat().st_size, path)
         if not size:
-            return under_header(pd.DataFrame(), expected, path)
+            return Table(under_header(pd.DataFrame(), expected, path))
         if is_signal(path):
-            return signal_cells(path)
+            return signal_table(path)
         if suffix in formats.PARQUET:
-            return frame_cells(_parquet(path), path)
+            return Table(frame_cells(_parquet(path), path))
         if suffix in (*formats.SPSS, *formats.STATA):
-            return frame_cells(coded_frame(path, worded), path)
+            return Table(frame_cells(_coded_frame(path, worded), path))
         if suffix in formats.WORKBOOKS:
             return _main_sheet(path, expected)
-        table = under_header(delimited_grid(path), expected, path)
-        return bids.with_sidecar(table, path) if bids.is_recording(path) else table
+        cells = under_header(delimited_grid(path), expected, path)
+        return bids.with_sidecar(cells, path) if bids.is_recording(path) else Table(cells)
     except (OSError, csv.Error, pa.ArrowException) as error:
         raise _unreadable(path, error) from error
 
 
 def headed_cells(path: Path, expected: tuple[str, ...], worded: Sequence[str] = ()) -> pd.DataFrame:
-    if not has_header(cells := read_cells(path, expected, worded)):
+    if not has_header(cells := read_table(path, expected, worded).cells):
         raise UserError(f"{path}: no header was found. Add a first row that names the columns.")
     return cells
 
@@ -70,11 +67,11 @@ def _parquet(path: Path) -> pd.DataFrame:
     import pyarrow.parquet
 
     with pyarrow.parquet.ParquetFile(path) as file:
-        refuse_cells(file.metadata.num_rows * file.metadata.num_columns, path)
+        formats.refuse_cells(file.metadata.num_rows * file.metadata.num_columns, path)
         return file.read().to_pandas()
 
 
-def _main_sheet(path: Path, expected: tuple[str, ...]) -> pd.DataFrame:
+def _main_sheet(path: Path, expected: tuple[str, ...]) -> Table:
     """The largest sheet, looking first at those that have an expected column."""
     grids = _sheets(path)
     wanted = set(map(key, expected))
@@ -92,9 +89,8 @@ def _main_sheet(path: Path, expected: tuple[str, ...]) -> pd.DataFrame:
                 f"{path}: the sheets '{main}' and '{name}' have the same columns, or nearly. "
                 "Join them in one sheet, or save the one that you mean as a file of its own."
             )
-    if others:
-        add_notes(table, [f"Read the sheet '{main}' of {path.name}, and not {listed(others)}."])
-    return table
+    note = f"Read the sheet '{main}' of {path.name}, and not {listed(others)}."
+    return Table(table, notes=(note,) if others else ())
 
 
 def _continues(table: pd.DataFrame, grid: pd.DataFrame) -> bool:
@@ -113,13 +109,13 @@ def _sheets(path: Path) -> dict[str, pd.DataFrame]:
 
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            refuse_oversize(sum(member.file_size for member in archive.infolist()), path)
+            formats.refuse_oversize(sum(member.file_size for member in archive.infolist()), path)
     grids = {}
     try:
         with CalamineWorkbook.from_path(path) as book:
             for name in book.sheet_names:
                 sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-                refuse_cells(sheet.total_height * sheet.total_width, path)
+                formats.refuse_cells(sheet.total_height * sheet.total_width, path)
                 rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
                 grids[name] = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype="str")
     except CalamineError as error:
@@ -130,3 +126,19 @@ def _sheets(path: Path) -> dict[str, pd.DataFrame]:
 def _unreadable(path: Path, error: Exception) -> UserError:
     cause = " ".join(str(error).split())[:120]
     return UserError(f"{path}: cannot be read ({cause}). Save it again as CSV, xlsx or Parquet.")
+
+
+def _coded_frame(path: Path, worded: Sequence[str]) -> pd.DataFrame:
+    """SPSS or Stata. Only the `worded` columns get their words: a score stays a number."""
+    spss = formats.suffix_of(path) in formats.SPSS
+
+    def read(columns: list[str] | None, words: bool) -> pd.DataFrame:
+        if spss:
+            return pd.read_spss(path, usecols=columns, convert_categoricals=words)
+        return pd.read_stata(path, columns=columns, convert_categoricals=words)
+
+    with formats.decoding(path, "SPSS" if spss else "Stata"):
+        frame = read(None, words=False)
+        if named := [name for name in frame if find(name, worded)]:
+            frame[named] = read(named, words=True)[named]
+    return frame

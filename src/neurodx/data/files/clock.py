@@ -1,7 +1,8 @@
-"""From a device's time stamps, which may be coarse or out of order, to even samples."""
+"""Time in a signal: from a device's stamps to even samples, and from one rate to another."""
 
 import re
 from collections.abc import Iterable
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ _CLOCKS = [  # the best first
 SECONDS = {"s": 1.0, "m": 1e-3, "μ": 1e-6, "u": 1e-6, "n": 1e-9}  # by the unit's first letter
 LATEST = 0.5  # seconds; a stamp further behind belongs to another recording
 LONGEST_PAUSE = 2  # seconds; longer ones are shortened, since they hold nothing
+
+SAME_RATE = 0.01  # clocks of one kind of device differ by less
 
 
 class Timeline(NamedTuple):
@@ -111,3 +114,27 @@ def _unit(name: str, ticks: Timeline, rate: float | None, place: str) -> float:
         f"{place}: '{name}' rises by {1 / ticks.rate:g} a row, which is no rate from {LOWEST_RATE} "
         f"to {HIGHEST_RATE} Hz. Check the column and its unit."
     )
+
+
+def same_rate(first: float, second: float) -> bool:
+    return abs(first / second - 1) <= SAME_RATE
+
+
+def resampled(values: np.ndarray, rate: float, wanted: float) -> np.ndarray:
+    """One channel, without what is too fast for the new rate. Gaps (NaN) stay gaps."""
+    if same_rate(rate, wanted):
+        return values
+    from scipy.signal import resample_poly
+
+    lower, higher = sorted((rate, wanted))
+    ratio = Fraction(higher / lower).limit_denominator(100)
+    down, up = ratio.as_integer_ratio()[:: 1 if wanted < rate else -1]
+    nearest = np.arange(-(-len(values) * up // down)) * down // up
+    lost = np.isnan(values)
+    known = np.flatnonzero(~lost)
+    if len(known) < 2:
+        return values[nearest]
+    level = values[known].mean()  # the filter's ripple grows with the distance from 0
+    filled = np.interp(np.arange(len(values)), known, values[known]) if lost.any() else values
+    changed = resample_poly(filled - level, up, down, padtype="edge") + level
+    return np.where(lost[nearest], np.nan, changed)

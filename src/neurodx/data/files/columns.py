@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from neurodx.data.files.names import find, key
 from neurodx.data.files.numbers import is_wide, number_columns, place_of
+from neurodx.data.files.tables import Table
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
@@ -62,12 +64,10 @@ def needed_numbers(
     return number_columns(needed_columns(table, names, place), decimal, strict=True)
 
 
-def require_in_each(
-    files: Mapping[str, pd.DataFrame], table: pd.DataFrame, names: Sequence[str]
-) -> None:
+def require_in_each(files: Mapping[Path, Table], table: pd.DataFrame, names: Sequence[str]) -> None:
     """An empty cell is a gap. A cell that is not there may have shifted the others."""
-    for path, cells in files.items():
-        held = set(map(key, cells))
+    for path, own in files.items():
+        held = set(map(key, own.cells))
         if missing := [name for name in names if key(name) not in held]:
             raise UserError(
                 f"{path}: no column {listed(missing)}, which other files have. "

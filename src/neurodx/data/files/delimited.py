@@ -15,8 +15,7 @@ import pyarrow as pa
 import pyarrow.csv
 from bs4 import UnicodeDammit
 
-from neurodx.data.files.formats import decoding, is_gzip
-from neurodx.data.files.limits import MOST_BYTES, refuse_oversize
+from neurodx.data.files.formats import MOST_BYTES, decoding, is_gzip, refuse_oversize
 from neurodx.data.files.numbers import is_number
 from neurodx.errors import UserError
 

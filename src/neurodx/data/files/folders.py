@@ -1,26 +1,162 @@
-"""From a file or a folder to one table, whose index says where each row came from."""
+"""Which files of a folder or an archive are read, and under what column names."""
 
+import gzip
+import lzma
+import os
 import re
-from collections import Counter
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
-import pandas as pd
-
-from neurodx.data.files.names import key
+from neurodx.data.files import bids
+from neurodx.data.files.cells import read_table
+from neurodx.data.files.formats import (
+    NOT_READ,
+    READ,
+    SUFFIXES,
+    WFDB,
+    refuse_oversize,
+    refuse_unread_format,
+    stem_of,
+    suffix_of,
+    unzipped,
+)
+from neurodx.data.files.header import has_header
+from neurodx.data.files.names import key, names_in
+from neurodx.data.files.signals import signal_files
+from neurodx.data.files.tables import Table
 from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
+Headers = Sequence[str] | Sequence[Sequence[str]]
+
+_HIDDEN = (".", "~$", "__MACOSX")
 _NO_DATA = re.compile(r"(readme|licen[cs]e|sha\d+sums|md5sums)\b", re.IGNORECASE)
+
+_TARS = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError)
+
+
+def headers_in(setting: Headers | None) -> tuple[tuple[str, ...], ...]:
+    """`data.columns` is a list of names, or a list of such lists for files of several widths."""
+    several = not isinstance(setting, str) and all(
+        isinstance(each, list | tuple) for each in setting or ()
+    )
+    headers = tuple(map(names_in, (setting or ()) if several else [setting]))
+    if any(len(set(map(key, names))) < len(names) for names in headers):
+        raise UserError("data.columns has a name twice. Give each column its own.")
+    return headers
+
+
+@dataclass(frozen=True)
+class Files:
+    """The settings `data.columns` and `data.skip`."""
+
+    columns: Sequence[Sequence[str]] = ()
+    skip: Sequence[str] = ()
+    also: Sequence[str] = ()  # further suffixes that this kind of data has
+    about: Sequence[str] = ()  # files that describe the others, which its reader opens itself
+
+    def in_folder(self, folder: Path) -> list[Path]:
+        """The tables and recordings in a folder and its subfolders."""
+        seen = [path for path in visible_files(folder) if path.name not in self.about]
+        seen = [path for path in seen if not self._skips(path, folder)]
+        if bids.is_dataset(folder):
+            labels = folder / bids.PARTICIPANTS
+            seen = [path for path in seen if path == labels or bids.is_data(path, folder)]
+        parts = _parts_of_records(seen)
+        suffixes = (*SUFFIXES, *self.also)
+        files = [path for path in seen if suffix_of(path) in suffixes and path not in parts]
+        if not files:
+            for path in seen:
+                refuse_unread_format(path)
+            held = listed(path.name for path in seen) or "nothing"
+            raise UserError(f"{folder}: no {READ} file. It holds {held}.")
+        seen_as: dict[Path, Path] = {}
+        for path in files:
+            if (first := seen_as.setdefault(unzipped(path).with_suffix(""), path)) != path:
+                raise UserError(f"{path}: seems to be {first.name} in another format. Keep one.")
+        return files
+
+    def unread(self, folder: Path, read: Sequence[Path]) -> list[str]:
+        """Notes that name the other files, a few of each kind."""
+        parts = list(_parts_of_records(read))
+        used = {path.absolute() for path in (*read, *parts, *_parts_of_records(parts))}
+        used |= {each for path in read if bids.is_recording(path) for each in bids.sidecars(path)}
+        skipped: list[str] = []
+        kinds: dict[str, list[str]] = {}
+        for path in unhidden_files(folder):
+            if path.absolute() not in used and path.name not in self.about:
+                chosen = self._skips(path, folder)
+                (skipped if chosen else kinds.setdefault(suffix_of(path), [])).append(path.name)
+        notes = [f"Not read, as data.skip says: {listed(skipped)}."] if skipped else []
+        others = []
+        for suffix, names in kinds.items():
+            if told := NOT_READ.get(suffix):
+                notes.append(f"Not read: {listed(names, 3)} ({told[0]}). If it is data: {told[1]}.")
+            else:
+                others.append(listed(names, 3))
+        return notes + ([f"Not read: {'; '.join(others)}."] if others else [])
+
+    def tables(
+        self, paths: Sequence[Path], source: Path, expected: tuple[str, ...], worded: Sequence[str]
+    ) -> dict[Path, Table]:
+        """All of them, to be held at once."""
+        refuse_oversize(sum(path.stat().st_size for path in paths), source)
+        return {path: self.table(path, expected, worded) for path in paths}
+
+    def table(
+        self, path: Path, expected: tuple[str, ...] = (), worded: Sequence[str] = ()
+    ) -> Table:
+        """A file that has a header keeps it."""
+        table = read_table(path, expected, worded)
+        if has_header(table.cells):
+            return table
+        width = table.cells.shape[1]
+        for names in self.columns:
+            if len(names) == width:
+                return table.with_cells(table.cells.set_axis(list(names), axis=1))
+        if self.columns:
+            named = " or ".join(str(len(names)) for names in self.columns)
+            raise UserError(
+                f"{path}: {width} columns with no header, and data.columns names {named}. "
+                "Correct data.columns, or leave the file out with data.skip."
+            )
+        raise UserError(
+            f"{path}: no header was found. Add a first row that names the columns, "
+            f"or name all {width} with data.columns=[…]."
+        )
+
+    def _skips(self, path: Path, folder: Path) -> bool:
+        """By its name, with or without the suffix, or by a folder that it lies in."""
+        within = path.relative_to(folder)
+        names = (*within.parts, within.as_posix(), stem_of(path), unzipped(path).name)
+        return any(fnmatch(name, wildcard) for name in names for wildcard in self.skip)
+
+
+def _parts_of_records(files: Sequence[Path]) -> set[Path]:
+    return {
+        part
+        for path in files
+        if suffix_of(path) in WFDB and path.is_file()
+        for part in signal_files(path)
+    }
 
 
 def unhidden_files(folder: Path) -> list[Path]:
     """All files below a folder, but for what systems and editors leave behind."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and not any(p.startswith((".", "~$", "__MACOSX")) for p in path.relative_to(folder).parts)
-    )
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(_HIDDEN)]
+        place = Path(parent)
+        found += [place / name for name in names if not name.startswith(_HIDDEN)]
+    return sorted(filter(Path.is_file, found))
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -28,30 +164,44 @@ def visible_files(folder: Path) -> list[Path]:
     return [path for path in unhidden_files(folder) if not _NO_DATA.match(path.name)]
 
 
-def located(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """The tables one below the other, indexed by file and row, with columns matched by name."""
-    spelling: dict[str, str] = {}
-    parts = [
-        table.set_axis([spelling.setdefault(key(str(name)), name) for name in table], axis=1)
-        for table in tables.values()
-    ]
-    rows = np.concatenate([part.index for part in parts])
-    files = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-    levels = [list(tables), pd.RangeIndex(rows.max() + 1)]
-    return pd.concat(parts).set_axis(pd.MultiIndex(levels, [files, rows], verify_integrity=False))
+@contextmanager
+def unpacked(source: Path) -> Iterator[dict[Path, Path]]:
+    """Each file, and its place as the user knows it: archives are unpacked for the time being."""
+    with TemporaryDirectory() as scratch:
+        files, archives = dict[Path, Path](), {}
+        for at, path in enumerate(visible_files(source) if source.is_dir() else [source]):
+            if path.name.lower().endswith((".zip", *_TARS)):
+                folder = Path(scratch, str(at), path.name.split(".")[0])
+                _unpack(path, folder)
+                archives[str(folder)] = str(path)
+                files |= {each: path / each.relative_to(folder) for each in visible_files(folder)}
+            else:
+                files[path] = path
+        refuse_oversize(sum(path.stat().st_size for path in files), source)
+        try:
+            yield files
+        except UserError as error:
+            message = str(error)
+            for copy, archive in archives.items():
+                message = message.replace(copy, archive)
+            raise UserError(message) from None
 
 
-def refuse_copies(table: pd.DataFrame, owners: np.ndarray, values: np.ndarray) -> None:
-    """A subject may go on in a second file, but a file that repeats another doubles its rows."""
-    files, paths = table.index.codes[0], table.index.levels[0]
-    if len(paths) == 1 or pd.Series(files).groupby(owners).nunique().max() == 1:
-        return
-    with np.errstate(over="ignore"):
-        rows = pd.DataFrame(values.astype(np.float32))  # formats differ in the last digits
-    rows = rows.assign(owner=owners, nth=rows.groupby([files, owners]).cumcount())
-    marks = pd.util.hash_pandas_object(rows, index=False).to_numpy()
-    firsts = pd.Series(files).groupby(marks).transform("first").to_numpy()
-    again, sizes = firsts != files, np.bincount(files)
-    for (first, second), count in Counter(zip(firsts[again], files[again], strict=True)).items():
-        if count >= max(3, 0.9 * min(sizes[first], sizes[second])):
-            raise UserError(f"{paths[second]}: repeats {count:,} rows of {paths[first]}. Keep one.")
+def _unpack(path: Path, folder: Path) -> None:
+    try:
+        if path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                refuse_oversize(sum(member.file_size for member in archive.infolist()), path)
+                archive.extractall(folder)
+            return
+        with tarfile.open(path) as tar:
+            size = 0
+            for member in tar:
+                refuse_oversize(size := size + member.size, path)
+                if member.isfile():
+                    tar.extract(member, folder, filter="data")
+    except (*_DAMAGE, OSError, EOFError, RuntimeError) as error:
+        cause = " ".join(str(error).split())[:120]
+        raise UserError(
+            f"{path}: cannot be unpacked ({cause}). Get it again, or unpack it and give the folder."
+        ) from error

@@ -1,4 +1,4 @@
-"""What a file's name says of its format: those that are read, and how to export the others."""
+"""The formats that are read and how large a file may be; and how to export the others."""
 
 import warnings
 from collections.abc import Iterator
@@ -43,6 +43,9 @@ _NOT_READ = {
 }
 NOT_READ = {suffix: told for suffixes, told in _NOT_READ.items() for suffix in suffixes.split()}
 
+MOST_BYTES = 10**9
+MOST_CELLS = 10**8
+
 
 def is_gzip(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
@@ -86,3 +89,18 @@ def decoding(
     except Exception as error:  # a damaged file fails wherever the decoder happens to be
         cause = " ".join(str(error).split())[:120]
         raise UserError(f"{path}: cannot be read as {kind} ({cause}). Export it again.") from error
+
+
+def refuse_oversize(size: int, path: Path) -> None:
+    if size > MOST_BYTES:
+        raise UserError(
+            f"{path}: {size / 1e9:.1f} GB of data, and the limit is {MOST_BYTES / 1e9:g} GB. "
+            "Keep fewer rows or columns."
+        )
+
+
+def refuse_cells(count: int, path: Path) -> None:
+    if count > MOST_CELLS:
+        raise UserError(
+            f"{path}: {count:,} cells, and the limit is {MOST_CELLS:,}. Keep fewer rows or columns."
+        )

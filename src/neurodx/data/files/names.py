@@ -36,16 +36,23 @@ def key(name: str) -> str:
 
 
 def find(name: str, columns: Iterable[str]) -> str | None:
-    return next((column for column in columns if key(column) == key(name)), None)
+    wanted = key(name)
+    return next((column for column in columns if key(column) == wanted), None)
 
 
 def require(name: str, columns: Iterable[str], setting: str, place: object, also: str = "") -> str:
     if (column := find(name, columns)) is None:
-        raise UserError(
-            f"{place}: no column '{name}'. {suggest(name, columns)} "
-            f"Rename the column, or set data.{setting} to its name{also}."
-        )
+        raise UserError(no_such_column(name, columns, setting, place, also))
     return column
+
+
+def no_such_column(
+    name: str, columns: Iterable[str], setting: str, place: object, also: str = ""
+) -> str:
+    return (
+        f"{place}: no column '{name}'. {suggest(name, columns)} "
+        f"Rename the column, or set data.{setting} to its name{also}."
+    )
 
 
 def names_in(setting: Iterable[object] | float | None) -> tuple[str, ...]:

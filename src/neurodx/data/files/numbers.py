@@ -24,6 +24,7 @@ _MARKS = {"point": ".", "comma": ","}
 _OTHER = {".": ",", ",": "."}
 # A notes column may hold a stray number. Past this share, it is the text that is astray.
 _STRAY_NUMBERS = 0.1
+_WORTH_THREADS = 20_000  # cells
 
 
 def is_number(cell: str) -> bool:
@@ -56,7 +57,8 @@ def number_columns(
         return dict(zip(table, block, strict=True))
     read = partial(_numbers, decimal=decimal, strict=strict)
     with ThreadPoolExecutor(pa.cpu_count()) as threads:  # Arrow works outside Python's lock
-        found = zip(table, threads.map(read, [cells for _, cells in table.items()]), strict=True)
+        each = threads.map if table.size > _WORTH_THREADS else map
+        found = zip(table, each(read, [cells for _, cells in table.items()]), strict=True)
         columns = {name: values for name, values in found if values is not None}
     typed = [as_text(table[name]) for name in columns if table[name].dtype.kind not in "iuf"]
     if decimal is None and any(_may_hold(cells, ",") for cells in typed):

@@ -1,7 +1,4 @@
-"""EDF, BDF and WFDB recordings, as a table with a column for each channel.
-
-The table's `attrs` hold its `rate` in Hz and the `units` of its channels.
-"""
+"""EDF, BDF and WFDB recordings, as a table with a column for each channel."""
 
 import re
 from pathlib import Path
@@ -10,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from neurodx.data.files.formats import EDF, WFDB, decoding, suffix_of
-from neurodx.data.files.grid import add_notes
-from neurodx.data.files.limits import refuse_cells
+from neurodx.data.files.clock import resampled
+from neurodx.data.files.formats import EDF, WFDB, decoding, refuse_cells, suffix_of
 from neurodx.data.files.names import key, tidy
-from neurodx.data.files.rates import resampled
+from neurodx.data.files.tables import Table
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
@@ -30,7 +26,7 @@ def is_signal(path: Path) -> bool:
     return suffix_of(path) in (*EDF, *WFDB)
 
 
-def signal_cells(path: Path) -> pd.DataFrame:
+def signal_table(path: Path) -> Table:
     """Slower channels are brought to the rate of the fastest."""
     channels, remarks = _edf(path) if suffix_of(path) in EDF else (_wfdb(path), [])
     if not channels or not len(channels[0].values):
@@ -44,10 +40,9 @@ def signal_cells(path: Path) -> pd.DataFrame:
     if slower := [each.name for each in channels if each.rate < rate]:
         remarks.append(f"Brought the slower channels {listed(slower)} to {rate:g} Hz.")
     names = _distinct([tidy(each.name) for each in channels])
-    table = pd.DataFrame(values.T, pd.RangeIndex(1, samples + 1), names, copy=False)
-    table.attrs = {"rate": rate, "units": {n: c.unit for n, c in zip(names, channels, strict=True)}}
-    add_notes(table, remarks)
-    return table
+    cells = pd.DataFrame(values.T, pd.RangeIndex(1, samples + 1), names, copy=False)
+    units = {name: channel.unit for name, channel in zip(names, channels, strict=True)}
+    return Table(cells, rate, units, notes=tuple(remarks))
 
 
 def signal_files(header: Path) -> list[Path]:
@@ -55,7 +50,8 @@ def signal_files(header: Path) -> list[Path]:
     lines = header.read_text("latin-1").splitlines()
     specified = [line.split()[0] for line in lines if re.match(r"\s*[^#\s]", line)]
     in_segments = "/" in "".join(specified[:1])  # each has a header and files of its own
-    return [header.parent / f"{name}{'.hea' * in_segments}" for name in specified[1:]]
+    suffix = ".hea" if in_segments else ""
+    return [header.parent / f"{name}{suffix}" for name in specified[1:]]
 
 
 def _edf(path: Path) -> tuple[list[Channel], list[str]]:
@@ -80,7 +76,9 @@ def _edf(path: Path) -> tuple[list[Channel], list[str]]:
         ]
         paused = not recording.is_continuous
     remarks = [f"{path.name}: {' '.join(str(each.message).split())}" for each in warned]
-    return channels, remarks + [f"{path.name} has pauses: its parts are joined."] * paused
+    if paused:
+        remarks.append(f"{path.name} has pauses: its parts are joined.")
+    return channels, remarks
 
 
 def _wfdb(path: Path) -> list[Channel]:

@@ -1,75 +1,88 @@
 """The gait cohort from the device's own files: the force, or a switch, under each foot."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
-from neurodx.data.files.names import find, names_in, require
-from neurodx.data.files.source import Headers, headers_in
-from neurodx.data.gait.columns import CLOCK, COLUMNS
-from neurodx.data.gait.feet import USUAL_HEADERS, ForceFiles
-from neurodx.data.gait.files import COVARIATES, SUBJECT_TABLE, class_named, subject_table
-from neurodx.data.gait.reader import GaitReader
-from neurodx.data.gait.strides import require_rate
-from neurodx.data.gait.walks import usable_walks
-from neurodx.data.people.tables import Layout
+from neurodx.data.file_reader import Data, cohort_of_columns
+from neurodx.data.files.clock import LOWEST_RATE, clock_in, stamped, unstamped
+from neurodx.data.files.codes import without_marks
+from neurodx.data.files.folders import Files, headers_in
+from neurodx.data.files.names import require
+from neurodx.data.files.numbers import number_columns
+from neurodx.data.files.tables import Table
+from neurodx.data.files.words import words_in
+from neurodx.data.gait.columns import COLUMNS
+from neurodx.data.gait.database import SUBJECT_TABLE
+from neurodx.data.gait.reader import COVARIATES, NAMING, GaitReader
+from neurodx.data.gait.simulated import simulate_forces
+from neurodx.data.gait.strides import find_strides, require_rate
+from neurodx.data.people.manifest import Manifest, manifest_of
+from neurodx.data.people.settings import Purpose
+from neurodx.data.signal_reader import Cut, Segments, SignalReader
 from neurodx.errors import UserError
+from neurodx.text.wording import listed
+
+_SENSORS = [f"{foot}{sensor}" for foot in "LR" for sensor in range(1, 9)]
+_HEADERS = (("left", "right"), ("time", "left", "right"), ("time", *_SENSORS, "left", "right"))
+_FORCE = re.compile(r"\b(total|sum|force|v?grf|fz|load)\b")
 
 
 @dataclass(frozen=True)
-class ForceReader(GaitReader):
+class ForceReader(SignalReader, GaitReader):
     """The settings are explained in conf/data/gait_forces.yaml."""
 
+    segment_features: ClassVar[tuple[str, ...]] = COLUMNS
+
+    naming: str | None = NAMING
     left: Sequence[str] = ()
     right: Sequence[str] = ()
     time: str | None = None
     rate: float | None = None
-    columns: Headers = ()
-    skip: Sequence[str] = ()
-    classes: Mapping[str, str] | None = None
-    decimal: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for setting in ("left", "right", "skip"):
-            object.__setattr__(self, setting, names_in(getattr(self, setting)))
-        object.__setattr__(self, "columns", headers_in(self.columns))
+        self._as_lists("left", "right")
         if self.rate is not None:
             require_rate(self.rate)
-        if not isinstance(self.classes, Mapping | None):
-            raise UserError("data.classes renames labels, as in {Co: control, Pt: pd}.")
 
-    def read(self, source: Path | pd.DataFrame) -> Cohort:
-        return self._finished(self._walks(source, training=True), self._features(), training=True)
+    @property
+    def covariate_columns(self) -> Sequence[str]:
+        return self.covariates or COVARIATES
 
-    def read_labelled(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
-        walks = self._walks(source, training=True, outside=True)
-        return self._finished(walks, features, training=False)
-
-    def read_new(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
-        return self._finished(self._walks(source, training=False), features, training=False)
+    def cut(self, signal: Table, place: str) -> Segments:
+        cells = signal.cells
+        clock = clock_in(cells, self.time, place)
+        others = [name for name in cells if name != clock]
+        feet = [
+            [require(name, cells, side, place) for name in named] or _foot(side, others, place)
+            for side, named in (("left", self.left), ("right", self.right))
+        ]
+        measured = without_marks(cells[[*filter(None, [clock]), *feet[0], *feet[1]]], self.missing)
+        walk = pd.DataFrame(number_columns(measured, self.decimal, strict=True), cells.index)
+        strides = _strides(
+            walk, None if signal.rate else clock, feet, signal.rate or self.rate, place
+        )
+        return Segments(strides, (_taken(feet, others),))
 
     def input_columns(self, training: Cohort) -> dict[str, bool]:
-        optional = dict.fromkeys(filter(None, [self.recording, self.time or "time"]), False)
-        return optional | dict.fromkeys(
-            [*(self.left or ["left"]), *(self.right or ["right"])], True
-        )
+        optional = dict.fromkeys([*self.parting_columns[1:], self.time or "time"], False)
+        feet = [*(self.left or ["left"]), *(self.right or ["right"])]
+        return optional | dict.fromkeys(feet, True)
 
     def simulate(self) -> Cohort:
-        from neurodx.data.simulated.forces import simulate_forces
-
         forces, ages = simulate_forces(self.subjects, self.seed)
-        walks = replace(
-            ForceReader()._walks(forces, training=True), covariates=ages, simulated=True
-        )
-        return self._finished(walks, self._features(), training=True)
+        walks = ForceReader()._walks(forces, Purpose.TRAINING)
+        return self._finished(replace(walks, covariates=ages, simulated=True), Purpose.TRAINING, ())
 
     def fetch(self) -> Path:
-        from neurodx.data.downloads.physionet import fetch_database
+        from neurodx.data.downloads import fetch_database
 
         def is_wanted(name: str) -> bool:
             return name.endswith((".hea", ".let", ".rit", ".txt"))
@@ -77,50 +90,92 @@ class ForceReader(GaitReader):
         database = self.address.rstrip("/").split("/")[-2]
         return fetch_database(f"{database}-forces", self.address, is_wanted, self.cache)
 
-    def _walks(self, source: Path | pd.DataFrame, training: bool, outside: bool = False) -> Cohort:
-        layout = replace(Layout.of(self), covariates=self.covariates or COVARIATES, outside=outside)
-        layout = replace(layout, files=self._files(layout, source))
-        table = layout.labelled(source, COLUMNS) if training else layout.unlabelled(source, COLUMNS)
-        table, notes = usable_walks(table, training and not outside)
-        table = replace(
-            table, labels={who: self._class(name) for who, name in table.labels.items()}
-        )
-        if isinstance(source, Path) and (path := source / SUBJECT_TABLE).is_file():
-            described = subject_table(path.read_text("utf-8", errors="replace"))
-            found = {
-                name: described[c] for name in layout.covariates if (c := find(name, described))
-            }
-            table = replace(table, covariates=found | table.covariates)
-        if training and not outside:
-            for name in self.covariates:
-                require(name, table.covariates, "covariates", table.place)
-            table.refuse_coded_covariates()
-        strides = {name: table.cells[name].to_numpy(np.float64) for name in COLUMNS}
-        return table.cohort(_dead_feet_marked(strides) if self.clean else strides, notes)
+    def _read(self, source: Data, purpose: Purpose, features: tuple[str, ...]) -> Cohort:
+        return self._finished(self._walks(source, purpose), purpose, features)
 
-    def _files(self, layout: Layout, source: Path | pd.DataFrame) -> ForceFiles:
-        has_table = self.labels or (isinstance(source, Path) and any(source.glob("[Ll]abels.*")))
-        return ForceFiles(
-            columns=(*self.columns, *USUAL_HEADERS),
-            skip=self.skip,
-            about=(SUBJECT_TABLE,),
-            left=self.left,
-            right=self.right,
-            time=self.time,
-            rate=self.rate,
-            missing=self.missing,
-            decimal=self.decimal,
-            walk=tuple(filter(None, [self.subject, self.recording])),
-            carried=layout.columns,
-            label=None if has_table or self.pattern else self.label,
-        )
+    def _walks(self, source: Data, purpose: Purpose) -> Cohort:
+        loaded, cuts = self._cut_source(source, purpose)
+        if (about := loaded.root / SUBJECT_TABLE).is_file():
+            loaded = replace(loaded, described=self._described(about))
+        manifest = manifest_of(loaded, self, purpose)
+        idle = [cut for cut in cuts if not len(cut.segments.values)]
+        if purpose is Purpose.TRAINING and len(idle) == len(cuts):
+            raise UserError(
+                f"{manifest.place}: no stride was found. Check that data.left and data.right are "
+                "the forces under the feet, and that the time column or data.rate is right."
+            )
+        kept, copies = _without_repeated_walks(manifest, cuts)
+        notes = []
+        if idle:
+            notes.append(f"No stride was found in a walk of {_names(manifest, idle)}.")
+        if copies:
+            names = _names(manifest, copies)
+            notes.append(f"Left out, as a copy of another walk of the same person: {names}.")
+        manifest, strides = self._segment_rows(manifest, kept)
+        if self.clean:  # which takes a stride of 0 s for a dead sensor, and uses the other foot
+            strides = np.where(np.isnan(strides[:, :1]), np.nan, np.nan_to_num(strides))
+        return cohort_of_columns(manifest, dict(zip(COLUMNS, strides.T, strict=True)), notes)
 
-    def _class(self, label: str) -> str:
-        renamed = {str(old).casefold(): str(new) for old, new in (self.classes or {}).items()}
-        return renamed.get(label.casefold()) or class_named(label) or label
+    def _files(self) -> Files:
+        return Files((*headers_in(self.columns), *_HEADERS), self.skip, about=(SUBJECT_TABLE,))
+
+    def _signal_columns(self) -> Sequence[str]:
+        return (*self.left, *self.right)
 
 
-def _dead_feet_marked(strides: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Cleaning takes a stride of 0 s for a faulty sensor, and lets the other foot stand in."""
-    walked = ~np.isnan(strides[CLOCK])
-    return {name: np.where(walked, np.nan_to_num(each), np.nan) for name, each in strides.items()}
+def _strides(
+    walk: pd.DataFrame, clock: str | None, feet: list[list[str]], rate: float | None, place: str
+) -> np.ndarray:
+    if clock:
+        walk = walk.dropna(subset=clock)
+    if len(walk) < LOWEST_RATE:
+        return np.empty((0, len(COLUMNS)))
+    steps = stamped(walk[clock], rate, place) if clock else unstamped(walk, rate, place)
+    forces = [walk[names].to_numpy().sum(axis=1)[None, steps.order] for names in feet]
+    (left, rate), (right, _) = (steps.evenly(force, lost_share=0.5) for force in forces)
+    if rate < LOWEST_RATE:
+        raise UserError(f"{place}: {rate:g} Hz. Finding strides takes {LOWEST_RATE} Hz or more.")
+    return find_strides(left[0], right[0], rate).to_numpy()
+
+
+def _foot(side: str, columns: list[str], place: str) -> list[str]:
+    """The one column that names this side; of several, the one that names a force."""
+    named = [name for name in columns if re.search(rf"\b({side}|{side[0]}[ft]?)\b", words_in(name))]
+    forces = [name for name in named if _FORCE.search(words_in(name))]
+    for found in named, forces, [name for name in forces if "total" in name.casefold()]:
+        if len(found) == 1:
+            return found
+    raise UserError(
+        f"{place}: no one column is plainly the force under the {side} foot, among "
+        f"{listed(named or columns, 12)}. "
+        f"Set data.{side} to that column, or to a list of sensors to add up."
+    )
+
+
+def _taken(feet: list[list[str]], columns: list[str]) -> str:
+    left, right = (" + ".join(f"'{name}'" for name in names) for names in feet)
+    if unused := [name for name in columns if name not in feet[0] + feet[1]]:
+        return f"Strides come from {left} and {right}, not {listed(unused)}."
+    return f"Strides come from {left} and {right}."
+
+
+def _without_repeated_walks(manifest: Manifest, cuts: list[Cut]) -> tuple[list[Cut], list[Cut]]:
+    """The walks to keep, and those whose strides the same person has in an earlier file."""
+    files = manifest.cells.index.codes[0]
+    firsts: dict[tuple[str, bytes], int] = {}
+    kept, copies = [], []
+    for cut in cuts:
+        ends = cut.segments.values[:, 0]
+        first = firsts.setdefault((manifest.owners[cut.row], ends.tobytes()), files[cut.row])
+        if len(ends) and first != files[cut.row]:
+            copies.append(cut)
+        else:
+            kept.append(cut)
+    return kept, copies
+
+
+def _names(manifest: Manifest, cuts: list[Cut]) -> str:
+    """Of their files; or of their people, where there is one file."""
+    if len(manifest.tables) == 1:
+        return listed(dict.fromkeys(manifest.owners[cut.row] for cut in cuts))
+    return listed(dict.fromkeys(Path(manifest.cells.index[cut.row][0]).name for cut in cuts))

@@ -5,26 +5,31 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
-import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
-from neurodx.data.files.cells import IN_MEMORY
+from neurodx.data.file_reader import Data, FileReader, cohort_of_columns
 from neurodx.data.files.codes import refuse_codes
 from neurodx.data.files.columns import needed_numbers, require_in_each
-from neurodx.data.files.names import find, names_in, require
+from neurodx.data.files.folders import Files, unpacked
+from neurodx.data.files.names import find, names_in
+from neurodx.data.gait import database
 from neurodx.data.gait.cleaning import cleaned
 from neurodx.data.gait.columns import CLASSES, COLUMNS, FEATURES, unit_of
-from neurodx.data.gait.files import COVARIATES, class_named, is_wanted, read_files
-from neurodx.data.people.tables import Layout
-from neurodx.data.reader import Reader
+from neurodx.data.gait.simulated import simulate_walks
+from neurodx.data.people.manifest import Source, manifest_of
+from neurodx.data.people.settings import Purpose
+from neurodx.data.people.subjects import LabelsTable
 from neurodx.errors import UserError
 from neurodx.text.wording import listed, suggest
 
+NAMING = "(?P<control>control)|(?P<als>als)|(?P<hd>hunt|hd)|(?P<pd>park|pd)"
+COVARIATES = ("age", "sex", "height", "weight")
+
 
 @dataclass(frozen=True)
-class GaitReader(Reader):
-    """Strides of controls and of people with ALS, Huntington's or Parkinson's disease."""
+class GaitReader(FileReader):
+    """Strides of controls and of people with ALS, Huntington's, Parkinson's or another disease."""
 
     class_names: ClassVar[dict[str, str]] = {
         "als": "ALS",
@@ -32,6 +37,7 @@ class GaitReader(Reader):
         "pd": "Parkinson's disease",
     }
 
+    naming: str | None = NAMING
     clean: bool = True
     elapsed_time: bool = False
     ignore: Sequence[str] = ()
@@ -39,110 +45,98 @@ class GaitReader(Reader):
     subjects: int = 40
     address: str = "https://physionet.org/files/gaitndd/1.0.0"
     cache: str | None = None
-    covariates: Sequence[str] = ()
-    subject: str = "subject"
-    label: str = "label"
-    labels: str | None = None
-    recording: str | None = None
-    group: str | None = None
-    pattern: str | None = None
-    distinct: bool = False
-    label_changes: str = "refuse"
-    missing: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        for setting in ("covariates", "missing"):
-            object.__setattr__(self, setting, names_in(getattr(self, setting)))
-        Layout.of(self)  # which checks the settings that say whose a row is
+        super().__post_init__()
         ignored = tuple(find(name, COLUMNS) or name for name in names_in(self.ignore))
         for name in ignored:
             if name not in COLUMNS:
                 raise UserError(f"data.ignore: no feature '{name}'. {suggest(name, COLUMNS)}")
         object.__setattr__(self, "ignore", ignored)
 
-    def read(self, source: Path | pd.DataFrame) -> Cohort:
-        cohort = self._raw(source, training=True)
-        if len(unknown := cohort.subjects[cohort.labels == ""]):
-            raise UserError(
-                f"{_place(source)}: no known class for "
-                f"{listed(unknown)}. Name each series like control1.ts, als1.ts, hunt1.ts or "
-                f"park1.ts, or give tables whose label column, labels.csv or subfolder says "
-                f"{listed(CLASSES)}."
-            )
-        return self._finished(cohort, self._features(), training=True)
-
-    def read_new(self, source: Path | pd.DataFrame, features: tuple[str, ...]) -> Cohort:
-        return self._finished(self._raw(source, training=False), features, training=False)
+    @property
+    def covariate_columns(self) -> Sequence[str]:
+        return (*COVARIATES, *(name for name in self.covariates if not find(name, COVARIATES)))
 
     def input_columns(self, training: Cohort) -> dict[str, bool]:
         """Cleaning needs them all, whichever the model reads."""
-        optional = {self.recording: False} if self.recording else {}
-        return optional | dict.fromkeys(COLUMNS if self.elapsed_time else FEATURES, True)
+        return super().input_columns(training) | dict.fromkeys(self._stride_columns, True)
 
     def simulate(self) -> Cohort:
-        from neurodx.data.simulated.walks import simulate_walks
-
-        return self._finished(
-            simulate_walks(self.subjects, self.seed), self._features(), training=True
-        )
+        return self._finished(simulate_walks(self.subjects, self.seed), Purpose.TRAINING, ())
 
     def fetch(self) -> Path:
-        from neurodx.data.downloads.physionet import fetch_database
+        from neurodx.data.downloads import fetch_database
+
+        def is_wanted(name: str) -> bool:
+            return database.is_series(name) or database.is_subject_table(name)
 
         return fetch_database("gaitndd", self.address, is_wanted, self.cache)
 
-    def _raw(self, source: Path | pd.DataFrame, training: bool) -> Cohort:
-        further = [name for name in self.covariates if not find(name, COVARIATES)]
-        layout = replace(Layout.of(self), covariates=(*COVARIATES, *further))
-        cohort = read_files(source, layout, training) if isinstance(source, Path) else None
+    @property
+    def _stride_columns(self) -> tuple[str, ...]:
+        return COLUMNS if self.elapsed_time else FEATURES
+
+    def _read(self, source: Data, purpose: Purpose, features: tuple[str, ...]) -> Cohort:
+        cohort = None if isinstance(source, pd.DataFrame) else self._from_series(source, purpose)
         if cohort is None:
-            cohort = self._table(source, layout, training)
-        for name in self.covariates if training else ():
-            require(name, cohort.covariates, "covariates", _place(source))
-        return cohort
+            cohort = self._from_tables(source, purpose)
+        return self._finished(cohort, purpose, features)
 
-    def _table(self, source: Path | pd.DataFrame, layout: Layout, training: bool) -> Cohort:
-        names = COLUMNS if self.elapsed_time else FEATURES
-        table = layout.labelled(source, names) if training else layout.unlabelled(source, names)
-        columns = needed_numbers(table.cells, names, table.place)
-        require_in_each(table.files, table.cells, names)
+    def _from_series(self, source: Path, purpose: Purpose) -> Cohort | None:
+        """Those in a folder, an archive or one file; None if there are none."""
+        with unpacked(source) as files:
+            paths, own = self._data_and_labels(files)
+            series = {p: database.series_table(p) for p in files if database.is_series(p.name)}
+            if not series:
+                return None
+            about = next((path for path in paths if database.is_subject_table(path.name)), None)
+            labels, described = self._labels_table(source, own, purpose), self._described(about)
+            loaded = Source(source, self._as_given(series, files), labels, described)
+            manifest = manifest_of(loaded, self, purpose)
         notes = []
-        if training:
-            refuse_codes(columns, table.cells, "remove the row, for no stride has it")
-            table.refuse_coded_covariates()
-            used = [*names, *layout.columns]
-            if others := [name for name in table.cells if not find(name, used)]:
-                notes.append(f"Left out (data.covariates keeps one): {listed(others, 20)}.")
-        cohort = table.cohort(columns, notes)
-        labels = [class_named(label) for label in cohort.labels]
-        return replace(cohort, labels=np.array(labels, dtype=object))
+        if others := [path.name for path in paths if path not in series and path != about]:
+            notes.append(f"Not read, beside the .ts series: {listed(others)}.")
+        unread = sorted(name for name in database.DESCRIBED if not find(name, self.people_columns))
+        if described and unread and purpose is not Purpose.PREDICTION:
+            notes.append(
+                f"Left out of {database.SUBJECT_TABLE} (data.covariates keeps one): "
+                f"{listed(unread)}."
+            )
+        return manifest.cohort(manifest.cells.to_numpy(), COLUMNS, notes=tuple(notes))
 
-    def _finished(self, cohort: Cohort, features: tuple[str, ...], training: bool) -> Cohort:
+    def _described(self, path: Path | None) -> LabelsTable | None:
+        if path is None or (cells := database.subject_cells(path, self.subject)).empty:
+            return None
+        return LabelsTable(path, cells, self)
+
+    def _from_tables(self, source: Data, purpose: Purpose) -> Cohort:
+        names = self._stride_columns
+        manifest = self._rows(source, purpose, Files(), names)
+        columns = needed_numbers(manifest.cells, names, manifest.place, self.decimal)
+        require_in_each(manifest.tables, manifest.cells, names)
+        notes = []
+        if purpose is not Purpose.PREDICTION:
+            refuse_codes(columns, manifest.cells, "remove the row, for no stride has it")
+            used = [*names, *self.people_columns]
+            if others := [name for name in manifest.cells if not find(name, used)]:
+                notes.append(f"Left out (data.covariates keeps one): {listed(others, 20)}.")
+        return cohort_of_columns(manifest, columns, notes)
+
+    def _finished(self, cohort: Cohort, purpose: Purpose, features: tuple[str, ...]) -> Cohort:
         """Clean with all columns at hand, and then keep the wanted ones."""
+        features = features or tuple(n for n in self._stride_columns if n not in self.ignore)
+        if not features:
+            raise UserError("data.ignore leaves no feature. Keep at least one.")
         if self.clean:
-            clean = cleaned(replace(cohort, notes=()), training)
+            clean = cleaned(replace(cohort, notes=()), training=purpose is Purpose.TRAINING)
             cohort = replace(clean, notes=(*clean.notes, *cohort.notes))  # repairs come first
-        covariates = cohort.covariates
+        ordered = dict.fromkeys([*CLASSES, *sorted(cohort.classes)])
         return replace(
             cohort.with_features(features),
             units=tuple(map(unit_of, features)),
-            classes=tuple(
-                name
-                for name in dict.fromkeys([*CLASSES, *sorted(cohort.labels)])
-                if name and name in cohort.labels
-            ),
+            classes=tuple(name for name in ordered if name in cohort.classes),
             segment="stride",
             name="gait",
-            covariates=covariates if covariates.empty else covariates.reindex(cohort.subjects),
             reader=self,
         )
-
-    def _features(self) -> tuple[str, ...]:
-        columns = COLUMNS if self.elapsed_time else FEATURES
-        if not (features := tuple(name for name in columns if name not in self.ignore)):
-            raise UserError("data.ignore leaves no feature. Keep at least one.")
-        return features
-
-
-def _place(source: Path | pd.DataFrame) -> str:
-    return str(source) if isinstance(source, Path) else IN_MEMORY

@@ -1,82 +1,167 @@
-"""A second table, with a row per subject, that holds the labels."""
+"""Each subject's class. A column beats a pattern, a pattern a folder, and a folder a name.
 
-from collections.abc import Iterable
-from pathlib import Path
+A weaker source may speak of something else, as the folder `site1` or the name S01 does, and is
+then passed over. Where it does speak of the classes, a subject whom it puts in another stops the
+run.
+"""
 
-from neurodx.data.files import bids
-from neurodx.data.files.cells import headed_cells
-from neurodx.data.files.folders import located
-from neurodx.data.files.formats import stem_of
-from neurodx.data.files.names import find, key
-from neurodx.data.files.source import ANY_FILES, Files
-from neurodx.data.people.subjects import labels_of, owners_of
-from neurodx.data.reader import existing
+from collections.abc import Sequence
+
+import pandas as pd
+
+from neurodx.data.files.names import as_labels, no_such_column
+from neurodx.data.files.numbers import place_of
+from neurodx.data.people import subjects
+from neurodx.data.people.naming import Naming
+from neurodx.data.people.settings import People, Purpose
+from neurodx.data.people.subjects import LabelsTable, column_in
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
-
-def data_and_labels(
-    folder: Path, setting: str | None, chosen: Files = ANY_FILES
-) -> tuple[list[Path], Path | None]:
-    """A folder's files of data, and its own table of labels."""
-    files, named = chosen.in_folder(folder), (setting and Path(setting).name, bids.PARTICIPANTS)
-    labels = [path for path in files if key(stem_of(path)) == "labels" or path.name in named]
-    if not (data := [path for path in files if path not in labels]):
-        raise UserError(f"{folder}: holds only a table of labels. Add a file per subject.")
-    return data, next(iter(labels), None)
+_SOURCES = {"label": "data.pattern", "class_by_folder": "its folder", "class_by_name": "its name"}
+_REMEDIES = {
+    "label": "Correct one",
+    "class_by_folder": "Correct one, or move the file",
+    "class_by_name": "Correct one; or, if names do not tell the class, add data.naming=null",
+}
 
 
-def labels_path(setting: str, source: object) -> Path:
-    """As given; or, if it is not there, in the folder of data or beside it."""
-    near = [source, source.absolute().parent] if isinstance(source, Path) else []
-    places = [Path(setting).expanduser(), *(folder / setting for folder in near)]
-    return next((path for path in places if path.exists()), None) or existing(setting)
+def labels_of(
+    cells: pd.DataFrame,
+    owners: pd.Categorical,
+    entries: pd.DataFrame,
+    table: LabelsTable | None,
+    people: People,
+    purpose: Purpose,
+) -> dict[str, str]:
+    """`entries` has a row of file metadata for each person in each file."""
+    if not people.label:
+        return {}
+    labels = _in_column(cells, owners, people)
+    if table and _has_labels(table, people):
+        in_table = table.by_subject(
+            _in_column(table.cells, table.owners, people), owners.categories
+        )
+        labels = subjects.joined(labels, in_table, "label", table.path)
+
+    for source in _SOURCES:
+        told = _told_by(source, entries, people)
+        if told.empty:
+            continue
+        agreeing = _agrees(source, told, labels, people, purpose)
+        if source == "class_by_folder" and purpose is Purpose.PREDICTION:
+            told = told[told["word"].isin(Naming(people.naming).classes)]
+            if told.empty:
+                break  # New people's folders have any names, and may yet be their classes.
+        if source != "label":  # A path does not fill a gap in a column or a table.
+            if _has_labels(table, people) or people.in_pattern("label"):
+                continue
+            told = told[~told["has_labels"]]
+        if agreeing:
+            further = told[~told["subject"].isin(list(labels))]
+            labels = subjects.completed(labels, _one_each(source, further, people))
+    return labels
 
 
-class LabelsTable:
-    def __init__(
-        self,
-        path: Path,
-        subject: str = "subject",
-        label: str = "label",
-        changes: str = "",
-        labelled: bool = True,
-        worded: Iterable[str] = (),
-    ) -> None:
-        """Unless it must be `labelled`, it may hold covariates and groups alone."""
-        self.path = path
-        self.remedy = f"Add it to {path}, spelled alike."
-        self.cells = located({str(path): headed_cells(path, (subject, label), [label, *worded])})
-        people, stated = find(subject, self.cells), find(label, self.cells)
-        people = people or find(bids.SUBJECT, self.cells)
-        if not people or (labelled and not stated):
-            raise UserError(
-                f"{path}: a table of labels needs the columns '{subject}' and '{label}', "
-                f"and this has {listed(self.cells)}. Rename them, "
-                "or set data.subject and data.label."
-            )
-        self.people = owners_of(self.cells[people])
-        self.given = labels_of(self.cells[stated], self.people, changes) if stated else None
+def why_unlabelled(
+    entries: pd.DataFrame,
+    labels: dict[str, str],
+    columns: Sequence[str],
+    table: LabelsTable | None,
+    people: People,
+    place: str,
+) -> dict[str, str]:
+    """For each subject without a label, the message with which training stops."""
+    if len(labels) == entries["subject"].nunique():
+        return {}
+    lacking = entries[~entries["subject"].isin(list(labels))].drop_duplicates("subject")
+    if not people.label:
+        return dict.fromkeys(lacking["subject"], "data.label is null. Set it to the diagnosis.")
+    classes = Naming(people.naming).classes
+    by_name = f"Names tell only of {listed(classes)} (data.naming). " if classes else ""
+    if table and _has_labels(table, people):
+        remedy = f"Add it to {table.path}, spelled alike."
+    elif entries["has_labels"].all():
+        remedy = "Fill it in, or remove the subject's rows."
+    elif labels:
+        remedy = f"{by_name}Put its file in a folder named after its class, or set data.labels."
+    else:
+        message = no_column(columns, table, people, place)
+        if classes:
+            message += f" '{lacking['subject'].iloc[0]}' has no label in its path either. {by_name}"
+        return dict.fromkeys(lacking["subject"], message.strip())
+    return {
+        subject: f"{file}, row {row}: subject '{subject}' has no label. {remedy}"
+        for (file, row), subject in lacking["subject"].items()
+    }
 
-    def names(self, subjects: Iterable[str]) -> dict[str, str]:
-        """Each subject's name here: the same, or else the only one in another case."""
-        folded: dict[str, list[str]] = {}
-        for name in self.people.categories:
-            folded.setdefault(name.casefold(), []).append(name)
-        known = set(self.people.categories)
-        options = {s: [s] if s in known else folded.get(s.casefold(), []) for s in subjects}
-        return {subject: names[0] for subject, names in options.items() if len(names) == 1}
 
-    def labels(self, subjects: Iterable[str], own: dict[str, str]) -> dict[str, str]:
-        """The labels of those that are listed, which must agree with the data's `own`."""
-        if self.given is None:
-            return own
-        names = self.names(subjects).items()
-        labels = {subject: self.given[name] for subject, name in names if name in self.given}
-        for subject, label in labels.items():
-            if own.get(subject, label).casefold() != label.casefold():
-                raise UserError(
-                    f"{self.path}: subject '{subject}' has two labels, '{label}' here and "
-                    f"'{own[subject]}' in the data. Correct one."
-                )
-        return labels
+def no_column(columns: Sequence[str], table: LabelsTable | None, people: People, place: str) -> str:
+    """The message for a label that is nowhere to be found."""
+    if table:
+        return no_such_column(str(people.label), table.cells, "label", table.path)
+    also = ", data.labels to a table of labels, or data.pattern to find it in names"
+    return no_such_column(str(people.label), columns, "label", place, also)
+
+
+def _has_labels(table: LabelsTable | None, people: People) -> bool:
+    return table is not None and column_in(table.cells, people.label) is not None
+
+
+def _in_column(cells: pd.DataFrame, owners: pd.Categorical, people: People) -> dict[str, str]:
+    if (column := column_in(cells, people.label)) is None:
+        return {}
+    return subjects.stated(column, owners, "label", people.label_changes, people.class_of)
+
+
+def _told_by(source: str, entries: pd.DataFrame, people: People) -> pd.DataFrame:
+    """The entries of which a source gives a class, with that class as `word`."""
+    told = entries[entries[source] != ""]
+    if told.empty:
+        return told
+    words = as_labels(told[source])
+    classes = [people.class_of(word) for word in words.categories]
+    return told.assign(word=[classes[code] for code in words.codes])[words != ""]
+
+
+def _agrees(
+    source: str, told: pd.DataFrame, labels: dict[str, str], people: People, purpose: Purpose
+) -> bool:
+    """Whether a weaker source says what the stronger ones do. It stops where they conflict."""
+    both = told[told["subject"].isin(list(labels))]
+    if both.empty:
+        return True
+    words, stronger = both["word"].str.casefold(), both["subject"].map(labels).str.casefold()
+    differs = (words != stronger).to_numpy()
+    if not differs.any():
+        return True
+
+    classes = {label.casefold() for label in labels.values()}
+    if classes <= (published := set(Naming(people.naming).classes)):
+        classes = published
+    conflicts = differs & words.isin(classes).to_numpy()
+    if source == "label":  # It was set to find the classes, if under other names.
+        conflicts |= differs & (stronger.groupby(words.array).transform("nunique") > 1).to_numpy()
+    elif differs.mean() > 0.5 or words.nunique() == 1 or purpose is Purpose.PREDICTION:
+        return False
+    if conflicts.any() and people.label_changes == "refuse":
+        at = conflicts.argmax()
+        subject, word = both["subject"].iloc[at], both["word"].iloc[at]
+        raise UserError(
+            f"{place_of(both, at)}: subject '{subject}' has two labels, '{labels[subject]}' and "
+            f"'{word}', which {_SOURCES[source]} gives. {_REMEDIES[source]}. If the diagnosis "
+            f"changed, data.label_changes=last keeps '{labels[subject]}'."
+        )
+    return False
+
+
+def _one_each(source: str, told: pd.DataFrame, people: People) -> dict[str, str]:
+    if told.empty:
+        return {}
+    owners = pd.Categorical(told["subject"])
+    try:
+        return subjects.stated(told["word"], owners, "label", people.label_changes)
+    except UserError as error:
+        if source != "class_by_folder":
+            raise
+        raise UserError(f"{error} If the folders are no classes, add data.label=null.") from None

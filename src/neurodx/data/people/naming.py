@@ -1,156 +1,120 @@
-"""Whose a file is, from its path; and what `data.pattern` finds in a name."""
+"""How a published set names its people: a word for the class, and a number, as in hunt20.
+
+`data.naming` is a pattern with a group for each class. A word of one letter makes a code, such as
+C020, which names the person wherever it stands in the name of a file: C020_left is C020.
+"""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from string import ascii_lowercase
 
-import numpy as np
-
-from neurodx.data.files.formats import stem_of, unzipped
+from neurodx.data.files.formats import stem_of
 from neurodx.errors import UserError
-from neurodx.text.wording import listed
 
-PARTS = ("subject", "label", "recording", "group")
-_BY_FOLDER = "(?P<recording>[^/]+)/(?P<subject>[^/]+)$"
-
-
-class Whose(NamedTuple):
-    """What a name says. A part that it does not tell is ""."""
-
-    subject: str
-    label: str = ""
-    recording: str = ""
-    group: str = ""
-    folder: str = ""  # a folder that numbers its own people, as control/01 and pd/01 do
+_START, _END = r"(?<![^\W_])", r"(?![^\W_])"  # of a word; an underscore parts words too
+_CODE = re.compile(rf"{_START}([a-z])[-_ ]?[0-9]+{_END}", re.IGNORECASE)
+_PART = re.compile(  # words for a part of one person's recordings
+    rf"{_START}(left|right|l|r|eyes?|horizontal|vertical|register|saccades|[0-9]+deg"
+    rf"|(trial|part|run|block|saccade)[-_ ]?[0-9]+){_END}",
+    re.IGNORECASE,
+)
+_ANYONE = "psPS"  # these letters may also stand for participant and subject
 
 
-Convention = Callable[[Path], Whose]  # how one kind of data names its files
-
-
-def require_pattern(pattern: str | None) -> None:
-    if pattern is None:
-        return
-    try:
-        groups = set(re.compile(pattern).groupindex)
-    except (re.error, TypeError) as error:
-        raise UserError(f"data.pattern is no regular expression ({error}). Correct it.") from error
-    if not groups or not groups <= set(PARTS):
-        raise UserError(
-            f"data.pattern has the groups: {listed(sorted(groups)) or 'none'}. "
-            f"Use any of {listed(PARTS)}, as in (?P<subject>.+)_(?P<recording>[0-9]+)."
+class Naming:
+    def __init__(self, pattern: str | None) -> None:
+        words = f"(?:{pattern or '(?!)'})"
+        try:
+            self._word = re.compile(f"{_START}{words}{_END}", re.IGNORECASE)
+        except re.error as error:
+            raise UserError(f"data.naming is no regular expression ({error.msg}).") from error
+        self._numbered = re.compile(
+            rf"(?:register|subject)?[\W\d_]*{words}(?:[\W_]*\d.*)?", re.IGNORECASE
         )
+        self.classes = tuple(self._word.groupindex)
+        if pattern and not self.classes:
+            raise UserError("data.naming has a group for each class, as in (?P<pd>park|pd).")
+
+    @property
+    def has_codes(self) -> bool:
+        return any(map(self.class_named, ascii_lowercase))
+
+    def class_named(self, word: str) -> str:
+        """The class that a label or a folder spells out or abbreviates; "" for anything else."""
+        return _class_of(self._word.fullmatch(word.strip()))
+
+    def spelled_class(self, name: str) -> str:
+        """The class that a name such as hunt20 or control_p0 spells out."""
+        if numbering := self._numbering_class(name):
+            return numbering
+        found = self._numbered.fullmatch(name)
+        label = _class_of(found)
+        return label if found and len(found[label]) > 1 else ""
+
+    def class_in(self, name: str) -> str:
+        """The class that a name spells out or codes; "" if it points to none, or to several."""
+        if numbering := self._numbering_class(name):
+            return numbering
+        coded = {self.class_named(code[1]) for code in self._codes(name)}
+        found = (coded | {self.spelled_class(name)}) - {""}
+        return found.pop() if len(found) == 1 else ""
+
+    def code_in(self, name: str) -> str:
+        """C020 for `c020_left` and `register C020`; control_P0 for `control_p0`."""
+        if not (codes := self._codes(name)):
+            return ""
+        return "_".join(filter(None, [self._numbering_class(name), codes[0][0].upper()]))
+
+    def subject_of(self, path: Path, new: bool) -> str:
+        """The code in a file's name or else in its folder's; or else the file's name.
+
+        New people's files have any names: anna_s1 and bob_s1 are not two parts of S1.
+        """
+        stem, folder = stem_of(path), path.parent.name
+        is_plain = not new or not self._rest(stem)
+        if self.in_own_folder(path):
+            return self.code_in(folder) if is_plain else f"{folder}-{stem}"
+        return (self.code_in(stem) or stem) if is_plain else stem
+
+    def in_own_folder(self, path: Path) -> bool:
+        """As S008/1.csv is."""
+        code = _CODE.fullmatch(path.parent.name)
+        return bool(code and self.class_named(code[1]) and not self._codes(stem_of(path)))
+
+    def refuse_strangers(self, subjects: Mapping[Path, str]) -> None:
+        """The files of one code may differ only in words for its parts, or in a number."""
+        seen: dict[str, tuple[Path, tuple[str, str]]] = {}
+        for path, name in subjects.items():
+            own = self._rest(stem_of(path))
+            rest = (self._rest(path.parent.name), "" if own.isdigit() else own)
+            first, expected = seen.setdefault(name, (path, rest))
+            if rest != expected:
+                raise UserError(
+                    f"{path}: names register '{name}', as does {first}. For one person, name them "
+                    f"like {name}_part1 and {name}_part2, in one folder; for two, rename one."
+                )
+
+    def _codes(self, name: str) -> list[re.Match[str]]:
+        return [code for code in _CODE.finditer(name) if self.class_named(code[1])]
+
+    def _numbering_class(self, name: str) -> str:
+        """Beside another class spelled out, p0 or s0 is a participant's or a subject's number."""
+        codes = self._codes(name)
+        if not codes or codes[0][1] not in _ANYONE:
+            return ""
+        spelled = {_class_of(word) for word in self._word.finditer(name) if len(word[0]) > 1}
+        if len(spelled) == 1 and self.class_named(codes[0][1]) not in spelled:
+            return spelled.pop()
+        return ""
+
+    def _rest(self, name: str) -> str:
+        """What a name says beside its code and its part."""
+        if codes := self._codes(name):
+            name = name[: codes[0].start()] + name[codes[0].end() :]
+        return re.sub(r"[\W_]", "", _PART.sub("", name)).casefold()
 
 
-def setting_of(pattern: str) -> str:
-    """The setting as it is typed, quoted for the shell and for the command."""
-    return f"\"data.pattern='{pattern}'\""
-
-
-def parts_in(pattern: str, names: Iterable[str]) -> dict[str, str] | None:
-    """What the pattern finds in the first name that it fits; None if it fits none."""
-    for name in names:
-        if found := re.search(pattern, name):
-            return {part: text for part, text in found.groupdict().items() if text}
-    return None
-
-
-def names_of(path: Path, source: Path) -> list[str]:
-    """Where a pattern is searched: the file's name, and then its path within the source."""
-    inside = path != source and path.is_relative_to(source)
-    within = path.relative_to(source) if inside else Path(path.parent.name, path.name)
-    bare = unzipped(within).with_suffix("")
-    return [bare.name, unzipped(path).name, path.name, bare.as_posix(), within.as_posix()]
-
-
-def whose_files(
-    paths: Iterable[Path],
-    source: Path,
-    convention: Convention,
-    pattern: str | None = None,
-    training: bool = True,
-) -> dict[Path, Whose]:
-    """By the pattern, and else by the convention. New people's files need not fit the pattern."""
-    found = {}
-    for path in paths:
-        found[path] = convention(path)
-        if not pattern:
-            continue
-        parts = parts_in(pattern, names_of(path, source))
-        if parts is None and training:
-            raise UserError(
-                f"{path}: data.pattern does not fit this name. Correct the pattern or the name, "
-                "or move the file out of the folder."
-            )
-        found[path] = _overruled(found[path], parts, stem_of(path))
-    return dict(zip(found, told_apart(list(found.values())), strict=True))
-
-
-def whose_name(name: str, path: Path, source: Path, pattern: str, training: bool) -> Whose:
-    """For a name in a subject column. The file's name may tell the rest, but not who it is."""
-    parts = parts_in(pattern, [name])
-    if parts is None and (parts := parts_in(pattern, names_of(path, source))) is not None:
-        parts.pop("subject", None)
-        parts = parts or None
-    if parts is None and training:
-        raise UserError(
-            f"{path}: data.pattern fits neither the subject '{name}' nor the file's name. "
-            "Correct the pattern or the name."
-        )
-    return _overruled(Whose(name), parts, name)
-
-
-def _overruled(whose: Whose, parts: dict[str, str] | None, name: str) -> Whose:
-    """Each name that the pattern joins into one subject is a recording."""
-    if parts and "subject" in parts:
-        whose = whose._replace(recording=name)
-    return whose._replace(**parts or {})
-
-
-def told_apart(people: list[Whose]) -> list[Whose]:
-    """Namesakes in folders that number their own people get the folder's name before theirs."""
-    folders = defaultdict(set)
-    for each in people:
-        folders[each.subject].add(each.folder)
-    return [
-        each._replace(subject=f"{each.folder}-{each.subject}")
-        if each.folder and len(folders[each.subject]) > 1
-        else each
-        for each in people
-    ]
-
-
-def refuse_namesakes(files: Mapping[Path, Whose]) -> None:
-    """visit1/01 and visit2/01 may be one person or two."""
-    seen: dict[tuple[str, str], Path] = {}
-    for path, whose in files.items():
-        first = seen.setdefault((whose.subject, whose.recording or stem_of(path).casefold()), path)
-        if first != path:
-            raise UserError(
-                f"{path}: names the same subject as {first}. Rename one; or, if the folders are "
-                f"one person's visits, add {setting_of(_BY_FOLDER)}."
-            )
-
-
-def recordings_and_groups(people: Mapping[Any, Whose], counts: Sequence[int]) -> dict[str, Any]:
-    """These two arguments of `Cohort.from_rows`, for sets of so many rows, each from one place."""
-    recordings = [each.recording for each in people.values()]
-    groups = one_each(((at, each.subject, each.group) for at, each in people.items()), "group")
-    all_grouped = all(each.subject in groups for each in people.values())
-    return {
-        "recordings": np.repeat(recordings, counts) if any(recordings) else None,
-        "groups": groups if all_grouped else None,
-    }
-
-
-def one_each(stated: Iterable[tuple[object, str, str]], what: str) -> dict[str, str]:
-    """Each subject's one label or group, from (place, subject, value). "" says nothing."""
-    found: dict[str, str] = {}
-    for place, subject, value in stated:
-        if value and found.setdefault(subject, value) != value:
-            raise UserError(
-                f"{place}: subject '{subject}' has two {what}s, '{found[subject]}' and "
-                f"'{value}'. Give each subject one {what}, and each person their own name."
-            )
-    return found
+def _class_of(found: re.Match[str] | None) -> str:
+    words = found.groupdict() if found else {}
+    return next((label for label, word in words.items() if word), "")

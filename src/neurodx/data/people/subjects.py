@@ -1,13 +1,62 @@
-"""From columns of cells to what is known of each subject."""
+"""From columns of cells to what is known of each subject, in the data or in a table of labels."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from neurodx.data.files.names import GAPS, as_labels, as_names
+from neurodx.data.files import bids
+from neurodx.data.files.cells import headed_cells
+from neurodx.data.files.names import GAPS, as_labels, as_names, find
 from neurodx.data.files.numbers import is_number, number_columns, place_of
-from neurodx.data.people.naming import one_each
+from neurodx.data.files.tables import located
+from neurodx.data.people.settings import People
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
+
+
+class LabelsTable:
+    """A second table, with a row for each person, or for each person and visit."""
+
+    def __init__(self, path: Path, cells: pd.DataFrame, people: People) -> None:
+        self.path = path
+        self.cells = located({path: cells})
+        subject = find(people.subject, self.cells) or find(bids.SUBJECT, self.cells)
+        if not subject:
+            raise UserError(
+                f"{path}: a table of labels needs the column '{people.subject}', and this has "
+                f"{listed(self.cells)}. Rename it, or set data.subject."
+            )
+        self.owners = owners_of(self.cells[subject])
+
+    @classmethod
+    def read(cls, path: Path, people: People) -> Self:
+        expected = tuple(filter(None, [people.subject, people.label, people.target]))
+        return cls(path, headed_cells(path, expected, people.worded_columns), people)
+
+    def names(self, subjects: Iterable[str]) -> dict[str, str]:
+        """Each subject's name here: the same, or else the only one in another case."""
+        known = set(self.owners.categories)
+        folded: dict[str, list[str]] = {}
+        for name in known:
+            folded.setdefault(name.casefold(), []).append(name)
+        names = {}
+        for subject in subjects:
+            options = [subject] if subject in known else folded.get(subject.casefold(), [])
+            if len(options) == 1:
+                names[subject] = options[0]
+        return names
+
+    def by_subject(self, listed_here: dict[str, str], subjects: Iterable[str]) -> dict[str, str]:
+        """From the names in this table to those in the data."""
+        names = self.names(subjects).items()
+        return {subject: listed_here[name] for subject, name in names if name in listed_here}
+
+
+def column_in(cells: pd.DataFrame, name: str | None) -> pd.Series | None:
+    return cells[found] if name and (found := find(name, cells.columns)) else None
 
 
 def owners_of(cells: pd.Series) -> pd.Categorical:
@@ -18,34 +67,69 @@ def owners_of(cells: pd.Series) -> pd.Categorical:
     return owners
 
 
-def labels_of(cells: pd.Series, owners: pd.Categorical, changes: str = "") -> dict[str, str]:
-    return stated(cells, owners, "label", changes)
-
-
 def stated(
-    cells: pd.Series, owners: pd.Categorical, what: str, changes: str = ""
+    cells: pd.Series,
+    owners: pd.Categorical,
+    what: str,
+    changes: str = "",
+    meaning: Callable[[str], str] = str,
 ) -> dict[str, str]:
     """The label or group of each subject that has one. It need not be repeated on every row.
 
-    `changes` is `data.label_changes`, for a reader that has that setting.
+    `changes` is `data.label_changes`, and `meaning` gives the class that a label stands for.
     """
     values = as_labels(cells)
     pairs = pd.Series(owners.codes.astype(np.int64) * len(values.categories) + values.codes)
     repeated = pairs.duplicated(keep="last" if changes == "last" else "first").to_numpy()
     rows = np.flatnonzero(~repeated & (values != ""))
-    if changes in ("first", "last"):
-        rows = rows[::-1] if changes == "first" else rows  # for the later entry wins
-        return dict(zip(owners[rows], values[rows], strict=True))
+    if changes == "first":
+        rows = rows[::-1]  # for the later entry wins
+    meanings = np.array([meaning(value) for value in values.categories], dtype=object)
+    subjects, meant = np.asarray(owners[rows]), meanings[values.codes[rows]]
+    last = dict(zip(subjects, meant, strict=True))
+    if changes in ("first", "last") or len(last) == len(rows):
+        return last
     places = (place_of(cells, at) for at in rows)
     try:
-        return one_each(zip(places, owners[rows], values[rows], strict=True), what)
+        return one_each(zip(places, subjects, meant, strict=True), what)
     except UserError as error:
-        if what != "label" or not changes:
+        if not changes:
             raise
-        refuse_amounts(list(values[rows]))
+        refuse_amounts(list(meant))
         raise UserError(
             f"{error} If a diagnosis changed, data.label_changes=first or last takes that one."
         ) from None
+
+
+def one_each(stated: Iterable[tuple[object, str, str]], what: str) -> dict[str, str]:
+    """Each subject's one label or group, from (place, subject, value). "" says nothing."""
+    found: dict[str, str] = {}
+    for place, subject, value in stated:
+        if value and found.setdefault(subject, value) != value:
+            raise UserError(
+                f"{place}: subject '{subject}' has two {what}s, '{found[subject]}' and "
+                f"'{value}'. Give each subject one {what}, and each person their own name."
+            )
+    return found
+
+
+def joined(
+    in_data: dict[str, str], in_table: dict[str, str], what: str, table: Path
+) -> dict[str, str]:
+    """The labels or groups of both, which must agree."""
+    for subject, value in in_table.items():
+        if in_data.get(subject, value).casefold() != value.casefold():
+            raise UserError(
+                f"{table}: subject '{subject}' has two {what}s, '{value}' here and "
+                f"'{in_data[subject]}' in the data. Correct one."
+            )
+    return completed(in_table, in_data)
+
+
+def completed(known: dict[str, str], further: dict[str, str]) -> dict[str, str]:
+    """With the subjects that only `further` has, in the spelling of those that are known."""
+    spelling = {value.casefold(): value for value in known.values()}
+    return {who: spelling.get(value.casefold(), value) for who, value in further.items()} | known
 
 
 def refuse_amounts(labels: list[str]) -> None:
@@ -60,21 +144,15 @@ def refuse_amounts(labels: list[str]) -> None:
         )
 
 
-def require_each(
-    table: pd.DataFrame, owners: pd.Categorical, found: dict[str, str], what: str, remedy: str
-) -> None:
-    for subject in owners.categories:
-        if subject not in found:
-            place = place_of(table, np.argmax(owners == subject))
-            raise UserError(f"{place}: subject '{subject}' has no {what}. {remedy}")
-
-
-def covariate_of(cells: pd.Series, owners: pd.Categorical, decimal: str | None) -> pd.Series:
-    """Each subject's first value: a number where the column holds nothing else."""
+def covariate_values(cells: pd.Series, decimal: str | None) -> pd.Series:
+    """For each row: a number where the column holds nothing else, and otherwise text."""
     try:
-        values = pd.Series(number_columns(cells.to_frame(), decimal, strict=True)[cells.name])
+        return pd.Series(number_columns(cells.to_frame(), decimal, strict=True)[cells.name])
     except UserError:
         text = pd.Series(as_labels(cells)).astype("str")
-        values = text.mask(text.isin(GAPS))
+        return text.mask(text.isin(GAPS))
+
+
+def first_of_each(values: pd.Series, owners: pd.Categorical) -> pd.Series:
     firsts = values.groupby(owners.codes).first()
     return firsts.set_axis(owners.categories[firsts.index])

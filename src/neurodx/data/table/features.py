@@ -1,25 +1,29 @@
-"""The features of a table for training: its measurements, and what the settings add or take."""
+"""A table's features: chosen for training, and made the same way for new people."""
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from neurodx.data.files.codes import refuse_codes
-from neurodx.data.files.columns import matching, numbered, require_in_each
-from neurodx.data.files.names import find, require
+from neurodx.data.cohort import Cohort, Repairs
+from neurodx.data.files.codes import USUAL_CODES, codes_in, refuse_codes
+from neurodx.data.files.columns import matching, needed_columns, numbered, require_in_each
+from neurodx.data.files.names import as_labels, find, key, require
 from neurodx.data.files.numbers import number_columns
+from neurodx.data.files.tables import Table
 from neurodx.data.files.words import is_demographic
-from neurodx.data.people.owned import OwnedTable
-from neurodx.data.people.tables import Layout
-from neurodx.data.table.categories import flags, kinds_in
-from neurodx.data.table.roles import Role, no_measurements
-from neurodx.data.table.waveform import curve_among
+from neurodx.data.people.manifest import Manifest
+from neurodx.data.table.roles import Role, curve_among, is_curve, no_measurements
+from neurodx.data.table.settings import TableSettings
 from neurodx.errors import UserError
-from neurodx.text.wording import listed
+from neurodx.text.wording import counted, figure, listed
 
-if TYPE_CHECKING:
-    from neurodx.data.table.reader import TableReader
+MOST_KINDS = 20
+
+_PLAIN_CODES = USUAL_CODES[np.abs(USUAL_CODES) >= 99]
 
 
 @dataclass(frozen=True)
@@ -27,54 +31,58 @@ class Features:
     columns: dict[str, np.ndarray]
     waveform: bool
     notes: list[str] = field(default_factory=list)
-    facts: list[str] = field(default_factory=list)  # columns that become covariates
+    covariates: list[str] = field(default_factory=list)  # of columns that are no features
 
 
-def training_features(table: OwnedTable, settings: "TableReader") -> Features:
-    offered, kept, roles = _offered(table, settings)
-    numbers = number_columns(table.cells[offered], settings.decimal)
+def training_features(manifest: Manifest, settings: TableSettings) -> Features:
+    offered, kept, roles = _offered(manifest, settings)
+    numbers = number_columns(manifest.cells[offered], settings.decimal)
     roles |= {name: Role.EMPTY for name, values in numbers.items() if np.isnan(values).all()}
     text = [name for name in offered if name not in numbers]
     numbers = {name: values for name, values in numbers.items() if name not in roles}
     curve = numbered(numbers) if settings.rows == "waveform" else curve_among(numbers)
     samples = set(curve)
     named = {name: values for name, values in numbers.items() if name not in samples}
-    found = no_measurements(table, named, text, [numbers[name] for name in curve[1::8]])
+    found = no_measurements(manifest, named, text, [numbers[name] for name in curve[1::8]])
     roles |= {name: role for name, role in found.items() if name not in kept}
     used = [name for name in offered if name not in roles]
     if not used:
         raise UserError(
-            f"{table.place}: no column of measurements. Features are columns of plain numbers, "
+            f"{manifest.place}: no column of measurements. Features are columns of plain numbers, "
             f"with any unit in the header. {' '.join(_notes(roles))}".strip()
         )
-    facts = [name for name, role in roles.items() if role is Role.FACT]
-    require_in_each(table.files, table.cells, [*used, *(name for name in facts if name in numbers)])
+    covariates = [name for name, role in roles.items() if role is Role.COVARIATE]
+    amounts = [name for name in covariates if name in numbers]
+    require_in_each(manifest.tables, manifest.cells, [*used, *amounts])
     measured = {name: numbers[name] for name in used if name in numbers and name not in kept}
-    refuse_codes(measured, table.cells, "name the column in data.keep")
-    waveform, taken = _kind_of_row(used, curve, settings.rows, table.place)
+    refuse_codes(measured, manifest.cells, "name the column in data.keep")
+    waveform, taken = _kind_of_row(used, curve, settings.rows, manifest.place)
     columns: dict[str, np.ndarray] = {}
     for name in curve if waveform and set(used) == samples else used:
         if name in numbers:
             columns[name] = numbers[name]
         else:
-            cells = table.cells[name]
-            columns |= flags(cells, kinds_in(cells, len(table.owners.categories), table.place))
-    return Features(columns, waveform, [taken, *_notes(roles)], facts)
+            cells = manifest.cells[name]
+            columns |= flags(
+                cells, kinds_in(cells, len(manifest.owners.categories), manifest.place)
+            )
+    return Features(columns, waveform, [taken, *_notes(roles)], covariates)
 
 
 def _offered(
-    table: OwnedTable, settings: "TableReader"
+    manifest: Manifest, settings: TableSettings
 ) -> tuple[list[str], set[str], dict[str, Role]]:
     """The columns that may be features; those that must be; and why others are not."""
-    names = list(table.cells)
+    names = list(manifest.cells)
     for setting in ("ignore", "keep", "features"):
         for wanted in getattr(settings, setting):
             if not matching([wanted], names):
-                require(wanted, names, setting, table.place)
+                require(wanted, names, setting, manifest.place)
     spelled_out = [name for name in settings.features if not {"*", "?"} & set(name)]
     kept = matching([*settings.keep, *spelled_out], names)
-    taken = {find(name, names) for name in Layout.of(settings).columns}
-    taken -= kept - {find(settings.subject, names), find(settings.label, names)}
+    taken = {find(name, names) for name in settings.people_columns}
+    answers = filter(None, [settings.subject, settings.label, settings.target])
+    taken -= kept - {find(name, names) for name in answers}
     ignored = matching(settings.ignore, names)
     chosen = kept | matching(settings.features or ["*"], names)
     roles = {}
@@ -82,7 +90,7 @@ def _offered(
         if name in ignored and name not in taken:
             roles[name] = Role.IGNORED
         elif name not in chosen and name not in taken:
-            roles[name] = Role.FACT if is_demographic(name) else Role.UNCHOSEN
+            roles[name] = Role.COVARIATE if is_demographic(name) else Role.UNCHOSEN
     return [name for name in names if name not in taken and name not in roles], kept, roles
 
 
@@ -105,3 +113,130 @@ def _kind_of_row(used: list[str], curve: list[str], rows: str, place: str) -> tu
 def _notes(roles: dict[str, Role]) -> list[str]:
     names = {role: [name for name in roles if roles[name] is role] for role in Role}
     return [f"{role.value}: {listed(which, 20)}." for role, which in names.items() if which]
+
+
+def columns_behind(features: Sequence[str], settings: TableSettings) -> dict[str, list[str]]:
+    """The columns that the features are made of: for one of text, with its kinds."""
+    kinds = defaultdict(list)
+    for name, _, kind in (feature.partition("=") for feature in features):
+        kinds[name].append(kind)
+    text = matching([*settings.keep, *settings.features], kinds)
+    columns = {}
+    for feature in features:
+        name, _, kind = feature.partition("=")
+        if kind and name in text:
+            columns[name] = kinds[name]
+        else:
+            columns[feature] = []
+    return columns
+
+
+def known_features(
+    manifest: Manifest, features: tuple[str, ...], settings: TableSettings
+) -> Features:
+    cells = manifest.cells.drop(columns=find(settings.subject, manifest.cells) or [])
+    series = numbered(features)
+    waveform = settings.rows == "waveform" or (
+        settings.rows == "auto" and len(series) == len(features) > 2
+    )
+    if waveform and series:
+        _refuse_another_length(cells, series, settings, manifest.place)
+    columns, notes = made_of(cells, features, settings, manifest.place, manifest.tables)
+    return Features(columns, waveform, notes)
+
+
+def made_of(
+    cells: pd.DataFrame,
+    features: tuple[str, ...],
+    settings: TableSettings,
+    place: str,
+    files: Mapping[Path, Table],
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """Each feature's numbers, and notes."""
+    behind = columns_behind(features, settings)
+    cells = needed_columns(cells, list(behind), place)
+    require_in_each(files, cells, list(behind))
+    plain = cells[[name for name, kinds in behind.items() if not kinds]]
+    columns, notes = number_columns(plain, settings.decimal, strict=True), []
+    for name, kinds in behind.items():
+        if kinds:
+            columns |= flags(cells[name], kinds)
+            notes += _unknown_kinds(cells[name], kinds)
+    return {name: columns[name] for name in features}, notes
+
+
+def _unknown_kinds(cells: pd.Series, kinds: list[str]) -> list[str]:
+    known = {"", *map(str.casefold, kinds)}
+    if others := [each for each in as_labels(cells).categories if each.casefold() not in known]:
+        return [
+            f"Taken as missing in '{cells.name}': {listed(others)}. "
+            f"The model knows {listed(kinds, 20)}."
+        ]
+    return []
+
+
+def _refuse_another_length(
+    cells: pd.DataFrame, series: list[str], settings: TableSettings, place: str
+) -> None:
+    """The first part of a longer curve is not the curve. A further item of a scale does no harm."""
+    offered = matching([*settings.keep, *(settings.features or ["*"])], cells)
+    offered -= matching([*settings.ignore, *settings.covariates], cells)
+    here = numbered(offered, like=series[0])
+    if len(here) == len(series):
+        return
+    trained = set(map(key, series))
+    numbers = number_columns(cells[here], "point")
+    here = [name for name in numbers if key(name) in trained or not np.isnan(numbers[name]).all()]
+    a_curve = settings.rows == "waveform" or len(series) >= 32
+    if here and len(here) != len(series) and (a_curve or is_curve([numbers[n] for n in here])):
+        raise UserError(
+            f"{place}: waveforms of {len(here)} samples ({here[0]} … {here[-1]}), but the "
+            f"model was trained on {len(series)} ({series[0]} … {series[-1]}). "
+            "Give segments of that length."
+        )
+
+
+def kinds_in(cells: pd.Series, subjects: int, place: str) -> list[str]:
+    """A value that few people share would put a name or a remark into the model."""
+    kinds = sorted(set(as_labels(cells).categories) - {""}, key=str.casefold)
+    if len(kinds) > min(MOST_KINDS, max(subjects / 2, 3)):
+        raise UserError(
+            f"{place}: the text column '{cells.name}' has {len(kinds):,} values, too many to "
+            "learn from. Group them into a few, or take it out of data.keep and data.features."
+        )
+    return kinds
+
+
+def flags(cells: pd.Series, kinds: Sequence[str]) -> dict[str, np.ndarray]:
+    """A value that is none of these kinds is a gap."""
+    values = as_labels(cells)
+    places = pd.Index([kind.casefold() for kind in kinds]).get_indexer(
+        [value.casefold() for value in values.categories]
+    )[values.codes]
+    return {
+        f"{cells.name}={kind}": np.where(places < 0, np.nan, places == at)
+        for at, kind in enumerate(kinds)
+    }
+
+
+def codes_as_gaps(cohort: Cohort, real: Collection[str]) -> Cohort:
+    """Each person is judged by their own values alone. The columns in `real` hold no codes."""
+    rows, columns = np.nonzero(np.isin(cohort.values, _PLAIN_CODES))
+    if not len(rows):
+        return cohort
+    mended = replace(cohort, values=cohort.values.copy())
+    people, said = mended.by_subject(), dict[str, tuple[str, ...]]()
+    for person, column in np.unique([cohort.owners[rows], columns], axis=1).T:
+        values, name = people[person][:, column], cohort.features[column]
+        codes = np.intersect1d(codes_in(values), _PLAIN_CODES)
+        if name not in real and (coded := np.isin(values, codes)).any():
+            values[coded] = np.nan
+            sentence = (
+                f"In {counted(coded.sum(), 'row')}, {name} is {listed(map(figure, codes))}, "
+                "which was taken as a code for a missing value."
+            )
+            subject = cohort.subjects[person]
+            said[subject] = (*said.get(subject, ()), sentence)
+    notes = [f"Took a code such as -999 as missing, for {listed(said)}."] if said else []
+    repairs = {subject: Repairs(sentences, {}) for subject, sentences in said.items()}
+    return replace(mended, notes=(*cohort.notes, *notes), repairs=repairs)

@@ -8,12 +8,12 @@ import joblib
 import numpy as np
 
 from neurodx.data.cohort import Cohort
-from neurodx.data.marks import recognised
 from neurodx.errors import UserError, require_count, require_share
 from neurodx.estimators.base import SubjectEstimator
 from neurodx.estimators.cache import cached, is_checked, transformed
 from neurodx.estimators.target import Target
 from neurodx.estimators.training import Method
+from neurodx.evaluation.same_people import recognised
 from neurodx.evaluation.splits import Split
 from neurodx.splitter import TEST, Fold
 from neurodx.views.segments import Adaptive, View

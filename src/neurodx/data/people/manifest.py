@@ -1,0 +1,289 @@
+"""The manifest: whose each row of a source is, and what is known of its subject and recording."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from neurodx.data.cohort import Cohort, Gathered, Recordings, gathered, subdivided
+from neurodx.data.files.codes import USUAL_CODES, codes_in, without_marks
+from neurodx.data.files.names import as_labels, as_names, find, require
+from neurodx.data.files.numbers import place_of
+from neurodx.data.files.tables import Table, located
+from neurodx.data.people import guards, subjects
+from neurodx.data.people.labels import labels_of, no_column, why_unlabelled
+from neurodx.data.people.paths import Entry, metadata_of
+from neurodx.data.people.recordings import NOUNS, RowRecordings, recordings_of
+from neurodx.data.people.settings import People, Purpose
+from neurodx.data.people.subjects import LabelsTable, column_in
+from neurodx.errors import UserError
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a reader has loaded."""
+
+    root: Path
+    tables: dict[Path, Table]
+    labels: LabelsTable | None = None
+    described: LabelsTable | None = None  # a published set's own table of its subjects
+    are_segments: bool = True  # or else the rows only say whose the signals are
+    other_columns: Sequence[str] = ()  # of the files, which the tables do not hold
+
+
+@dataclass(frozen=True)
+class Manifest:
+    place: str
+    tables: dict[Path, Table]
+    cells: pd.DataFrame  # of all files, indexed by file and row
+    owners: pd.Categorical
+    recordings: RowRecordings
+    target: str | None
+    labels: dict[str, str]
+    unlabelled: dict[str, str]
+    groups: dict[str, str]
+    covariates: dict[str, pd.Series] = field(default_factory=dict)  # by subject
+    row_covariates: dict[str, pd.Series] = field(default_factory=dict)
+
+    @cached_property
+    def gathered(self) -> Gathered:
+        return gathered(pd.Series(self.owners), *self.recordings)
+
+    @cached_property
+    def recording_numbers(self) -> np.ndarray:
+        """For each row, the position of its recording in the cohort."""
+        order, _, counts, recordings = self.gathered
+        counts = counts if recordings is None else recordings.counts
+        numbers = np.empty(len(order), dtype=int)
+        numbers[order] = np.repeat(np.arange(len(counts)), counts)
+        return numbers
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The rows at these positions, which may repeat."""
+        recordings = (None if each is None else each.take(rows) for each in self.recordings)
+        return replace(
+            self,
+            cells=self.cells.take(rows),
+            owners=self.owners.take(rows),
+            recordings=RowRecordings(*recordings),
+            row_covariates={name: each.take(rows) for name, each in self.row_covariates.items()},
+        )
+
+    def with_covariates(self, names: Iterable[str], decimal: str | None) -> Self:
+        """With those of these columns that the data has."""
+        columns = {name: column_in(self.cells, name) for name in names}
+        rows = {
+            name: subjects.covariate_values(column, decimal)
+            for name, column in columns.items()
+            if column is not None
+        }
+        firsts = {name: subjects.first_of_each(each, self.owners) for name, each in rows.items()}
+        return replace(
+            self, covariates=self.covariates | firsts, row_covariates=self.row_covariates | rows
+        )
+
+    def refuse_codes(self) -> None:
+        """An age of 999 would spoil every check. A dose may well lie far from the others."""
+        columns = {name: each.to_numpy() for name, each in self.covariates.items()}
+        if self.target and self.recordings.scores is not None:
+            columns[self.target] = self.recordings.scores
+        for name, values in columns.items():
+            if values.dtype.kind != "f":
+                continue
+            if codes := [code for code in codes_in(values) if code in USUAL_CODES]:
+                raise UserError(
+                    f"{self.place}: {codes[0]:g} in column '{name}' looks like a code. If it means "
+                    f"missing, add 'data.missing=[\"{name}:{codes[0]:g}\"]'; or drop the column."
+                )
+
+    def cohort(self, values: np.ndarray, features: Sequence[str], **details: Any) -> Cohort:
+        """`values` has a segment for each row."""
+        order, names, counts, recordings = self.gathered
+        groups = None
+        if len(self.groups) == len(names):
+            groups = np.array([self.groups[name] for name in names], dtype=object)
+        return Cohort(
+            values=np.asarray(values, dtype=np.float64)[order],
+            counts=counts,
+            subjects=names,
+            labels=np.array([self.labels.get(name, "") for name in names], dtype=object),
+            classes=tuple(sorted(set(self.labels.values()), key=str.casefold)),
+            features=tuple(features),
+            units=("",) * len(features),
+            covariates=pd.DataFrame(self.covariates).reindex(names),
+            recordings=recordings and self._with_own_covariates(recordings),
+            target=self.target,
+            unlabelled=self.unlabelled,
+            groups=groups,
+            **details,
+        )
+
+    def _with_own_covariates(self, recordings: Recordings) -> Recordings:
+        """Those that differ between the recordings of a person, as their age may."""
+        own = {}
+        for name, values in self.row_covariates.items():
+            firsts = values.groupby(self.recording_numbers).first()
+            if firsts.groupby(recordings.owners).nunique().max() > 1:
+                own[name] = firsts
+        return recordings._replace(covariates=pd.DataFrame(own)) if own else recordings
+
+
+def manifest_of(source: Source, people: People, purpose: Purpose) -> Manifest:
+    """A file without a subject column is one person's, and is named after them."""
+    place = str(source.root)
+    cells = located({path: table.cells for path, table in source.tables.items()})
+    entries, positions = _entries(source, cells, people, purpose)
+    named = subjects.owners_of(entries["subject"])
+    entries, owners = entries.assign(subject=np.asarray(named)), named.take(positions)
+    in_names = {
+        part: pd.Series(pd.Categorical(entries[part]).take(positions), cells.index)
+        for part in ("recording", "group", *NOUNS)
+        if entries[part].ne("").any()
+    }
+    columns = list(dict.fromkeys([*cells, *source.other_columns]))
+    table = source.labels or source.described
+    recordings, visits = recordings_of(cells, owners, in_names, table, people)
+    new = purpose is Purpose.PREDICTION
+    diagnoses = None if new else source.labels
+    labels = labels_of(cells, owners, entries, diagnoses, people, purpose)
+    manifest = Manifest(
+        place,
+        source.tables,
+        without_marks(cells, people.missing),
+        owners,
+        recordings,
+        target=None if recordings.scores is None else people.target or "score",
+        labels=labels,
+        unlabelled={}
+        if new
+        else why_unlabelled(entries, labels, columns, diagnoses, people, place),
+        groups={} if new else _groups(cells, owners, in_names.get("group"), table, people),
+    )
+    if source.described:
+        manifest = _with_listed_covariates(manifest, source.described, None, people)
+    if source.labels:
+        manifest = _with_listed_covariates(manifest, source.labels, visits, people)
+    manifest = manifest.with_covariates(people.covariate_columns, people.decimal)
+
+    if purpose is Purpose.TRAINING:
+        _require_what_is_named(manifest, entries, columns, table, people)
+    if not new:
+        manifest.refuse_codes()
+    if not new and not people.distinct:
+        everyone = {name: labels.get(name, "") for name in owners.categories}
+        one_row_each = source.are_segments and len(cells) == len(everyone)
+        guards.refuse_takes(everyone, manifest.groups, place, one_row_each)
+    return manifest
+
+
+def _entries(
+    source: Source, cells: pd.DataFrame, people: People, purpose: Purpose
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """A row of file metadata for each name in each file; and for each row of cells, its entry."""
+    files, tables = cells.index.codes[0], list(source.tables.items())
+    column = column_in(cells, people.subject)
+    names = None if column is None else as_names(column)
+    positions = pd.factorize(files if names is None else subdivided(files, names.codes))[0]
+    firsts = pd.Series(positions).drop_duplicates().index.to_numpy()
+
+    is_nameless, has_labels, in_files = [], [], []
+    for path, table in tables:
+        columns = table.cells.columns.tolist()
+        is_nameless.append(not find(people.subject, columns))
+        label = people.label and find(people.label, columns)
+        has_labels.append(bool(label))
+        own = as_labels(table.cells[label]).categories if label and is_nameless[-1] else ()
+        in_files.append(Entry(table.alias or path, "", tuple(own)))
+        if is_nameless[-1] and source.are_segments:
+            guards.refuse_several_people(table.cells, path, people.subject)
+
+    entries = []
+    spelled = [""] * len(firsts) if names is None else np.asarray(names[firsts])
+    for row, file, name in zip(firsts, files[firsts], spelled, strict=True):
+        if not name and not is_nameless[file]:
+            raise UserError(
+                f"{place_of(cells, row)}: the subject is empty. Give every row its subject."
+            )
+        entries.append(in_files[file]._replace(name=name))
+    found = metadata_of(entries, source.root, people, purpose, source.labels is not None)
+    metadata = pd.DataFrame(found, cells.index[firsts], dtype=object)
+    # Names with one row each are takes of one sitting, unless the pattern calls them recordings.
+    if source.are_segments and len(metadata) == len(cells) and not people.in_pattern("recording"):
+        metadata["recording"] = ""
+    return metadata.assign(has_labels=np.array(has_labels)[files[firsts]]), positions
+
+
+def _groups(
+    cells: pd.DataFrame,
+    owners: pd.Categorical,
+    in_names: pd.Series | None,
+    table: LabelsTable | None,
+    people: People,
+) -> dict[str, str]:
+    """A column, the pattern and the table of labels must agree."""
+    groups: dict[str, str] = {}
+    sources = [each for each in (column_in(cells, people.group), in_names) if each is not None]
+    if sources:
+        repeated = owners.take(np.tile(np.arange(len(owners)), len(sources)))
+        groups = subjects.stated(pd.concat(sources), repeated, "group")
+    if table and (column := column_in(table.cells, people.group)) is not None:
+        listed = subjects.stated(column, table.owners, "group")
+        in_table = table.by_subject(listed, owners.categories)
+        groups = subjects.joined(groups, in_table, "group", table.path)
+    return groups
+
+
+def _with_listed_covariates(
+    manifest: Manifest, table: LabelsTable, visits: np.ndarray | None, people: People
+) -> Manifest:
+    """`visits` has each row's position in the table, where that has a row for each visit."""
+    names = pd.Series(table.names(manifest.owners.categories), dtype=object)
+    cells = without_marks(table.cells, people.missing)
+    covariates, by_row = dict(manifest.covariates), dict(manifest.row_covariates)
+    for name in people.covariate_columns:
+        if (column := column_in(cells, name)) is not None:
+            values = subjects.covariate_values(column, people.decimal)
+            covariates[name] = names.map(subjects.first_of_each(values, table.owners))
+            if visits is not None:
+                by_row[name] = values.reindex(visits)
+    return replace(manifest, covariates=covariates, row_covariates=by_row)
+
+
+def _require_what_is_named(
+    manifest: Manifest,
+    entries: pd.DataFrame,
+    in_data: list[str],
+    table: LabelsTable | None,
+    people: People,
+) -> None:
+    cells, place = manifest.cells, manifest.place
+    columns = [*in_data, *(table.cells if table else ())]
+    label_is_named = people.label not in (None, People.label)
+    if label_is_named and not manifest.labels and not find(str(people.label), columns):
+        raise UserError(no_column(in_data, table, people, place))
+    if people.recording:
+        by_pattern = manifest.recordings.names is not None
+        require(people.recording, columns if by_pattern else in_data, "recording", place)
+    for part in ("group", *NOUNS):
+        if getattr(people, part) and not people.in_pattern(part):
+            require(getattr(people, part), columns, part, place)
+    for name in people.covariates:
+        if not find(name, manifest.covariates):
+            require(name, columns, "covariates", place)
+
+    lacking = ~entries["subject"].isin(list(manifest.groups))
+    if (people.group or people.in_pattern("group")) and lacking.any():
+        at = lacking.argmax()
+        raise UserError(
+            f"{place_of(entries, at)}: subject '{entries['subject'].iloc[at]}' has no group. "
+            "Fill it in; a person who belongs to none gets a group of their own."
+        )
+    modalities = manifest.recordings.modalities
+    if modalities is not None and (lacking := modalities == "").any():
+        raise UserError(
+            f"{place_of(cells, lacking.argmax())}: the modality is empty. Give every row its own."
+        )

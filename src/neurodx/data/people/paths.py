@@ -1,0 +1,213 @@
+"""File metadata: what names, paths and `data.pattern` say of each person's rows in each file."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from neurodx.data.files import bids
+from neurodx.data.files.cells import IN_MEMORY
+from neurodx.data.files.formats import stem_of, unzipped
+from neurodx.data.people.naming import Naming
+from neurodx.data.people.settings import People, Purpose
+from neurodx.errors import UserError
+
+_BY_FOLDER = "(?P<recording>[^/]+)/(?P<subject>[^/]+)$"
+
+
+class Entry(NamedTuple):
+    """The rows of one file that have one name in its subject column."""
+
+    path: Path
+    name: str  # "" where the file has no such column
+    labels: Sequence[str] = ()  # in the file's own label column
+
+
+class Metadata(NamedTuple):
+    """Of an entry. What is not told is ""."""
+
+    subject: str
+    label: str = ""  # these six are what the pattern finds
+    recording: str = ""
+    group: str = ""
+    target: str = ""
+    when: str = ""
+    modality: str = ""
+    class_by_folder: str = ""
+    class_by_name: str = ""
+
+
+def metadata_of(
+    entries: Sequence[Entry], root: Path, people: People, purpose: Purpose, has_table: bool
+) -> list[Metadata]:
+    """`has_table` says whether a table of labels goes with the files."""
+    naming, new = Naming(people.naming), purpose is Purpose.PREDICTION
+    pattern = people.pattern or bids.pattern_for(list({each.path for each in entries}))
+    found = [_by_pattern(each, root, pattern, naming, purpose) for each in entries]
+    if people.label:
+        found = _with_classes_by_name(entries, found, naming)
+        found = _with_classes_by_folder(entries, found, root, naming)
+
+    def numbers_its_own(entry: Entry, metadata: Metadata) -> bool:
+        """As control/01 and pd/01 do, and visit1/01 and visit2/01 do not."""
+        folder = entry.path.parent.name
+        if folder in (metadata.recording, metadata.when, metadata.modality):
+            return False
+        if new and not entry.name and not naming.has_codes:
+            return True
+        if not re.search(r"\d", entry.name or stem_of(entry.path)):
+            return False
+        if naming.class_named(folder):
+            return not naming.class_in(metadata.subject) or not entry.name
+        if entry.name:
+            return False
+        if stated := [*entry.labels, *filter(None, [metadata.label])]:
+            return folder.casefold() in map(str.casefold, stated)
+        # A study of scores may have no classes, and then its folders are more likely visits.
+        return bool(metadata.class_by_folder) and not (has_table or people.target)
+
+    own = [numbers_its_own(*pair) for pair in zip(entries, found, strict=True)]
+    found = _told_apart(entries, found, own)
+    files = {e.path: each for e, each in zip(entries, found, strict=True) if not e.name}
+    _refuse_namesakes(files)
+    if naming.has_codes and "?P<subject>" not in (pattern or ""):
+        naming.refuse_strangers({path: each.subject for path, each in files.items()})
+    return found
+
+
+def setting_of(pattern: str) -> str:
+    """The setting as it is typed, quoted for the shell and for the command."""
+    return f"\"data.pattern='{pattern}'\""
+
+
+def _by_pattern(
+    entry: Entry, root: Path, pattern: str | None, naming: Naming, purpose: Purpose
+) -> Metadata:
+    """A name in a column says who it is. The file's name may then tell only the rest."""
+    path, name = entry.path, entry.name
+    subject = name or _subject_of(path, naming, purpose)
+    if not pattern:
+        return Metadata(subject)
+    parts = _parts_in(pattern, [name] if name else _names_of(path, root))
+    if parts is None and name:
+        in_path = _parts_in(pattern, _names_of(path, root)) or {}
+        parts = {part: text for part, text in in_path.items() if part != "subject"} or None
+    if parts is None and purpose is Purpose.TRAINING:
+        raise UserError(_misfit(entry))
+    if parts and "subject" in parts:  # each name that it joins into one subject is a recording
+        parts.setdefault("recording", name or stem_of(path))
+    return Metadata(subject)._replace(**parts or {})
+
+
+def _subject_of(path: Path, naming: Naming, purpose: Purpose) -> str:
+    if path == Path(IN_MEMORY):
+        return "subject"
+    return naming.subject_of(path, new=purpose is Purpose.PREDICTION)
+
+
+def _misfit(entry: Entry) -> str:
+    if entry.name:
+        return (
+            f"{entry.path}: data.pattern fits neither the subject '{entry.name}' nor the file's "
+            "name. Correct the pattern or the name."
+        )
+    return (
+        f"{entry.path}: data.pattern does not fit this name. Correct the pattern or the name, "
+        "or move the file out of the folder."
+    )
+
+
+def _parts_in(pattern: str, names: Iterable[str]) -> dict[str, str] | None:
+    """What the pattern finds in the first name that it fits; None if it fits none."""
+    for name in names:
+        if found := re.search(pattern, name):
+            return {part: text for part, text in found.groupdict().items() if text}
+    return None
+
+
+def _names_of(path: Path, root: Path) -> list[str]:
+    """Where a pattern is searched: the file's name, and then its path within the source."""
+    inside = path != root and path.is_relative_to(root)
+    within = path.relative_to(root) if inside else Path(path.parent.name, path.name)
+    bare = unzipped(within).with_suffix("")
+    return [bare.name, unzipped(path).name, path.name, bare.as_posix(), within.as_posix()]
+
+
+def _with_classes_by_name(
+    entries: Sequence[Entry], found: list[Metadata], naming: Naming
+) -> list[Metadata]:
+    """By the subject's name; or by the file's, where it is one person's."""
+    if not naming.classes:
+        return found
+    people_in = defaultdict(set)
+    for entry, each in zip(entries, found, strict=True):
+        people_in[entry.path].add(each.subject)
+    named = []
+    for entry, each in zip(entries, found, strict=True):
+        label, stem = naming.class_in(each.subject), stem_of(entry.path)
+        if len(people_in[entry.path]) == 1 and (not label or naming.code_in(stem) == each.subject):
+            label = naming.class_in(stem)
+        named.append(each._replace(class_by_name=label))
+    return named
+
+
+def _with_classes_by_folder(
+    entries: Sequence[Entry], found: list[Metadata], root: Path, naming: Naming
+) -> list[Metadata]:
+    """A subfolder of the source is a class, and so is any folder that the naming knows as one."""
+    folders = []
+    for entry, each in zip(entries, found, strict=True):
+        folder = entry.path.parent.parent if naming.in_own_folder(entry.path) else entry.path.parent
+        has_other_use = folder.name in (each.subject, each.recording, each.group, each.when)
+        if has_other_use or folder.name == each.modality:
+            folders.append("")
+        else:
+            subfolder = folder.name if folder.parent == root and folder != root else ""
+            folders.append(naming.class_named(folder.name) or subfolder)
+
+    # Names show folders to be sites or batches, if they spell the classes out or are mixed in one.
+    classes_in = defaultdict(set)
+    for label, each in zip(folders, found, strict=True):
+        if label and each.class_by_name:
+            classes_in[label].add(each.class_by_name)
+    are_mixed = any(len(classes) > 1 for classes in classes_in.values())
+    if are_mixed and len(classes_in) == 1:
+        return found
+    if are_mixed or all(naming.spelled_class(each.subject) for each in found):
+        folders = [label if label in naming.classes else "" for label in folders]
+    return [
+        each._replace(class_by_folder=label) for each, label in zip(found, folders, strict=True)
+    ]
+
+
+def _told_apart(
+    entries: Sequence[Entry], found: list[Metadata], numbers_its_own: list[bool]
+) -> list[Metadata]:
+    """Namesakes in folders that number their own people get the folder's name before theirs."""
+    folders = [
+        entry.path.parent.name if own else ""
+        for entry, own in zip(entries, numbers_its_own, strict=True)
+    ]
+    homes = defaultdict(set)
+    for each, folder in zip(found, folders, strict=True):
+        homes[each.subject].add(folder)
+    return [
+        each._replace(subject=f"{folder}-{each.subject}")
+        if folder and len(homes[each.subject]) > 1
+        else each
+        for each, folder in zip(found, folders, strict=True)
+    ]
+
+
+def _refuse_namesakes(files: Mapping[Path, Metadata]) -> None:
+    """visit1/01 and visit2/01 may be one person or two."""
+    seen: dict[tuple[str, ...], Path] = {}
+    for path, each in files.items():
+        recording = each.recording or stem_of(path).casefold()
+        first = seen.setdefault((each.subject, recording, each.when, each.modality), path)
+        if first != path:
+            raise UserError(
+                f"{path}: names the same subject as {first}. Rename one; or, if the folders are "
+                f"one person's visits, add {setting_of(_BY_FOLDER)}."
+            )

@@ -1,0 +1,163 @@
+"""Raw signals as a cohort. A kind of signal only says how one recording is cut into segments."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from neurodx.data.cohort import Cohort, gathered
+from neurodx.data.file_reader import Data, FileReader
+from neurodx.data.files.folders import Files, Headers, headers_in
+from neurodx.data.files.header import INDEX
+from neurodx.data.files.names import as_names, find, require
+from neurodx.data.files.tables import Table, located, notes_of
+from neurodx.data.people import guards, subjects
+from neurodx.data.people.manifest import Manifest, Source, manifest_of
+from neurodx.data.people.recordings import recordings_of
+from neurodx.data.people.settings import Purpose
+from neurodx.errors import UserError
+from neurodx.text.wording import listed
+
+
+class Segments(NamedTuple):
+    values: np.ndarray  # segment × feature; there may be no segment
+    notes: tuple[str, ...] = ()
+    details: Any = None  # whatever else the kind of signal wants to report
+
+
+class Cut(NamedTuple):
+    """One recording in one file, and what was cut from it."""
+
+    place: str
+    row: int  # in the manifest
+    segments: Segments
+
+
+@dataclass(frozen=True)
+class SignalReader(FileReader):
+    """Each file is cut as it is read, so that a folder may be of any size."""
+
+    segment: ClassVar[str] = "segment"
+    segment_features: ClassVar[tuple[str, ...]]
+    further_columns: ClassVar[tuple[str, ...]] = ()  # that tell of people in this kind of file
+
+    columns: Headers = ()
+    skip: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._as_lists("skip")
+        object.__setattr__(self, "columns", headers_in(self.columns))
+
+    @abstractmethod
+    def cut(self, signal: Table, place: str) -> Segments:
+        """The segments in one recording's samples. `place` is for messages."""
+
+    def _read(self, source: Data, purpose: Purpose, features: tuple[str, ...]) -> Cohort:
+        loaded, cuts = self._cut_source(source, purpose)
+        manifest = manifest_of(loaded, self, purpose)
+        if purpose is Purpose.TRAINING and not any(len(cut.segments.values) for cut in cuts):
+            raise UserError(f"{manifest.place}: no {self.segment} was found. Check the files.")
+        notes = notes_of(manifest.tables.values())
+        if empty := [cut.place for cut in cuts if not len(cut.segments.values)]:
+            notes.append(f"No {self.segment} was found in {listed(empty)}.")
+        manifest, values = self._segment_rows(manifest, cuts)
+        cohort = manifest.cohort(
+            values, self.segment_features, segment=self.segment, notes=tuple(notes)
+        )
+        return cohort.with_features(features) if features else cohort
+
+    def _files(self) -> Files:
+        return Files(headers_in(self.columns), self.skip)
+
+    def _own_columns(self, cells: pd.DataFrame) -> dict[str, str]:
+        """Where a format has its own column for the subject or the recording: ours, and its."""
+        return {}
+
+    def _cut_source(self, source: Data, purpose: Purpose) -> tuple[Source, list[Cut]]:
+        """The source keeps, of each recording, only the rows that say whose it is."""
+        files, cuts = self._files(), list[Cut]()
+        expected = (*self.people_columns, *self._signal_columns())
+        rows, columns = 0, dict[str, None]()
+
+        def condensed(path: Path, table: Table) -> Table:
+            nonlocal rows
+            if self.recording and not self.pattern and purpose is Purpose.TRAINING:
+                require(self.recording, table.cells, "recording", path)
+            columns.update(dict.fromkeys(table.cells))
+            told, notes = [], list[str]()
+            for place, about, signal in self._recordings(path, table):
+                cuts.append(Cut(place, rows, segments := self.cut(signal, place)))
+                told.append(about)
+                notes += segments.notes
+                rows += len(about)
+            return Table(pd.concat(told), notes=(*table.notes, *notes), alias=table.alias)
+
+        def load(paths: list[Path], root: Path) -> dict[Path, Table]:
+            worded = self.worded_columns
+            return {path: condensed(path, files.table(path, expected, worded)) for path in paths}
+
+        loaded = self._loaded(source, purpose, files, load)
+        if isinstance(source, pd.DataFrame):
+            tables = {path: condensed(path, table) for path, table in loaded.tables.items()}
+            loaded = replace(loaded, tables=tables)
+        return replace(loaded, are_segments=False, other_columns=list(columns)), cuts
+
+    def _signal_columns(self) -> Sequence[str]:
+        """Those that the settings name, which help to find the header."""
+        return ()
+
+    def _recordings(self, path: Path, table: Table) -> Iterator[tuple[str, pd.DataFrame, Table]]:
+        """Each one's place, the distinct rows of the columns that tell of it, and its samples."""
+        cells = located({path: table.cells})
+        own = self._own_columns(cells)
+        telling = [*self.people_columns, *self.further_columns, *own.values()]
+        about = cells[[name for name in cells if find(name, telling)]]
+        samples = cells[
+            [name for name in cells if name not in about and not name.startswith(INDEX)]
+        ]
+        about = about.assign(**{ours: about[theirs] for ours, theirs in own.items()})
+        if not find(self.subject, about):
+            # Nobody is one sample, so a column that never repeats names no people.
+            guards.refuse_several_people(cells, path, self.subject, only_in_blocks=True)
+        for within, rows in self._parted(about):
+            told = about.iloc[rows].drop_duplicates() if about.shape[1] else about.iloc[:1]
+            place = f"{path} ({within})" if within else str(path)
+            yield place, told.droplevel(0), table.with_cells(samples.iloc[rows])
+
+    def _parted(self, about: pd.DataFrame) -> Iterator[tuple[str, np.ndarray | slice]]:
+        """The rows of each recording in a file, and words that tell it from the others."""
+        if not any(find(name, about) for name in (*self.parting_columns, self.recording_column)):
+            yield "", slice(None)
+            return
+        column = subjects.column_in(about, self.subject)
+        if column is None:
+            owners = as_names(pd.Series("", about.index))
+        else:
+            owners = subjects.owners_of(column)
+        parts, _ = recordings_of(about, owners, {}, None, self)
+        order, names, counts, recordings = gathered(pd.Series(owners), *parts)
+        if recordings is not None:
+            pairs = zip(names[recordings.owners], recordings.names, strict=True)
+            names = np.array([", ".join(filter(None, pair)) for pair in pairs])
+            counts = recordings.counts
+        found = zip(names, np.split(order, counts.cumsum()[:-1]), strict=True)
+        yield from sorted(found, key=lambda each: each[1][0])
+
+    def _segment_rows(self, manifest: Manifest, cuts: list[Cut]) -> tuple[Manifest, np.ndarray]:
+        """A row for each segment. A person with none has one row of gaps, and so is counted."""
+        owners = manifest.owners
+        seen = {owners[cut.row] for cut in cuts if len(cut.segments.values)}
+        rows, parts = [], []
+        for cut in cuts:
+            values = cut.segments.values
+            if owners[cut.row] not in seen:
+                seen.add(owners[cut.row])
+                values = np.full((1, len(self.segment_features)), np.nan)
+            rows += [cut.row] * len(values)
+            parts.append(values)
+        return manifest.take(np.array(rows)), np.concatenate(parts)

@@ -1,1 +1,0 @@
-"""The embedded cohorts: generated from a seed, with settings taken from physiology."""
