@@ -39,6 +39,12 @@ class Chain(Protocol):
     def predict(self, cohort: Cohort, refused: np.ndarray) -> Any:
         """The answers as arrays, with those of the `refused` subjects withheld."""
 
+    def distance(self, first: Any, second: Any) -> np.ndarray:
+        """For each subject, between two of `predict`'s answers, in steps that matter.
+
+        From 1 on they are different answers, and from 2 on they contradict each other.
+        """
+
     def answering(self) -> Self:
         """Without the parts that were fitted only to be scored."""
 

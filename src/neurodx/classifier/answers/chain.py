@@ -68,6 +68,12 @@ class ClassChain:
             named = {name: each.withheld(refused) for name, each in named.items()}
         return Answered(named, segments)
 
+    def distance(self, first: Answered, second: Answered) -> np.ndarray:
+        """0 for the same class. Another is 1, and 2 if half of the probability has moved too."""
+        one, other = first.tasks[MULTICLASS], second.tasks[MULTICLASS]
+        moved = np.nansum(np.abs(one.probabilities - other.probabilities), axis=1)
+        return np.where(one.choices == other.choices, 0, 1 + moved)
+
     def answering(self) -> Self:
         needed = answering([each.task for each in self.tasks])
         tasks = tuple(each for each in self.tasks if each.task in needed)
