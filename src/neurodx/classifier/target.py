@@ -31,8 +31,9 @@ class Classes(Target[HeldOutClasses]):
     name = "class"
     metrics = ("balanced_accuracy", "auc")
 
-    def check(self, cohort: Cohort) -> None:
+    def checked(self, cohort: Cohort) -> Cohort:
         check(cohort)
+        return cohort
 
     def strata(self, cohort: Cohort) -> pd.Categorical:
         return pd.Categorical(cohort.labels, pd.Index(cohort.classes, dtype=object))

@@ -89,13 +89,13 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         """
         if not (isinstance(cohort, Cohort) and is_checked(cohort)):
             self.check(cohort)
-            self.target.check(cohort)
-        if trained is None or trained.training.cohort is not cohort:
+            cohort = self.target.checked(cohort)
+        if trained is None or trained.training.people is not cohort:
             (trained,) = self.train_models([Fitting([self], cohort, validation)])
         self._training = training = trained.training
         with fitting():
             self.chain_ = self._fit_chain(training, trained.models)
-        self.inputs_ = Inputs.of(cohort)
+        self.inputs_ = Inputs.of(training.cohort)
         self.input_check_ = training.input_check if self.check_input else None
         self.view_, self.segment_ = training.view, training.transformed.segment
         self.record_ = Record.of(self.method_name(), training)
@@ -112,7 +112,7 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         """
         if by not in ("subject", "recording"):
             raise UserError(f"by={by!r}: give 'subject' or 'recording'.")
-        cohort = self.read(people)
+        cohort = self.target.cases(self.read(people))
         profile = profile_of(cohort)
         if not as_frame:
             return self._predicted(self.chain_, cohort, profile)
@@ -198,11 +198,11 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
     def _fit_chain(self, training: Training, models: Any) -> Fitted: ...
 
     def _training_on(self, cohort: Cohort, aside: np.ndarray | None) -> Training:
-        strata = self.target.strata(cohort)
         if aside is None:
-            order = shuffled(len(cohort), self.random_state)
+            strata, order = self.target.strata(cohort), shuffled(len(cohort), self.random_state)
             aside = validation_subjects(np.asarray(strata), cohort.groups, self.validation, order)
-        return Training.of(self.method(), cohort, strata, aside)
+        cases = self.target.cases(cohort)
+        return Training.of(self.method(), cohort, cases, self.target.strata(cases), aside)
 
     # Once fitted
 
@@ -230,7 +230,7 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         well it did, and the fingerprints of those on whom its settings were chosen.
         """
         method, experiment = names
-        self.inputs_ = Inputs.of(training)
+        self.inputs_ = Inputs.of(self.target.cases(training))
         self.record_ = replace(
             self.record_, method=method, experiment=experiment, held_out=held_out
         )
@@ -246,7 +246,9 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         check_is_fitted(self, "chain_")
         if isinstance(people, Cohort) and is_checked(people):
             return people
-        return self.inputs_.read(people)
+        cohort = self.inputs_.read(people)
+        self.inputs_.refuse_further_rows(self.target.cases(cohort))
+        return cohort
 
     def shifts(self, people: Profile, by_stratum: bool = False) -> pd.DataFrame:
         """How far each measure of these people lies from the training cohort's."""

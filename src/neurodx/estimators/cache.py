@@ -17,7 +17,7 @@ from neurodx.estimators.checks.profile import Profile
 from neurodx.views.segments import View
 
 Value = TypeVar("Value")
-PROFILE = "profile"
+PROFILE, APART = "profile", "apart"
 
 
 @dataclass(eq=False)
@@ -42,10 +42,25 @@ def part(whole: Cohort, chosen: np.ndarray, like: Cohort | None = None) -> Cohor
     return _with(source.take(chosen), _Cache(whole=whole, chosen=chosen))
 
 
-def for_workers(whole: Cohort, view: View) -> Cohort:
+def apart(cohort: Cohort) -> Cohort:
+    """Each recording as a subject, cached if the cohort is."""
+    if cohort.cache is None:
+        return cohort.apart()
+
+    def derive() -> Cohort:
+        if (whole := cohort.cache.whole) is None:
+            return _with(cohort.apart(), _Cache())
+        chosen = cohort.cache.chosen[whole.recordings.owners]
+        return _with(cohort.apart(), _Cache(whole=apart(whole), chosen=chosen))
+
+    return remembered(cohort, APART, derive)
+
+
+def for_workers(whole: Cohort, cases: Cohort, view: View) -> Cohort:
     """With what one view needs, and without the reader: a worker may lack a user's own."""
-    known = {PROFILE: profile_of(whole), joblib.hash(view): transformed(view, whole)}
-    return _with(replace(whole, reader=None), _Cache(known))
+    known = {PROFILE: profile_of(cases), joblib.hash(view): transformed(view, cases)}
+    sent = _with(replace(cases, reader=None), _Cache(known))
+    return sent if cases is whole else _with(replace(whole, reader=None), _Cache({APART: sent}))
 
 
 def profile_of(cohort: Cohort) -> Profile:

@@ -24,7 +24,7 @@ class Inputs:
     units: tuple[str, ...]
     waveform: bool
     segment: str  # what a row is called
-    one_row: bool  # each training subject had a single one
+    one_row: bool  # each training case had a single one
     request: list[Column]  # the columns of a table that is sent to a server
 
     @classmethod
@@ -49,26 +49,28 @@ class Inputs:
             cohort = self.reader.load(str(people)).with_features(self.features)
         else:
             cohort = self.reader.read_new(existing(people), self.features)
-        if self.one_row and cohort.counts.max() > 1:
-            raise UserError(
-                f"Subject '{cohort.subjects[cohort.counts.argmax()]}' has {cohort.counts.max()} "
-                "rows, and the model learned from one row a subject. Give each row its own subject."
-            )
         return replace(cohort, units=self.units, waveform=self.waveform, segment=self.segment)
 
+    def refuse_further_rows(self, cases: Cohort) -> None:
+        if self.one_row and cases.counts.max() > 1:
+            raise UserError(
+                f"Subject '{cases.subjects[cases.counts.argmax()]}' has {cases.counts.max()} "
+                "rows, and the model learned from one row a subject. Give each row its own subject."
+            )
+
     def read_external(self, source: People, **settings: Any) -> Cohort:
-        """People whose truth is known. The reader's `settings` may differ for them."""
+        """People whose truth is known, for `read`. The reader's `settings` may differ for them."""
         if isinstance(source, Cohort):
-            return self.read(source)
+            return replace(source)
         known = [each.name for each in fields(self.reader)]
         for key in settings.keys() - known:
             raise UserError(f"This model's reader has no setting '{key}'. {suggest(key, known)}")
         reader = replace(self.reader, **settings)
         if isinstance(source, pd.DataFrame):
-            return self.read(reader.read_labelled(source, self.features))
+            return reader.read_labelled(source, self.features)
         if str(source).endswith(prepared.SUFFIX) or source in ("simulated", "published"):
-            return self.read(reader.load(str(source)))
-        return self.read(reader.read_labelled(existing(source), self.features))
+            return reader.load(str(source))
+        return reader.read_labelled(existing(source), self.features)
 
 
 def _without_places(reader: Reader) -> Reader:

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from math import isfinite
 from typing import Any, Self
 
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from neurodx.estimators.training import Training
@@ -27,7 +28,7 @@ class Record:
     method: str
     cohort: str
     simulated: bool
-    subjects: dict[str, int]  # in each stratum
+    subjects: dict[str, int]  # in each stratum, by their first case
     segments: int
     versions: dict[str, str]  # of the libraries that trained it
     experiment: str | None = None
@@ -35,7 +36,8 @@ class Record:
 
     @classmethod
     def of(cls, method: str, training: Training) -> Self:
-        cohort, strata = training.cohort, training.strata
+        cohort = training.cohort
+        strata = training.strata[~pd.Index(cohort.subjects).duplicated()]
         return cls(
             method,
             cohort.name,

@@ -28,7 +28,7 @@ class Reference:
         if transformed.values.ndim == 2:
             measures = ReferenceRanges.of(subject_medians(transformed), strata, names)
         return cls(
-            fingerprints_of(cohort),
+            fingerprints_of(training.people),
             ReferenceRanges.of(shift.measures(training.profile), strata, names),
             ReferenceRanges.of(cohort.values, strata[cohort.owners], names),
             measures,

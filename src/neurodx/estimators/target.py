@@ -55,7 +55,7 @@ class Test:
     method: str
     chain: Any  # what the estimator has fitted
     fold: Fold
-    cohort: Cohort  # the test subjects, as they were read
+    cohort: Cohort  # the test cases, as they were read
     transformed: Cohort
     predicted: Predicted | None  # None where the fold tests nobody
     workings: bool = False  # also tell how the method came out: rules, curves, validation scores
@@ -72,11 +72,15 @@ class Tested(Generic[Answer]):
 
 class Target(ABC, Generic[Answer]):
     name: str  # in a run's summary
-    metrics: tuple[str, ...]  # that a sweep can search for; the first is a run's headline
+    metrics: tuple[str, ...]  # higher is better; a sweep searches for one, by default the first
 
     @abstractmethod
-    def check(self, cohort: Cohort) -> None:
-        """Stop where this cohort cannot teach the answer, or its score would mean nothing."""
+    def checked(self, cohort: Cohort) -> Cohort:
+        """What of a cohort can teach the answer. It stops where a score would mean nothing."""
+
+    def cases(self, cohort: Cohort) -> Cohort:
+        """With all that gets an answer of its own as a subject, under its owner's name."""
+        return cohort
 
     @abstractmethod
     def strata(self, cohort: Cohort) -> pd.Categorical:
@@ -109,9 +113,6 @@ class Target(ABC, Generic[Answer]):
     @abstractmethod
     def score(self, answers: Sequence[Answer], metric: str) -> float:
         """Of one method in one repeat, or some folds of it."""
-
-    def is_better_when_lower(self, metric: str) -> bool:
-        return False
 
     @abstractmethod
     def headline(self, answers: Sequence[Answer], sample: Sample) -> Interval:

@@ -65,7 +65,8 @@ def view_and_model(view: View | None, model: Any) -> tuple[View, Any]:
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    cohort: Cohort
+    people: Cohort
+    cohort: Cohort  # their cases, to which all the rest refers
     strata: pd.Categorical
     aside: np.ndarray  # a mask of the validation subjects, who are kept from the model
     view: View
@@ -73,10 +74,19 @@ class Training:
     profile: Profile
 
     @classmethod
-    def of(cls, method: Method, cohort: Cohort, strata: pd.Categorical, aside: np.ndarray) -> Self:
+    def of(
+        cls,
+        method: Method,
+        people: Cohort,
+        cohort: Cohort,
+        strata: pd.Categorical,
+        kept: np.ndarray,
+    ) -> Self:
+        """`kept` is a mask of the people who are kept from the model."""
+        aside = pd.Index(cohort.subjects).isin(people.subjects[kept])
         view = method.view_for(cohort, strata)
         profile = replace(profile_of(cohort), strata=np.asarray(strata))
-        return cls(cohort, strata, aside, view, transformed(view, cohort), profile)
+        return cls(people, cohort, strata, aside, view, transformed(view, cohort), profile)
 
     @property
     def learners(self) -> np.ndarray:

@@ -99,7 +99,7 @@ def cross_validate(
         methods, cohort, chosen, repeats, seed, permutations, learning_curve, context.searched_on
     )
     schedule = Schedule.of(plan, context.tuned)
-    return _results(plan, schedule, run(schedule, plan.cohort, context), context)
+    return _results(plan, schedule, run(schedule, plan, context), context)
 
 
 def _results(plan: Plan, schedule: Schedule, outcomes: Outcomes, context: Context) -> Results:
@@ -111,7 +111,7 @@ def _results(plan: Plan, schedule: Schedule, outcomes: Outcomes, context: Contex
     own = [each for each in answers if each.method == plan.primary]
     if schedule.shares:
         tables["learning"] = _learning_curve(plan, schedule, outcomes, own)
-    shown = transformed(saved.view_, cohort)
+    shown = transformed(saved.view_, plan.cases)
     if shown.values.ndim == 2 and not set(shown.features) <= set(cohort.features):
         tables["described"] = importance.described(shown)
     estimators = {**plan.methods, plan.primary: saved}
@@ -174,12 +174,11 @@ def _permutation_test(
     target, metric = plan.target, plan.target.metrics[0]
     observed = target.score([each for each in own if each.repeat == 0], metric)
     chance = np.array([target.score(_answers(s, outcomes), metric) for s in schedule.shuffles])
-    sign = -1 if target.is_better_when_lower(metric) else 1
     return {
         "permutations": len(chance),
         metric: observed,
         "shuffled_mean": chance.mean(),
-        "p_value": p_value(sign * observed, sign * chance),
+        "p_value": p_value(observed, chance),
     }
 
 

@@ -55,16 +55,16 @@ def evaluate(classifier: SubjectEstimator | Path | str, cohort: People, **settin
     people, record = read_external(model, cohort, **settings), model.record_
     everyone = Fold(0, 0, 0, np.full(len(people), TEST, dtype=object))
     predicted = model.predict(people, as_frame=False)
-    chain = model.chain_.answering()
+    chain, cases = model.chain_.answering(), model.target.cases(people)
     tested = model.target.tested(
-        Test(record.method, chain, everyone, people, predicted.transformed, predicted)
+        Test(record.method, chain, everyone, cases, predicted.transformed, predicted)
     )
     parts: dict[str, list[Rows]] = defaultdict(list)
     for table, rows in tested.tables:
         keys = {"task": rows["task"], "method": record.method, "repeat": 0}
         parts[table].append(keys | rows | {"fold": 0})
     tables = {name: table_of(rows) for name, rows in parts.items()}
-    if len(shifts := model.shifts(profile_of(people), by_stratum=True)):
+    if len(shifts := model.shifts(profile_of(cases), by_stratum=True)):
         tables["shift"] = shifts
     about = {
         "experiment": f"{record.experiment or record.method}, external validation",
@@ -90,7 +90,8 @@ def evaluate(classifier: SubjectEstimator | Path | str, cohort: People, **settin
 def read_external(model: SubjectEstimator, source: People, **settings: Any) -> Cohort:
     """People with the model's features and a known truth, none of whom it was trained on."""
     check_is_fitted(model, "chain_")
-    cohort = model.target.external(model.chain_, model.inputs_.read_external(source, **settings))
+    cohort = model.read(model.inputs_.read_external(source, **settings))
+    cohort = model.target.external(model.chain_, cohort)
     if len(known := cohort.subjects[recognised(model.reference_.fingerprints or [], cohort)]):
         raise UserError(
             f"The model was trained on recordings of {listed(known)}, so this would be no external "

@@ -20,7 +20,8 @@ class NestedSearch:
 
     def objective(self, plan: Plan, metric: str = "balanced_accuracy") -> TrialScorer:
         view = plan.view(plan.primary, self.folds[0])
-        training = for_workers(part(plan.cohort, self.folds[0].parts != TEST), view)
+        people = part(plan.cohort, self.folds[0].parts != TEST)
+        training = for_workers(people, plan.target.cases(people), view)
         settings = plan.split.validation, plan.estimator.inner_folds, plan.seed, metric
         return TrialScorer(plan.target, training, view, *settings)
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypedDict
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from neurodx.data.cohort import Cohort
@@ -83,12 +84,13 @@ class _Fold:
         return outcome
 
     def _test(self, name: str, fitted: SubjectEstimator) -> Test:
-        job, shown = self.job, transformed(fitted.view_, self.test)
+        job, cases = self.job, fitted.target.cases(self.test)
+        shown = transformed(fitted.view_, cases)
         test = Test(
             name,
             fitted.chain_,
             job.fold,
-            self.test,
+            cases,
             shown,
             predicted=None,
             workings=job.primary is not None,
@@ -102,5 +104,6 @@ class _Fold:
 
     def _train(self, fitted: SubjectEstimator) -> Cohort:
         """Those whom the model learned from, as it saw them."""
-        learned = ~self.aside & profile_of(self.training).measured
-        return transformed(fitted.view_, self.training).take(learned)
+        cases = fitted.target.cases(self.training)
+        aside = pd.Index(cases.subjects).isin(self.training.subjects[self.aside])
+        return transformed(fitted.view_, cases).take(~aside & profile_of(cases).measured)

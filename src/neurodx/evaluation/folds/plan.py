@@ -42,8 +42,7 @@ class Plan:
         for estimator in self.methods.values():
             estimator.check(self.cohort)
         if not is_checked(self.cohort):
-            self.target.check(self.cohort)
-            self.cohort = cached(self.cohort)
+            self.cohort = cached(self.target.checked(self.cohort))
         for share in self.learning_shares:
             require_share("learning_curve", share)
         needs_one_answer = self.permutations or self.learning_curve
@@ -53,7 +52,7 @@ class Plan:
             )
         self._refuse_searched_subjects()
         for family in self.families:  # A view may refuse the cohort too.
-            transformed(self.view(next(iter(family)), self.saved), self.cohort)
+            transformed(self.view(next(iter(family)), self.saved), self.cases)
 
     @property
     def primary(self) -> str:
@@ -66,6 +65,10 @@ class Plan:
     @property
     def target(self) -> Target:
         return self.estimator.target
+
+    @property
+    def cases(self) -> Cohort:
+        return self.target.cases(self.cohort)
 
     @property
     def learning_shares(self) -> Sequence[float]:
@@ -98,7 +101,8 @@ class Plan:
         method = self.built[name]
         if not isinstance(method.view, Adaptive):
             return method.view
-        training = (self.cohort if shuffled is None else shuffled).take(fold.learners)
+        people = (self.cohort if shuffled is None else shuffled).take(fold.learners)
+        training = self.target.cases(people)
         return method.view_for(training, self.target.strata(training))
 
     def _refuse_searched_subjects(self) -> None:

@@ -15,6 +15,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.estimators.cache import for_workers
 from neurodx.estimators.target import HeldOut
 from neurodx.evaluation.folds.job import FoldJob, Outcome, run_folds
+from neurodx.evaluation.folds.plan import Plan
 from neurodx.evaluation.folds.schedule import Schedule, Scheduled, Tuned
 from neurodx.execution.workers import Workers
 from neurodx.models.protocols import Network
@@ -35,7 +36,7 @@ class Context:
     summary: Mapping[str, Any] = field(default_factory=dict)  # its first entries
 
 
-def run(schedule: Schedule, cohort: Cohort, context: Context) -> dict[str, Outcome]:
+def run(schedule: Schedule, plan: Plan, context: Context) -> dict[str, Outcome]:
     """Each job's outcome, by its key. Passes stay among the checkpoints, under `KEY.passes`."""
     store, keys = context.checkpoints, {each.key for stage in schedule.stages for each in stage}
     outcomes: dict[str, Outcome] = {key: store[key] for key in keys if key in store}
@@ -44,7 +45,7 @@ def run(schedule: Schedule, cohort: Cohort, context: Context) -> dict[str, Outco
         for batch in _missing(schedule, set(outcomes)):
             jobs, shared = (
                 {each.key: each.job for each in batch},
-                for_workers(cohort, batch[0].view),
+                for_workers(plan.cohort, plan.cases, batch[0].view),
             )
             with closing(_finished(jobs, shared, context.workers, len(keys) - len(jobs))) as folds:
                 for key, outcome in folds:

@@ -65,7 +65,7 @@ def _family(plan: Plan, number: int, tuned: Tuned) -> Iterator[Scheduled]:
         job = FoldJob(methods, plan.split, fold, plan.primary)
         if is_primary and 0 <= fold.repeat * per_repeat < IMPORTANCE_FOLDS:
             if (known := joblib.hash(view)) not in clusters:
-                clusters[known] = clusters_of(transformed(view, plan.cohort))
+                clusters[known] = clusters_of(transformed(view, plan.cases))
             job = replace(job, clusters=clusters[known])
         yield Scheduled(key, job, view)
 

@@ -33,8 +33,12 @@ class FlatForest:
         tries: int,
         leaf: int,
         random: np.random.Generator,
+        levels: np.ndarray | None = None,
     ) -> Self:
-        """`seen` is tree × row. A node takes the best of some tries that leave `leaf` rows each."""
+        """`seen` is tree × row. A node takes the best of some tries that leave `leaf` rows each.
+
+        Where the classes stand for `levels` of a number, the best leaves the least variance.
+        """
         features, thresholds = _conditions(X, random)
         by_class = [np.flatnonzero(y == code) for code in range(y.max() + 1)]
         # Word × condition and word × node. No word holds two classes.
@@ -43,7 +47,7 @@ class FlatForest:
         classes = np.repeat(np.arange(len(by_class)), [-(-len(rows) // 64) for rows in by_class])
         # The conditions are in random order, so a run of them is a sample, and quick to read.
         runs = sliding_window_view(met, tries, axis=1)
-        levels, grown = [], 0
+        tiers, grown = [], 0
         while size := nodes.shape[1]:
             counts = np.zeros((len(by_class), size), dtype=np.float32)
             np.add.at(counts, classes, np.bitwise_count(nodes).astype(np.float32))
@@ -53,17 +57,17 @@ class FlatForest:
             merits, places = np.zeros(len(mixed)), np.zeros(len(mixed), dtype=int)
             for part in blocks(len(mixed), tries * len(by_class), cells=1 << 16):
                 at, tried = mixed[part], runs[:, firsts[part]]
-                merit = _merits(tried, nodes[:, at], classes, counts[:, at], leaf)
+                merit = _merits(tried, nodes[:, at], classes, counts[:, at], leaf, levels)
                 merits[part], places[part] = merit.max(axis=1), merit.argmax(axis=1)
             split, best = mixed[merits > 0], (firsts + places)[merits > 0]
 
             grown += size
             chosen, children = np.zeros(size, dtype=int), np.full(size, LEAF)
             chosen[split], children[split] = best, grown + 2 * np.arange(len(split))
-            levels.append((chosen, children, (counts / total.clip(1)).T))
+            tiers.append((chosen, children, (counts / total.clip(1)).T))
             parents, bits = nodes[:, split], met[:, best]
             nodes = np.stack([parents & ~bits, parents & bits], axis=2).reshape(len(met), -1)
-        chosen, children, shares = (np.concatenate(each) for each in zip(*levels, strict=True))
+        chosen, children, shares = (np.concatenate(each) for each in zip(*tiers, strict=True))
         return cls(features[chosen], thresholds[chosen], children, shares)
 
     def leaves(self, X: np.ndarray, rows: np.ndarray, trees: np.ndarray) -> np.ndarray:
@@ -95,9 +99,14 @@ def _met(X: np.ndarray, features: np.ndarray, thresholds: np.ndarray) -> np.ndar
 
 
 def _merits(
-    tried: np.ndarray, nodes: np.ndarray, classes: np.ndarray, counts: np.ndarray, leaf: int
+    tried: np.ndarray,
+    nodes: np.ndarray,
+    classes: np.ndarray,
+    counts: np.ndarray,
+    leaf: int,
+    levels: np.ndarray | None,
 ) -> np.ndarray:
-    """Node × try: the purity of both sides by Gini's index, or 0 if one is too small."""
+    """Node × try: the purity of both sides, or 0 if one is too small."""
     above = np.zeros((len(counts), *tried.shape[1:]), dtype=np.float32)
     for code, found in zip(classes, np.bitwise_count(tried & nodes[..., None]), strict=True):
         above[code] += found
@@ -105,5 +114,6 @@ def _merits(
     for side in above, counts[..., None] - above:
         total = side.sum(axis=0)
         possible &= total >= leaf
-        purity += np.einsum("cnt,cnt->nt", side, side) / np.maximum(total, 1)
+        sums = side if levels is None else np.tensordot(levels, side, 1)[None]
+        purity += np.einsum("cnt,cnt->nt", sums, sums) / np.maximum(total, 1)
     return purity * possible
