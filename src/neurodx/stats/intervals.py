@@ -12,6 +12,7 @@ TAIL = (1 - LEVEL) / 2
 Z = float(ndtri(1 - TAIL))
 LEAST_FREEDOM = 12
 FEWEST_GROUPS = 3  # two sites do not show how sites vary
+SITE_SIZE = 5  # smaller groups, if there are as many, are families
 
 
 class Interval(NamedTuple):
@@ -120,6 +121,11 @@ class Sample:
             # For a few sites Student's factor is large, and too much for training's part.
             few = _few(shares, FEWEST_GROUPS - 1)
             yield (sums**2).sum(axis=0), few + np.sqrt(few) * score.training
+
+
+def are_sites(groups: np.ndarray) -> bool:
+    count = len(set(groups))
+    return count < SITE_SIZE or len(groups) >= SITE_SIZE * count
 
 
 def _few(weights: np.ndarray, least: float) -> float:
