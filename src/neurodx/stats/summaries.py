@@ -49,6 +49,11 @@ def standardised(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return centred / deviation[..., None], deviation
 
 
+def sample_deviation(x: np.ndarray) -> np.ndarray:
+    """The SD with Bessel's correction, as papers give it."""
+    return standardised(x)[1] / np.sqrt(1 - 1 / present(x))
+
+
 def correlations(table: np.ndarray, among: np.ndarray | slice = slice(None)) -> np.ndarray:
     """Of each column of a table without gaps with those `among` them; 0 for a constant one."""
     unit = table - table.mean(axis=0)
