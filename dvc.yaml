@@ -27,6 +27,20 @@ stages:
       outs:
         - data/prepared/${key}.cohort
 
+  measure:
+    foreach: ${cohorts}
+    do:
+      cmd: >-
+        ${neurodx} measure data=${key} data.source=data/prepared/${key}.cohort
+        output_dir=outputs/dvc/measures/${key}
+      deps:
+        - data/prepared/${key}.cohort
+        - conf/data/${key}.yaml
+        - conf/measure.yaml
+        - src/neurodx
+      outs:
+        - outputs/dvc/measures/${key}
+
   mcde:
     foreach: ${cohorts}
     do:

@@ -12,7 +12,7 @@ from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks import accuracy, gait, intervals, other_folds, validation
+from benchmarks import accuracy, gait, intervals, measure_rates, other_folds, validation
 from benchmarks.timing import measured, table
 
 SPEEDS = (
@@ -26,8 +26,10 @@ SPEEDS = (
     "strides",
     "pruning",
     "growth",
+    "measures",
 )
 SCORES = {"accuracy": accuracy, "other_folds": other_folds, "gait": gait, "validation": validation}
+RATES = {"intervals": intervals, "measure_rates": measure_rates}
 RESULTS = Path(__file__).with_name("results")
 
 
@@ -50,8 +52,8 @@ def main(names):
             with tempfile.TemporaryDirectory() as folder:
                 figures = SCORES[name].measure(folder)
             tables.append(SCORES[name].table(figures))
-        elif name == "intervals":
-            tables.append(intervals.table(figures := intervals.measure()))
+        elif name in RATES:
+            tables.append(RATES[name].table(figures := RATES[name].measure()))
         else:  # In a process of its own, so that none finds what another has loaded or left.
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
                 found = process.submit(measured, name).result()
@@ -63,4 +65,4 @@ def main(names):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [*SPEEDS, *SCORES, "intervals"])
+    main(sys.argv[1:] or [*SPEEDS, *SCORES, *RATES])

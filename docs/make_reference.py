@@ -21,19 +21,25 @@ GROUPS = ("data", "split", "scheme", "model", "decision", "trainer", "tracking")
 SETTING = re.compile(r"(?P<indent> *)(?P<key>\w+):(?P<default>.*?)(?: # (?P<meaning>.*))?")
 # The docstring of each of these modules lists the files.
 WRITERS = {
+    "Measures": "neurodx.measures",
     "A run or an external validation": "neurodx.evaluation",
     "A prediction": "neurodx.commands.predict",
     "A saved model": "neurodx.persistence.folder",
     "A sweep": "neurodx.commands.sweep_output",
     "A comparison": "neurodx.commands.compare",
 }
-FURTHER_TYPES = ("neurodx.data.cohort.Cohort", "neurodx.evaluation.results.Results")
+FURTHER_TYPES = (
+    "neurodx.data.cohort.Cohort",
+    "neurodx.evaluation.results.Results",
+    "neurodx.measures.results.Measures",
+)
 METHODS = {
     "SubjectClassifier": ("fit", "predict", "save"),
     "MCDropoutClassifier": ("fit", "predict_passes", "predict_passes_and_plain", "fit_together"),
     "PSMergeClassifier": ("fit", "decisions", "predict_uncertainty", "explain", "rules"),
     "Cohort": ("from_rows", "take", "with_features", "by_subject"),
     "Results": ("write",),
+    "Measures": ("write",),
 }
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from neurodx.evaluation.cross_validation import cross_validate
     from neurodx.evaluation.external import evaluate
     from neurodx.logic import merge, ps_merge
+    from neurodx.measures.results import measure
     from neurodx.models.network import MCDropoutClassifier
     from neurodx.models.psmerge import PSMergeClassifier
 
@@ -21,6 +22,7 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
 _HOMES = {
     "read": "neurodx.api",
+    "measure": "neurodx.measures.results",
     "SubjectClassifier": "neurodx.classifier.estimator",
     "experiment": "neurodx.commands.build",
     "cross_validate": "neurodx.evaluation.cross_validation",
@@ -44,6 +46,7 @@ __all__ = [
     "find_saccades",
     "find_strides",
     "load",
+    "measure",
     "merge",
     "predict",
     "ps_merge",

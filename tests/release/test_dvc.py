@@ -17,6 +17,7 @@ from neurodx.data.gait import GaitReader
 
 pytestmark = pytest.mark.slow
 TRAINING = {f"{method}@{cohort}" for method in ("mcde", "psmerge") for cohort in ("sca2", "gait")}
+MEASURING = {"measure@sca2", "measure@gait"}
 
 
 def edit(path, old, new):
@@ -50,7 +51,7 @@ def stale(folder):
 
 
 def test_the_pipeline_reruns_what_changed_and_survives_a_remote(project, tmp_path):
-    assert reproduced(project) >= TRAINING | {"compare"}
+    assert reproduced(project) >= TRAINING | MEASURING | {"compare"}
     assert reproduced(project) == set()
     assert "balanced_accuracy" in run(project, "dvc", "metrics", "show", "--json")
     plots = json.loads(run(project, "dvc", "plots", "show", "--json"))
@@ -60,7 +61,7 @@ def test_the_pipeline_reruns_what_changed_and_survives_a_remote(project, tmp_pat
     for file, old, new, expected in [
         ("params.yaml", "max_epochs: 1", "max_epochs: 2", {"mcde@sca2", "mcde@gait"}),
         ("conf/model/psmerge.yaml", "bins: 2", "bins: 3", {"psmerge@sca2", "psmerge@gait"}),
-        ("src/neurodx/decisions/tree.py", "Gini", "gini", TRAINING | {"compare"}),
+        ("src/neurodx/decisions/tree.py", "Gini", "gini", TRAINING | MEASURING | {"compare"}),
     ]:
         before = (project / file).read_text()
         edit(project / file, old, new)
@@ -73,7 +74,7 @@ def test_the_pipeline_reruns_what_changed_and_survives_a_remote(project, tmp_pat
     rows.to_csv(table, index=False)
     simulated = "gait:\n    source: conf/source/simulated"
     edit(project / "params.yaml", simulated, f'gait:\n    source: "{table}"')
-    gait = {f"{stage}@gait" for stage in ("fetch", "prepare", "mcde", "psmerge")}
+    gait = {f"{stage}@gait" for stage in ("fetch", "prepare", "measure", "mcde", "psmerge")}
     assert reproduced(project) == gait | {"compare"}
 
     stages = yaml.safe_load((project / "dvc.lock").read_text())["stages"]
@@ -132,8 +133,12 @@ def test_a_new_project_runs_at_once_and_after_a_change(tmp_path):
     run(tmp_path, "neurodx", "init", "study")
     folder = tmp_path / "study"
     edit(folder / "params.yaml", "table_best, ", "")
-    assert reproduced(folder) == {"prepare", "train@table_psmerge", "compare"}
+    assert reproduced(folder) == {"prepare", "measure", "train@table_psmerge", "compare"}
     assert stale(folder) == set()
+    assert len(pd.read_csv(folder / "outputs/dvc/measures/differences.csv"))
+    edit(folder / "params.yaml", "power: 0.8", "power: 0.9")
+    assert stale(folder) == {"measure"}
+    edit(folder / "params.yaml", "power: 0.9", "power: 0.8")
 
     people, table = GaitReader(seed=1).simulate(), tmp_path / "O'Neill's site (2).csv"
     who = {"subject": people.subjects[people.owners], "label": people.labels[people.owners]}

@@ -1,6 +1,5 @@
 """Schemes: the tasks that a cohort's classes are cut into, and their joining into one answer."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,15 +8,10 @@ from itertools import combinations
 import numpy as np
 
 from neurodx.errors import UserError
-from neurodx.text.wording import suggest
+from neurodx.text.classes import CONTROLS, class_named
 
 MULTICLASS = "multiclass"
 REST = "rest"
-CONTROLS = re.compile(
-    r"(healthy.?)?(controls?|controles|ctrls?|ctl|cos?|hcs?|cn|nc|h)|healthy|normal|well|unaffected"
-    rf"|neg(ative)?|no|none|false|0|(no|non|not)[ _-].+|{REST}",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -115,7 +109,4 @@ def chosen_positive(setting: object, classes: Sequence[str]) -> str | None:
     """The class that `positive` names, in any letter case; or else the default."""
     if setting is None:
         return default_positive(classes)
-    for name in classes:
-        if name.casefold() == str(setting).casefold():
-            return name
-    raise UserError(f"positive={setting}: there is no such class. {suggest(str(setting), classes)}")
+    return class_named("positive", setting, classes)

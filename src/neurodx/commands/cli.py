@@ -14,6 +14,7 @@ from neurodx.text.redaction import redacted
 from neurodx.text.wording import suggest
 
 COMMANDS = {
+    "measure": "find which measures differ, are reliable, and change, without training",
     "train": "train an experiment, test it on unseen subjects, and save its model and report",
     "predict": "diagnose new people with a saved model, with a page for each",
     "evaluate": "score a saved model on a labelled cohort from elsewhere",
@@ -39,6 +40,7 @@ common keys:
   predict, evaluate: model=PATH|URI input=PATH      sweep: trials=30 storage=URL
 
 examples:
+  neurodx measure data.source=cohort.csv data.when=date
   neurodx train +experiment=sca2_mcde repeats=1
   neurodx train +experiment=table_best data.source=cohort.csv output_dir=outputs/mine
   neurodx predict model=outputs/mine/model input=new_people.csv

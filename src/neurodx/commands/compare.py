@@ -17,8 +17,9 @@ import pandas as pd
 from neurodx.commands.config import Config
 from neurodx.errors import UserError, require_flag
 from neurodx.evaluation import comparison
-from neurodx.evaluation.results import SUMMARY, Results
+from neurodx.evaluation.results import Results
 from neurodx.execution import output
+from neurodx.execution.output import SUMMARY
 from neurodx.reporting.comparison import page, text
 from neurodx.text.spreadsheet import write_csv
 

@@ -26,8 +26,7 @@ import yaml
 from neurodx.commands.config import CIRCUMSTANCES, Config, escaped, shown
 from neurodx.commands.places import own_folders
 from neurodx.errors import UserError
-from neurodx.evaluation.results import SUMMARY
-from neurodx.execution.output import SWEEP, UNFINISHED, Output, locked
+from neurodx.execution.output import SUMMARY, SWEEP, UNFINISHED, Output, locked
 from neurodx.persistence.registry import with_type_ids
 from neurodx.presets import CONF
 from neurodx.search.tuning import trials_table

@@ -22,7 +22,7 @@ from neurodx.text.wording import suggest
 
 # A reader declares the types of its own settings. These belong to no class.
 TEXT = re.compile(
-    r"output_dir|input|storage|study|method|positive|class_names\..+|workers\.cluster"
+    r"output_dir|input|storage|study|method|positive|control|class_names\..+|workers\.cluster"
     r"|tracking\.(?!tags$).+"
 )
 TABLES = "neurodx.data.table.TableReader"  # stands for the reader inside a saved model

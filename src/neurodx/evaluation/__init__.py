@@ -44,7 +44,8 @@ importance.csv
 conditions.csv
     How many folds chose each of PS-Merge's conditions, and the range of their thresholds.
 described.csv
-    Each subject's measures, as the primary method saw them.
+    What the primary method saw of each subject, as a mean over their windows and recordings: a
+    "95th percentile" is the mean of the windows' own. `neurodx measure` takes whole recordings.
 learning.csv
     The score by the number of training subjects, with `learning_curve=true`.
 shift.csv

@@ -15,13 +15,12 @@ import safetensors.numpy
 from neurodx.errors import UserError
 from neurodx.estimators.record import Performance
 from neurodx.estimators.target import Target
-from neurodx.execution.output import claimed
+from neurodx.execution.output import MEASURES, SUMMARY, claimed
 from neurodx.persistence.legacy.results import migrated
 from neurodx.persistence.registry import TYPES
 from neurodx.text.spreadsheet import read_csv, write_csv
 
 FORMAT = 3
-SUMMARY = "metrics.json"  # written last: a folder that has it is finished
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,13 +95,15 @@ class Results:
             raise UserError(f"{folder}: no {SUMMARY} here. Give the output_dir of a finished run.")
         try:
             summary = json.loads((folder / SUMMARY).read_bytes())
-            if summary["format"] <= FORMAT:
+            if summary["format"] <= FORMAT and summary.get("kind") != MEASURES:
                 tables = {name: read_csv(folder / f"{name}.csv") for name in summary["tables"]}
                 if summary["format"] < FORMAT:
                     summary, tables = migrated(summary, tables)
                 return cls(summary, tables)
         except (ValueError, KeyError, TypeError, FileNotFoundError) as error:
             raise UserError(f"{folder}: the results are damaged ({error}). Train again.") from error
+        if summary.get("kind") == MEASURES:
+            raise UserError(f"{folder} holds measures. Give the output_dir of a training run.")
         raise UserError(f"{folder}: a newer neurodx wrote these results. Upgrade neurodx.")
 
     def held_out(self) -> Performance:

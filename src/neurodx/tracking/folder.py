@@ -1,6 +1,5 @@
 """What MLflow is told of a finished output folder: the summary to the run, a repeat to a child."""
 
-import re
 from collections.abc import Iterator
 from io import StringIO
 from pathlib import Path
@@ -10,17 +9,16 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from neurodx.evaluation.results import SUMMARY, Results
+from neurodx.evaluation.results import Results
 from neurodx.splitter import FINAL
 from neurodx.text.spreadsheet import write_csv
 from neurodx.tracking import names
+from neurodx.tracking.contents import data_of, files_in
 from neurodx.tracking.settings import in_effect, of_baselines
 from neurodx.tracking.tracker import Run
-from neurodx.tracking.update import Data, Model, RunUpdate
+from neurodx.tracking.update import Model, RunUpdate
 
 ACCURACIES = ("accuracy", "balanced_accuracy")
-FILES = [SUMMARY, "config.yaml", "report.html", "figures/**/*.png", "figures/**/*.svg"]
-OF_A_REPEAT = re.compile(r"(?:figures|passes)/repeat(\d+)[/-]")
 Tables = dict[str, pd.DataFrame]
 
 
@@ -40,10 +38,10 @@ def summary_of(results: Results, folder: Path, name: str, key: str, time: float)
         | {"baselines": of_baselines(settings, summary["methods"][1:])},
         tags={key: summary[key] for key in ("verdict", "positive") if summary.get(key)},
         metrics=_headline(scores, summary) | sizes,
-        files=_files(folder, summary["tables"]).get(None, {})
+        files=files_in(folder, summary["tables"]).get(None, {})
         | dict(_matrices(tables["confusion"]))
         | dict(_rules(_of_saved_model(tables, summary))),
-        data=_data(summary, settings),
+        data=data_of(summary, settings),
         model=Model(folder / "model", name, key) if (folder / "model").is_dir() else None,
         time=time,
     )
@@ -52,7 +50,7 @@ def summary_of(results: Results, folder: Path, name: str, key: str, time: float)
 def log_repeats(
     run: Run, results: Results, folder: Path, tags: dict[str, Any], time: float
 ) -> None:
-    summary, files = results.summary, _files(folder.resolve(), [])
+    summary, files = results.summary, files_in(folder.resolve(), [])
     for repeat in range(summary["repeats"]):
         own = _of(repeat, results.tables)
         metrics = _headline(own["repeats"], summary) | dict(_details(own))
@@ -82,25 +80,6 @@ def _of_saved_model(tables: Tables, summary: dict[str, Any]) -> pd.DataFrame | N
     rules = tables["rules"][tables["rules"]["method"] == summary["primary_method"]]
     repeat = FINAL if (rules["repeat"] == FINAL).any() else 0
     return rules[rules["repeat"] == repeat].drop(columns=["repeat", "fold"])
-
-
-def _data(summary: dict[str, Any], settings: dict[str, Any]) -> Data:
-    facts = summary["data"]
-    name = f"{'simulated ' * summary['simulated']}{facts['name'][:100]}, n={facts['subjects']}"
-    source = settings["data"].get("source") or settings["input"]
-    profile = {"num_rows": facts["segments"], "subjects": facts["subjects"]}
-    return Data(name, facts["fingerprint"], str(source), profile | {"classes": facts["classes"]})
-
-
-def _files(folder: Path, tables: list[str]) -> dict[int | None, dict[str, Path | str]]:
-    """The run's own files, by the repeat that they belong to, if any."""
-    files: dict[int | None, dict[str, Path | str]] = {}
-    for pattern in [*FILES, "passes/*.safetensors", *(f"{table}.csv" for table in tables)]:
-        for file in sorted(folder.glob(pattern)):
-            place = file.relative_to(folder).as_posix()
-            repeat = OF_A_REPEAT.match(place)
-            files.setdefault(int(repeat[1]) if repeat else None, {})[place] = file
-    return files
 
 
 def _headline(scores: pd.DataFrame, summary: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from neurodx.errors import UserError
 from neurodx.stats.summaries import mean, median, quantiles
 from neurodx.text.wording import listed
 from neurodx.views.measures import Measures, one_row_each
-from neurodx.views.segments import Rows
 
 PHASES = {  # name and unit: the columns that are averaged
     ("stride time", "s"): ("left stride", "right stride"),
@@ -52,7 +51,7 @@ def phases(cohort: Cohort) -> Cohort:
             f"This view of gait needs {listed(missing)}, which the data lacks. "
             "Take them out of data.ignore, or use a table_ experiment."
         )
-    return Rows(COLUMNS)(cohort)
+    return cohort.with_features(COLUMNS)
 
 
 def _measure(recording: np.ndarray, two_feet: bool) -> Measures:

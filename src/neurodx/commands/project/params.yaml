@@ -3,6 +3,7 @@ data: table # how the cohort is read: a file of conf/data, such as table or gait
 cohort:
   # Your file or folder, such as data/cohort.csv; or conf/source/published
   source: conf/source/simulated
+trial: {years: 1, slowing: 0.5, power: 0.8} # that the stage `measure` sizes, where visits have dates
 train:
   experiments: [table_best, table_psmerge] # files of conf/experiment
 split: kfold # the same for all experiments, so that they are compared person by person

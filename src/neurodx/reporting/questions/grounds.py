@@ -49,7 +49,10 @@ def measures(run: Reading) -> Iterator[Block]:
             yield TextTable(["Measure", "Folds", "Median threshold (range)"], cells, title=title)
             yield Note("A condition that few folds chose may not be chosen on other people.")
     if "described" in run.tables:
-        yield Note("described.csv has each subject's measures, for your own analysis.")
+        yield Note(
+            "described.csv has each subject's mean over windows and recordings. For measures of "
+            "whole recordings, run neurodx measure."
+        )
 
 
 def trees(run: Reading) -> Iterator[Block]:

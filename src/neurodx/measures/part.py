@@ -1,0 +1,123 @@
+"""One modality's measures, and how its recordings lie in time. Each analysis takes one part."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from neurodx.data.cohort import Cohort, Feature, Recordings
+from neurodx.data.long import seen_by
+from neurodx.measures.recordings import RecordingMeasures
+from neurodx.text.wording import listed
+
+EVERYONE, NO_LABEL = "all", "no label"
+
+
+class Finding(NamedTuple):
+    """What an analysis gives: tables by name, and what a reader must know of them."""
+
+    tables: dict[str, pd.DataFrame]
+    notes: list[str]
+
+
+def attributed(notes: Mapping[str, list[str]]) -> list[str]:
+    """Each note once. One that does not hold for all classes or modalities names its own."""
+    whose: dict[str, list[str]] = {}
+    for name, own in notes.items():
+        for note in own:
+            whose.setdefault(note, []).append(name)
+    return [
+        n if len(names) == len(notes) else f"{listed(names)}: {n}" for n, names in whose.items()
+    ]
+
+
+class Visits(NamedTuple):
+    """A person's recordings of one day are a visit, and its values are their mean."""
+
+    values: np.ndarray  # measure × visit
+    scores: np.ndarray
+    owners: np.ndarray
+    years: np.ndarray  # since the person's first
+
+    def take(self, kept: np.ndarray) -> "Visits":
+        return Visits(*(each[..., kept] for each in self))
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    modality: str  # "" where the cohort names none
+    features: tuple[Feature, ...]
+    values: np.ndarray  # measure × recording
+    recordings: Recordings  # their owners are positions in the cohort
+    cohort: Cohort
+
+    @property
+    def names(self) -> list[str]:
+        return [each.name for each in self.features]
+
+    def rows(self, **columns: Any) -> pd.DataFrame:
+        """A table with a row for each measure."""
+        units = [each.unit for each in self.features]
+        return pd.DataFrame({"measure": self.names, **columns, "unit": units})
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """For each subject of the cohort. Those without one are a class of their own."""
+        labels = self.cohort.labels
+        return np.where(labels == "", NO_LABEL if any(labels) else EVERYONE, labels)
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """Those that have this modality."""
+        found = set(self.labels[self.recordings.owners])
+        return [n for n in dict.fromkeys([*self.cohort.classes, EVERYONE, NO_LABEL]) if n in found]
+
+    @cached_property
+    def days(self) -> np.ndarray:
+        """For each recording, the days since its owner's first; NaN where that is not known."""
+        when = self.recordings.when
+        if when is None:
+            return np.full(len(self.recordings.owners), np.nan)
+        days = pd.Series(when.astype(f"{when.dtype.kind}8[D]"))
+        first = days.groupby(self.recordings.owners).transform("min")
+        return (days - first).dt.days.to_numpy(dtype=float)
+
+    @cached_property
+    def visits(self) -> Visits:
+        dated, recordings = ~np.isnan(self.days), self.recordings
+        scores = np.full(len(dated), np.nan) if recordings.scores is None else recordings.scores
+        table = pd.DataFrame(np.vstack([self.values, scores, recordings.years]).T[dated])
+        means = table.groupby([recordings.owners[dated], self.days[dated]]).mean()
+        *_, scores, years = values = means.to_numpy().T
+        return Visits(values[:-2], scores, means.index.get_level_values(0).to_numpy(), years)
+
+    def at_baseline(self, days: float) -> np.ndarray:
+        """The recordings of each person's first days, or all of theirs where none has a date."""
+        owners = self.recordings.owners
+        return (self.days <= days) | ~np.isin(owners, owners[~np.isnan(self.days)])
+
+    def baseline(self, days: float) -> np.ndarray:
+        """Measure × subject: the mean of those."""
+        owners, early = self.recordings.owners, self.at_baseline(days)
+        means = pd.DataFrame(self.values.T[early]).groupby(owners[early]).mean()
+        return means.reindex(range(len(self.cohort))).to_numpy().T
+
+
+def parts_of(cohort: Cohort) -> Iterator[Part]:
+    """A modality has the measures that any of its recordings has."""
+    measured = seen_by(RecordingMeasures().fitted(cohort), cohort)
+    unnamed = np.full(len(cohort), "", dtype=object)
+    recordings = cohort.recordings or Recordings(unnamed, np.arange(len(cohort)), cohort.counts)
+    recordings = recordings._replace(counts=cohort.apart().whole_counts)
+    modalities = recordings.modalities
+    if modalities is None:
+        modalities = np.full(len(recordings.names), "")
+    for modality in sorted(set(modalities)):
+        own = modalities == modality
+        values = measured.values[own].T
+        known = np.flatnonzero(~np.isnan(values).all(axis=1))
+        features = tuple(measured.feature(at) for at in known.tolist())
+        yield Part(str(modality), features, values[known], recordings.take(own), cohort)

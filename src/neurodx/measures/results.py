@@ -1,0 +1,221 @@
+"""`measure`, and what it gives."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from neurodx.data.cohort import Cohort
+from neurodx.errors import UserError
+from neurodx.execution.output import MEASURES, SUMMARY, claimed
+from neurodx.measures import change, differences, reliability
+from neurodx.measures.part import Part, attributed, parts_of
+from neurodx.measures.settings import Settings
+from neurodx.measures.table import table_of
+from neurodx.text.classes import class_named, control_among
+from neurodx.text.spreadsheet import write_csv
+from neurodx.text.wording import suggest
+
+FORMAT = 1
+ANALYSES = {
+    "differences": differences.differences,
+    "reliability": reliability.reliability,
+    "change": change.change,
+}
+COLUMNS = {
+    "units": ["measure", "unit"],
+    "differences": differences.COLUMNS,
+    "reliability": reliability.COLUMNS,
+    "reliability_by_class": ["measure", "label", *reliability.COLUMNS[1:]],
+    "change": change.COLUMNS,
+    "endpoints": change.ENDPOINTS,
+}
+LEVEL, GOOD_ICC = 0.05, 0.75
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Measures:
+    """What `measure` gives. A table that the data do not allow has no rows.
+
+    Attributes
+    ----------
+    table, units, differences, reliability, change, endpoints : DataFrame
+        As in the CSV files of those names.
+    tables : dict of DataFrame
+        All tables, each under the name of its CSV file.
+    summary : dict
+        What `metrics.json` holds. `summary["notes"]` says what each analysis rests on.
+    """
+
+    summary: dict[str, Any]
+    tables: dict[str, pd.DataFrame]
+    parts: Sequence[Part]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self.tables["table"]
+
+    @property
+    def units(self) -> pd.DataFrame:
+        return self.tables["units"]
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        return self.tables["differences"]
+
+    @property
+    def reliability(self) -> pd.DataFrame:
+        return self.tables["reliability"]
+
+    @property
+    def change(self) -> pd.DataFrame:
+        return self.tables["change"]
+
+    @property
+    def endpoints(self) -> pd.DataFrame:
+        return self.tables["endpoints"]
+
+    def __repr__(self) -> str:
+        from neurodx.reporting.trial.answers import brief
+
+        return brief(self)
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+    def write(self, folder: Path | str) -> None:
+        """Write the tables and the report into a new or empty folder."""
+        place = Path(folder).expanduser()
+        with claimed(place, {"command": "write"}) as out, out.publishing(SUMMARY) as draft:
+            self.write_into(draft)
+
+    def write_into(self, folder: Path) -> None:
+        """The same, for a caller that has claimed the folder."""
+        from neurodx.reporting.trial.report import write_report
+
+        for name, table in self.tables.items():
+            write_csv(table, folder / f"{name}.csv")
+        write_report(self, folder)
+        text = json.dumps(self.summary, indent=2, ensure_ascii=False, allow_nan=False)
+        (folder / SUMMARY).write_text(text, encoding="utf-8")
+
+
+def measure(
+    cohort: Cohort,
+    *,
+    control: str | None = None,
+    adjust_for: Sequence[str] | None = None,
+    retest_days: float = 31,
+    trial_years: float = 1,
+    slowing: float = 0.5,
+    power: float = 0.8,
+    plot: Sequence[str] = (),
+) -> Measures:
+    """Each recording's measures and, where the data allow, differences, reliability and change.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        From `neurodx.read`. Labels are optional.
+    control : str, optional
+        The class that the others are set against. None takes the one named like controls.
+    adjust_for : list of str, optional
+        The covariates that adjusted differences allow for. None takes all, and the group.
+    retest_days : float
+        Recordings further apart are no retest. Differences use so many days from the first.
+    trial_years, slowing, power : float
+        The trial to size: its length, the share of the slope that a drug takes off, and its power.
+    plot : list of str
+        The measures to plot, in place of the leading ones.
+
+    Examples
+    --------
+    >>> import neurodx
+    >>> measures = neurodx.measure(neurodx.read("simulated", "gait"))
+    >>> len(measures.table), sorted(set(measures.differences["label"]))
+    (40, ['als', 'hd', 'pd'])
+    """
+    if not isinstance(cohort, Cohort):
+        raise UserError("measure takes a cohort. Make one with neurodx.read(table).")
+    control = _control(control, cohort.classes)
+    settings = Settings(control, adjust_for, retest_days, trial_years, slowing, power, plot or ())
+    parts = [part for part in parts_of(cohort) if part.features]
+    _require_measures(parts, settings.plot)
+    found: dict[str, list[pd.DataFrame]] = {name: [] for name in COLUMNS}
+    notes: dict[str, dict[str, list[str]]] = {name: {} for name in ANALYSES}
+    for part in parts:
+        tables = {"units": part.rows()}
+        for name, analysis in ANALYSES.items():
+            with np.errstate(all="ignore"):
+                finding = analysis(part, settings)
+            tables |= finding.tables
+            notes[name][part.modality] = finding.notes
+        for name, table in tables.items():
+            found[name].append(table.assign(modality=part.modality))
+
+    first = ["modality"] if any(part.modality for part in parts) else []
+    tables = {"table": table_of(parts)}
+    for name, columns in COLUMNS.items():
+        joined = pd.concat(found[name] or [pd.DataFrame()], ignore_index=True)
+        tables[name] = joined.reindex(columns=[*first, *columns])
+    summary = {
+        "kind": MEASURES,
+        "format": FORMAT,
+        "simulated": cohort.simulated,
+        "headline": {name: value for name, value in _headline(tables) if np.isfinite(value)},
+        "data": _data(cohort, len(tables["table"])),
+        "settings": asdict(settings),
+        "notes": {name: attributed(own) for name, own in notes.items()},
+        "tables": list(tables),
+    }
+    return Measures(summary, tables, parts)
+
+
+def _control(setting: str | None, classes: Sequence[str]) -> str | None:
+    if setting is None:
+        return control_among(classes)
+    if not classes:
+        raise UserError(f"control={setting}: the cohort has no labels. Set data.label.")
+    return class_named("control", setting, classes)
+
+
+def _require_measures(parts: Sequence[Part], named: Sequence[str]) -> None:
+    known = {name for part in parts for name in part.names}
+    if not known:
+        raise UserError("No recording has a value to measure. Check the files.")
+    for name in named:
+        if name not in known:
+            raise UserError(f"plot: there is no measure '{name}'. {suggest(name, known)}")
+
+
+def _data(cohort: Cohort, recordings: int) -> dict[str, Any]:
+    return {
+        "name": cohort.name,
+        "fingerprint": cohort.fingerprint,
+        "subjects": len(cohort),
+        "recordings": recordings,
+        "segments": int(cohort.whole_counts.sum()),
+        "classes": list(cohort.classes),
+        "target": cohort.target,
+        "notes": list(cohort.notes),
+    }
+
+
+def _headline(tables: dict[str, pd.DataFrame]) -> Iterator[tuple[str, float]]:
+    """The numbers by which runs are told apart in MLflow."""
+    yield "measures", len(tables["units"])
+    if len(rows := tables["differences"]):
+        yield "differences", int((rows["p_corrected"] < LEVEL).sum())
+        yield "largest_g", float(rows["g"].abs().max())
+    if len(rows := tables["reliability"]):
+        yield "reliable_measures", int((rows["icc"] >= GOOD_ICC).sum())
+        yield "median_icc", float(rows["icc"].median())
+    for row in tables["endpoints"].to_dict("records"):
+        whose = " ".join(filter(None, [row.get("modality"), row["label"]]))
+        for name in ("people_per_arm", "people_expected"):
+            yield f"{name} {whose}", float(row[name])

@@ -1,0 +1,46 @@
+"""The table of measures: a row for each recording."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from neurodx.measures.part import Part
+
+
+def table_of(parts: Sequence[Part]) -> pd.DataFrame:
+    """By subject. A measure keeps its name, and another column of that name gives way."""
+    measures = pd.concat([pd.DataFrame(part.values.T, columns=part.names) for part in parts])
+    about = pd.concat([_about(part) for part in parts])
+    about = about.rename(columns=lambda name: f"{name}_" if name in measures else name)
+    columns = [about.iloc[:, :-1], measures, about.iloc[:, -1:]]
+    table = pd.concat([each.reset_index(drop=True) for each in columns], axis=1)
+    return table.take(about.index.argsort(kind="stable")).reset_index(drop=True)
+
+
+def _about(part: Part) -> pd.DataFrame:
+    """Indexed by the subject's position, with the repairs last."""
+    cohort, recordings = part.cohort, part.recordings
+    subjects = cohort.subjects[recordings.owners]
+    columns = {"subject": subjects, "recording": recordings.names}
+    if part.modality:
+        columns["modality"] = recordings.modalities
+    columns["label"] = cohort.labels[recordings.owners]
+    if cohort.groups is not None:
+        columns["group"] = cohort.groups[recordings.owners]
+    if recordings.when is not None:
+        dated = {"when": recordings.when} if recordings.when.dtype.kind == "M" else {}
+        columns |= dated | {"years": recordings.years}
+    known = dict(cohort.covariates.reindex(subjects).items())
+    if recordings.covariates is not None:
+        known |= dict(recordings.covariates.items())
+    if recordings.scores is not None:
+        known[cohort.target] = pd.Series(recordings.scores)
+    own: dict[str, Any] = {f"{cohort.segment}s": recordings.counts}
+    repairs = (
+        cohort.repairs[name].sentences if name in cohort.repairs else () for name in subjects
+    )
+    own["repairs"] = [" ".join(each) for each in repairs]
+    for name, values in known.items():
+        columns[f"{name}_" if name in columns or name in own else name] = values.to_numpy()
+    return pd.DataFrame(columns | own, recordings.owners)

@@ -1,0 +1,1 @@
+"""The report of `measure`: which measures differ, which are reliable, and which change."""

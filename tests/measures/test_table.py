@@ -1,0 +1,113 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import neurodx
+from neurodx.data.cohort import Cohort
+from neurodx.data.eyes import windows
+from neurodx.measures.recordings import RecordingMeasures
+
+
+def series(lengths, seed=0):
+    """Each person has two recordings of this length, which drift."""
+    rng, parts = np.random.default_rng(seed), []
+    for person, length in enumerate(lengths):
+        for walk in "ab":
+            sway = rng.normal(size=length).cumsum()
+            parts.append(pd.DataFrame({"subject": f"p{person}", "walk": walk, "sway": sway}))
+    return pd.concat(parts, ignore_index=True)
+
+
+def test_a_series_is_measured_whole_and_apart():
+    rows = series([40, 900, 40, 3])
+    rows.loc[[5, 300], "sway"] = np.nan
+    table = neurodx.measure(neurodx.read(rows, recording="walk")).table
+    expected = rows.groupby(["subject", "walk"])["sway"].agg(
+        ["size", "mean", "std", lambda x: x.diff().abs().mean()]
+    )
+    names = [f"{each} of sway" for each in ("mean", "standard deviation", "step-to-step change")]
+    assert list(zip(table["subject"], table["recording"], strict=True)) == list(expected.index)
+    assert np.allclose(table[["segments", *names]], expected)
+
+
+@pytest.mark.parametrize("kind", ["gait", "sca2", "table"])
+def test_a_measure_does_not_depend_on_who_else_is_there(kind):
+    if kind == "table":
+        cohort = neurodx.read(series([50, 7, 300, 50]), recording="walk")
+    else:
+        cohort = neurodx.read("simulated", kind, subjects=8)
+    together, alone = (neurodx.measure(each).table for each in (cohort, cohort.take(np.array([1]))))
+    own = together[together["subject"] == cohort.subjects[1]].reset_index(drop=True)
+    pd.testing.assert_frame_equal(own[alone.columns], alone)
+
+
+def test_one_row_keeps_its_names_beside_what_is_known_of_it():
+    rows = pd.DataFrame({"subject": list("bbaa"), "speed": [1.5, 1.25, 0.75, 1.0]})
+    rows = rows.assign(repairs=[4.0, 2, 3, 9], age=[61, 60, 70, 71], sara=[8, 6, 11, 12.5])
+    rows["date"] = ["2021-03-01", "2020-03-01", "2020-05-01", "2021-05-01"]
+    table = neurodx.measure(neurodx.read(rows, when="date", target="sara")).table
+    expected = rows.iloc[[2, 3, 1, 0]]
+    for name in ("subject", "speed", "repairs", "age", "sara"):
+        assert table[name].tolist() == expected[name].tolist()
+    assert table["when"].tolist() == pd.to_datetime(expected["date"]).tolist()
+    assert table["years"].round(2).tolist() == [0, 1, 0, 1]
+    assert table["repairs_"].tolist() == [""] * 4
+
+
+def test_walks_have_the_gait_measures_with_units_and_repairs(strides):
+    strides.loc[10, ["left stride", "right stride"]] = 9.0
+    cohort = neurodx.read(strides, "gait", distinct=True)
+    measures = neurodx.measure(cohort)
+    first, feet = measures.table.iloc[0], cohort.by_subject()[0][:, :2]
+    assert first["stride time"] == pytest.approx(np.median(feet, axis=0).mean())
+    variation = feet.std(axis=0, ddof=1) / feet.mean(axis=0)
+    assert first["CV of stride time"] == pytest.approx(100 * variation.mean())
+    assert "turns or stops" in first["repairs"]
+    units = measures.units.set_index("measure")["unit"]
+    assert (units["stride time"], units["swing asymmetry"]) == ("s", "%")
+
+
+def test_scaled_saccades_get_no_degrees_and_no_seconds():
+    ramps = np.array(
+        [np.interp(range(192), [96 - half, 96 + half], [-0.5, 0.5]) for half in (20, 40)]
+    )
+    details = {"waveform": True, "segment": "saccade"}
+    measures = neurodx.measure(Cohort.from_rows(ramps, ["a", "b"], {}, windows.FEATURES, **details))
+    assert measures.units["unit"].tolist() == ["samples", "% per sample"]
+    rise, speed = measures.table[measures.units["measure"]].to_numpy().T
+    assert rise == pytest.approx([32, 64], abs=1)
+    assert speed == pytest.approx([2.5, 1.25])
+
+
+def test_a_long_recording_is_measured_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr("neurodx.data.table.excerpts.LONG_FILE", 2000)
+    monkeypatch.setattr("neurodx.data.table.excerpts.EXCERPT", 512)
+    signals = np.random.default_rng(0).normal(size=(3, 30_000)).cumsum(axis=1)
+    for name, signal in zip(("ann", "bob", "cy"), signals, strict=True):
+        pd.DataFrame({"emg": signal}).to_csv(tmp_path / f"{name}.csv", index=False)
+    cohort = neurodx.read(tmp_path)
+    assert cohort.long
+    table = neurodx.measure(cohort).table
+    assert table["segments"].tolist() == [30_000] * 3
+    assert np.allclose(table["standard deviation of emg"], signals.std(axis=1, ddof=1))
+
+
+def test_as_a_view_it_gives_new_people_the_columns_of_training():
+    training = neurodx.read(pd.DataFrame({"subject": list("abc"), "speed": [1.0, 2, 4]}))
+    new = Cohort.from_rows(np.array([[1.0], [2]]), ["d", "d"], {}, ["speed"])
+    seen = RecordingMeasures().fitted(training)(new)
+    assert (seen.features, seen.values.tolist()) == (("speed",), [[1.5]])
+
+
+@pytest.mark.slow
+def test_it_needs_no_heavy_library(tmp_path):
+    program = f"""
+import sys
+from neurodx.commands.cli import main
+main(["measure", "data=gait", "tracking.uri=null", "output_dir={tmp_path}"])
+assert not {{"sklearn", "torch", "mlflow", "scipy.stats"}} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
