@@ -17,6 +17,7 @@ from neurodx.classifier.fitting.method import ClassMethod
 from neurodx.classifier.fitting.segment_models import SegmentModels
 from neurodx.classifier.scheme import MULTICLASS, Scheme, Task, answering, chosen_positive, join
 from neurodx.classifier.target import Classes
+from neurodx.data.checks import require_labels
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError, require_flag, require_share
 from neurodx.estimators.base import SubjectEstimator
@@ -137,6 +138,7 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
 
     def check(self, cohort: Cohort) -> None:
         super().check(cohort)
+        require_labels(cohort)
         for key in ("calibrate", "mc_dropout"):
             require_flag(key, vars(self)[key])
         for key in ("coverage", "sensitivity", "prevalence"):

@@ -12,7 +12,7 @@ from neurodx.text.wording import counted, listed
 
 def check(cohort: Cohort) -> None:
     """Stop where training a classifier would fail, or would give a score that means nothing."""
-    _require_labels(cohort)
+    require_labels(cohort)
     _require_two_classes(cohort)
     check_people(cohort)
     _refuse_labels_in_disguise(cohort)
@@ -20,7 +20,7 @@ def check(cohort: Cohort) -> None:
 
 def check_subjects(cohort: Cohort) -> None:
     """What holds for any labelled cohort, even of one class."""
-    _require_labels(cohort)
+    require_labels(cohort)
     check_people(cohort)
 
 
@@ -63,7 +63,7 @@ def refuse_copies(cohort: Cohort) -> None:
     )
 
 
-def _require_labels(cohort: Cohort) -> None:
+def require_labels(cohort: Cohort) -> None:
     if len(lacking := cohort.subjects[cohort.labels == ""]):
         plain = f"Subject '{lacking[0]}' has no label. Give each subject one."
         raise UserError(cohort.unlabelled.get(lacking[0], plain))

@@ -395,9 +395,10 @@ def _distinct_names(recordings: Recordings) -> np.ndarray:
 
 def _ranked(names: Names) -> tuple[np.ndarray, np.ndarray]:
     """The distinct names in natural order, and the place of each given one among them."""
-    codes, found = pd.factorize(pd.Series(names))
-    ordered = sorted(found, key=_natural_order)
-    return np.array(ordered, dtype=object), pd.Index(ordered).get_indexer(found)[codes]
+    codes, distinct = pd.factorize(pd.Series(names))
+    found = np.array(distinct, dtype=object)
+    order = sorted(range(len(found)), key=lambda at: _natural_order(found[at]))
+    return found[order], np.argsort(order)[codes]
 
 
 def _natural_order(name: str) -> tuple[list[str | int], str]:

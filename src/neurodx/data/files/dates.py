@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from dateutil import parser
 
-from neurodx.data.files.names import GAPS, as_names
+from neurodx.data.files.names import GAPS, as_names, first_rows
 from neurodx.data.files.numbers import is_number, number_columns, place_of
 from neurodx.data.files.words import words_in
 from neurodx.errors import UserError
@@ -37,7 +37,7 @@ def require_date_order(order: str | None) -> None:
 def times_in(cells: pd.Series, decimal: str | None, order: str | None) -> np.ndarray:
     """datetime64 for dates, and timedelta64 for numbers, in seconds. NaT marks a gap."""
     names = as_names(cells)
-    rows = pd.Series(names.codes).drop_duplicates().sort_values().index
+    rows = first_rows(names.codes)
     texts = pd.Series(names.categories, cells.index[rows], name=cells.name)
     filled = ~texts.str.lower().isin([*GAPS, "nat"]).to_numpy()
     times = _times(texts[filled], decimal, order)

@@ -81,14 +81,20 @@ def as_text(cells: pd.Series) -> pd.Series:
 def as_names(cells: pd.Series) -> pd.Categorical:
     """Tidy names. Each distinct one is worked on once, however many rows hold it."""
     codes, found = pd.factorize(cells, use_na_sentinel=False)
-    merged, names = pd.factorize(pd.Index([_name_in(cell) for cell in found], dtype="str"))
+    merged, names = pd.factorize(pd.Index([name_in(cell) for cell in found], dtype="str"))
     return pd.Categorical.from_codes(merged[codes], names)
 
 
-def _name_in(cell: object) -> str:
+def name_in(cell: object) -> str:
     """107.0 is 107, as a program wrote it. 1.10 is not 1.1, and 007 is not 7."""
     name = tidy(cell_text(cell))
     return whole[1] if (whole := _WHOLE.fullmatch(name)) else name
+
+
+def first_rows(codes: np.ndarray) -> np.ndarray:
+    """Where each code first stands. They are numbered in that order, as `as_names` does."""
+    highest = np.maximum.accumulate(codes)
+    return np.flatnonzero(np.append(True, highest[1:] > highest[:-1]))
 
 
 def as_labels(cells: pd.Series) -> pd.Categorical:

@@ -45,9 +45,9 @@ def labels_of(
         labels = subjects.joined(labels, in_table, "label", table.path)
 
     for source in _SOURCES:
-        told = _told_by(source, entries, people)
-        if told.empty:
+        if not any(entries[source].to_numpy()):
             continue
+        told = _told_by(source, entries, people)
         agreeing = _agrees(source, told, labels, people, purpose)
         if source == "class_by_folder" and purpose is Purpose.PREDICTION:
             told = told[told["word"].isin(Naming(people.naming).classes)]
@@ -117,8 +117,6 @@ def _in_column(cells: pd.DataFrame, owners: pd.Categorical, people: People) -> d
 def _told_by(source: str, entries: pd.DataFrame, people: People) -> pd.DataFrame:
     """The entries of which a source gives a class, with that class as `word`."""
     told = entries[entries[source] != ""]
-    if told.empty:
-        return told
     words = as_labels(told[source])
     classes = [people.class_of(word) for word in words.categories]
     return told.assign(word=[classes[code] for code in words.codes])[words != ""]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from neurodx.data.cohort import Cohort, Gathered, Recordings, gathered, subdivided
 from neurodx.data.files.codes import USUAL_CODES, codes_in, without_marks
-from neurodx.data.files.names import as_labels, as_names, find, require
+from neurodx.data.files.names import as_labels, as_names, find, first_rows, require
 from neurodx.data.files.numbers import place_of
 from neurodx.data.files.tables import Table, located
 from neurodx.data.people import guards, subjects
@@ -42,16 +42,13 @@ class Manifest:
     cells: pd.DataFrame  # of all files, indexed by file and row
     owners: pd.Categorical
     recordings: RowRecordings
+    gathered: Gathered  # the rows in the cohort's order
     target: str | None
     labels: dict[str, str]
     unlabelled: dict[str, str]
     groups: dict[str, str]
     covariates: dict[str, pd.Series] = field(default_factory=dict)  # by subject
     row_covariates: dict[str, pd.Series] = field(default_factory=dict)
-
-    @cached_property
-    def gathered(self) -> Gathered:
-        return gathered(pd.Series(self.owners), *self.recordings)
 
     @cached_property
     def recording_numbers(self) -> np.ndarray:
@@ -64,12 +61,15 @@ class Manifest:
 
     def take(self, rows: np.ndarray) -> Self:
         """The rows at these positions, which may repeat."""
-        recordings = (None if each is None else each.take(rows) for each in self.recordings)
+        owners = self.owners.take(rows)
+        taken = (None if each is None else each.take(rows) for each in self.recordings)
+        recordings = RowRecordings(*taken)
         return replace(
             self,
             cells=self.cells.take(rows),
-            owners=self.owners.take(rows),
-            recordings=RowRecordings(*recordings),
+            owners=owners,
+            recordings=recordings,
+            gathered=gathered(pd.Series(owners), *recordings),
             row_covariates={name: each.take(rows) for name, each in self.row_covariates.items()},
         )
 
@@ -137,12 +137,12 @@ def manifest_of(source: Source, people: People, purpose: Purpose) -> Manifest:
     place = str(source.root)
     cells = located({path: table.cells for path, table in source.tables.items()})
     entries, positions = _entries(source, cells, people, purpose)
-    named = subjects.owners_of(entries["subject"])
-    entries, owners = entries.assign(subject=np.asarray(named)), named.take(positions)
+    codes, names = pd.factorize(entries["subject"].to_numpy())
+    owners = pd.Categorical.from_codes(codes, pd.Index(names, dtype="str")).take(positions)
     in_names = {
         part: pd.Series(pd.Categorical(entries[part]).take(positions), cells.index)
         for part in ("recording", "group", *NOUNS)
-        if entries[part].ne("").any()
+        if any(entries[part].to_numpy())
     }
     columns = list(dict.fromkeys([*cells, *source.other_columns]))
     table = source.labels or source.described
@@ -156,6 +156,7 @@ def manifest_of(source: Source, people: People, purpose: Purpose) -> Manifest:
         without_marks(cells, people.missing),
         owners,
         recordings,
+        gathered(pd.Series(owners), *recordings),
         target=None if recordings.scores is None else people.target or "score",
         labels=labels,
         unlabelled={}
@@ -174,7 +175,7 @@ def manifest_of(source: Source, people: People, purpose: Purpose) -> Manifest:
     if not new:
         manifest.refuse_codes()
     if not new and not people.distinct:
-        everyone = {name: labels.get(name, "") for name in owners.categories}
+        everyone = {name: labels.get(name, "") for name in names}
         one_row_each = source.are_segments and len(cells) == len(everyone)
         guards.refuse_takes(everyone, manifest.groups, place, one_row_each)
     return manifest
@@ -187,8 +188,10 @@ def _entries(
     files, tables = cells.index.codes[0], list(source.tables.items())
     column = column_in(cells, people.subject)
     names = None if column is None else as_names(column)
-    positions = pd.factorize(files if names is None else subdivided(files, names.codes))[0]
-    firsts = pd.Series(positions).drop_duplicates().index.to_numpy()
+    positions = files if names is None else names.codes
+    if names is not None and len(tables) > 1:
+        positions = pd.factorize(subdivided(files, names.codes))[0]
+    firsts = first_rows(positions)
 
     is_nameless, has_labels, in_files = [], [], []
     for path, table in tables:
@@ -208,7 +211,7 @@ def _entries(
             raise UserError(
                 f"{place_of(cells, row)}: the subject is empty. Give every row its subject."
             )
-        entries.append(in_files[file]._replace(name=name))
+        entries.append(Entry(in_files[file].path, name) if name else in_files[file])
     found = metadata_of(entries, source.root, people, purpose, source.labels is not None)
     metadata = pd.DataFrame(found, cells.index[firsts], dtype=object)
     # Names with one row each are takes of one sitting, unless the pattern calls them recordings.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from neurodx.data.files import bids
 from neurodx.data.files.cells import IN_MEMORY
 from neurodx.data.files.formats import stem_of, unzipped
+from neurodx.data.files.names import name_in
 from neurodx.data.people.naming import Naming
 from neurodx.data.people.settings import People, Purpose
 from neurodx.errors import UserError
@@ -43,32 +44,29 @@ def metadata_of(
 ) -> list[Metadata]:
     """`has_table` says whether a table of labels goes with the files."""
     naming, new = Naming(people.naming), purpose is Purpose.PREDICTION
-    pattern = people.pattern or bids.pattern_for(list({each.path for each in entries}))
+    paths = list({each.path for each in entries})
+    pattern = people.pattern or bids.pattern_for(paths)
+    in_subfolders = any(path.parent.parent == root for path in paths if path != root)
+    if not (pattern or naming.classes or in_subfolders) and all(each.name for each in entries):
+        return [Metadata(each.name) for each in entries]  # Paths have nothing to add.
     found = [_by_pattern(each, root, pattern, naming, purpose) for each in entries]
     if people.label:
         found = _with_classes_by_name(entries, found, naming)
         found = _with_classes_by_folder(entries, found, root, naming)
-
-    def numbers_its_own(entry: Entry, metadata: Metadata) -> bool:
-        """As control/01 and pd/01 do, and visit1/01 and visit2/01 do not."""
-        folder = entry.path.parent.name
-        if folder in (metadata.recording, metadata.when, metadata.modality):
-            return False
-        if new and not entry.name and not naming.has_codes:
-            return True
-        if not re.search(r"\d", entry.name or stem_of(entry.path)):
-            return False
-        if naming.class_named(folder):
-            return not naming.class_in(metadata.subject) or not entry.name
-        if entry.name:
-            return False
-        if stated := [*entry.labels, *filter(None, [metadata.label])]:
-            return folder.casefold() in map(str.casefold, stated)
-        # A study of scores may have no classes, and then its folders are more likely visits.
-        return bool(metadata.class_by_folder) and not (has_table or people.target)
-
-    own = [numbers_its_own(*pair) for pair in zip(entries, found, strict=True)]
-    found = _told_apart(entries, found, own)
+    # A study of scores may have no classes, and then its folders are more likely visits.
+    trusts_folders = not (has_table or people.target)
+    homes = [
+        _home(entry, each, naming, new, trusts_folders)
+        for entry, each in zip(entries, found, strict=True)
+    ]
+    found = _told_apart(found, homes)
+    if new and not naming.has_codes:  # A new patient's number, such as HD12, is no diagnosis.
+        found = [
+            each._replace(
+                class_by_folder="", class_by_name="" if entry.name else each.class_by_name
+            )
+            for entry, each in zip(entries, found, strict=True)
+        ]
     files = {e.path: each for e, each in zip(entries, found, strict=True) if not e.name}
     _refuse_namesakes(files)
     if naming.has_codes and "?P<subject>" not in (pattern or ""):
@@ -97,13 +95,14 @@ def _by_pattern(
         raise UserError(_misfit(entry))
     if parts and "subject" in parts:  # each name that it joins into one subject is a recording
         parts.setdefault("recording", name or stem_of(path))
+        parts["subject"] = name_in(parts["subject"]) or subject
     return Metadata(subject)._replace(**parts or {})
 
 
 def _subject_of(path: Path, naming: Naming, purpose: Purpose) -> str:
     if path == Path(IN_MEMORY):
         return "subject"
-    return naming.subject_of(path, new=purpose is Purpose.PREDICTION)
+    return name_in(naming.subject_of(path, new=purpose is Purpose.PREDICTION))
 
 
 def _misfit(entry: Entry) -> str:
@@ -155,48 +154,67 @@ def _with_classes_by_name(
 def _with_classes_by_folder(
     entries: Sequence[Entry], found: list[Metadata], root: Path, naming: Naming
 ) -> list[Metadata]:
-    """A subfolder of the source is a class, and so is any folder that the naming knows as one."""
-    folders = []
-    for entry, each in zip(entries, found, strict=True):
-        folder = entry.path.parent.parent if naming.in_own_folder(entry.path) else entry.path.parent
-        has_other_use = folder.name in (each.subject, each.recording, each.group, each.when)
-        if has_other_use or folder.name == each.modality:
-            folders.append("")
-        else:
-            subfolder = folder.name if folder.parent == root and folder != root else ""
-            folders.append(naming.class_named(folder.name) or subfolder)
-
-    # Names show folders to be sites or batches, if they spell the classes out or are mixed in one.
-    classes_in = defaultdict(set)
-    for label, each in zip(folders, found, strict=True):
+    """Unless the people's names show the folders to be sites, batches or people."""
+    labels = [
+        _folder_of(entry.path, each, root, naming)
+        for entry, each in zip(entries, found, strict=True)
+    ]
+    classes_in, people_in = defaultdict(set), defaultdict(set)
+    for label, each in zip(labels, found, strict=True):
         if label and each.class_by_name:
             classes_in[label].add(each.class_by_name)
+            people_in[label].add(each.subject)
     are_mixed = any(len(classes) > 1 for classes in classes_in.values())
     if are_mixed and len(classes_in) == 1:
         return found
-    if are_mixed or all(naming.spelled_class(each.subject) for each in found):
-        folders = [label if label in naming.classes else "" for label in folders]
-    return [
-        each._replace(class_by_folder=label) for each, label in zip(found, folders, strict=True)
-    ]
+    are_people = len(people_in) > len(naming.classes) and max(map(len, people_in.values())) == 1
+    if are_mixed or are_people or all(naming.spelled_class(each.subject) for each in found):
+        labels = [label if label in naming.classes else "" for label in labels]
+    return [each._replace(class_by_folder=label) for each, label in zip(found, labels, strict=True)]
 
 
-def _told_apart(
-    entries: Sequence[Entry], found: list[Metadata], numbers_its_own: list[bool]
-) -> list[Metadata]:
+def _folder_of(path: Path, told: Metadata, root: Path, naming: Naming) -> str:
+    """A subfolder of the source is a class, and so is any folder that the naming knows as one."""
+    folder = path.parent.parent if naming.in_own_folder(path) else path.parent
+    other_uses = (told.subject, told.recording, told.group, told.when, told.modality)
+    if folder.name in other_uses or naming.code_in(folder.name) == told.subject:
+        return ""
+    is_subfolder = folder.parent == root and folder != root
+    return naming.class_named(folder.name) or (folder.name if is_subfolder else "")
+
+
+def _home(entry: Entry, told: Metadata, naming: Naming, new: bool, trusts_folders: bool) -> str:
+    """The folder, if it numbers its own people: control/01 and pd/01 are two, unlike visits."""
+    folder = entry.path.parent.name
+    if folder in (told.recording, told.when, told.modality):
+        return ""
+    if new and not entry.name and not naming.has_codes:
+        return folder
+    if not re.search(r"\d", entry.name or stem_of(entry.path)):
+        return ""
+    if published := naming.class_named(folder):
+        if entry.name and (naming.class_in(told.subject) or not naming.has_codes):
+            return ""
+        return published if naming.has_codes else folder
+    if entry.name:
+        return ""
+    if stated := [*entry.labels, *filter(None, [told.label])]:
+        is_class = folder.casefold() in map(str.casefold, stated)
+    else:
+        is_class = trusts_folders and bool(told.class_by_folder)
+    return folder if is_class else ""
+
+
+def _told_apart(found: list[Metadata], homes: list[str]) -> list[Metadata]:
     """Namesakes in folders that number their own people get the folder's name before theirs."""
-    folders = [
-        entry.path.parent.name if own else ""
-        for entry, own in zip(entries, numbers_its_own, strict=True)
-    ]
-    homes = defaultdict(set)
-    for each, folder in zip(found, folders, strict=True):
-        homes[each.subject].add(folder)
+    homes_of = defaultdict(set)
+    for each, home in zip(found, homes, strict=True):
+        homes_of[each.subject].add(home)
     return [
-        each._replace(subject=f"{folder}-{each.subject}")
-        if folder and len(homes[each.subject]) > 1
+        each._replace(subject=f"{home}-{each.subject}")
+        if home and len(homes_of[each.subject]) > 1
         else each
-        for each, folder in zip(found, folders, strict=True)
+        for each, home in zip(found, homes, strict=True)
     ]
 
 

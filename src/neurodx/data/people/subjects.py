@@ -1,6 +1,7 @@
 """From columns of cells to what is known of each subject, in the data or in a table of labels."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -9,7 +10,7 @@ import pandas as pd
 
 from neurodx.data.files import bids
 from neurodx.data.files.cells import headed_cells
-from neurodx.data.files.names import GAPS, as_labels, as_names, find
+from neurodx.data.files.names import GAPS, as_labels, as_names, cell_text, find
 from neurodx.data.files.numbers import is_number, number_columns, place_of
 from neurodx.data.files.tables import located
 from neurodx.data.people.settings import People
@@ -146,11 +147,12 @@ def refuse_amounts(labels: list[str]) -> None:
 
 def covariate_values(cells: pd.Series, decimal: str | None) -> pd.Series:
     """For each row: a number where the column holds nothing else, and otherwise text."""
-    try:
-        return pd.Series(number_columns(cells.to_frame(), decimal, strict=True)[cells.name])
-    except UserError:
-        text = pd.Series(as_labels(cells)).astype("str")
-        return text.mask(text.isin(GAPS))
+    first = cell_text(cells.iloc[0]).lower()
+    if not first.isalpha() or first in (*GAPS, "true", "false"):  # a word settles it, and quickly
+        with suppress(UserError):
+            return pd.Series(number_columns(cells.to_frame(), decimal, strict=True)[cells.name])
+    text = pd.Series(as_labels(cells)).astype("str")
+    return text.mask(text.isin(GAPS))
 
 
 def first_of_each(values: pd.Series, owners: pd.Categorical) -> pd.Series:
