@@ -22,13 +22,13 @@ def write(cohort: Cohort, settings: dict[str, Any], path: Path) -> None:
             "These recordings are too long to be held in one prepared file. "
             "Train on their folder, with neurodx train."
         )
-    facts = {field.name: getattr(cohort, field.name) for field in fields(cohort) if field.init}
-    del facts["reader"], facts["long"]
-    table = pd.DataFrame(facts.pop("values"), columns=cohort.features)
+    stored = {field.name: getattr(cohort, field.name) for field in fields(cohort) if field.init}
+    del stored["reader"], stored["long"]
+    table = pd.DataFrame(stored.pop("values"), columns=cohort.features)
     if cohort.recordings is not None:
-        facts["recordings"] = _stored_recordings(cohort.recordings)
-    covariates = facts.pop("covariates").to_dict("split")
-    described = {"cohort": facts, "covariates": covariates, "settings": settings}
+        stored["recordings"] = _stored_recordings(cohort.recordings)
+    covariates = stored.pop("covariates").to_dict("split")
+    described = {"cohort": stored, "covariates": covariates, "settings": settings}
     table.attrs["neurodx"] = json.dumps(described, default=np.ndarray.tolist)
     table.to_parquet(path)
 

@@ -128,7 +128,7 @@ def resampled(values: np.ndarray, rate: float, wanted: float) -> np.ndarray:
 
     lower, higher = sorted((rate, wanted))
     ratio = Fraction(higher / lower).limit_denominator(100)
-    down, up = ratio.as_integer_ratio()[:: 1 if wanted < rate else -1]
+    down, up = (ratio if wanted < rate else 1 / ratio).as_integer_ratio()
     nearest = np.arange(-(-len(values) * up // down)) * down // up
     lost = np.isnan(values)
     known = np.flatnonzero(~lost)

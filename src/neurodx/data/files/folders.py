@@ -93,8 +93,10 @@ class Files:
         kinds: dict[str, list[str]] = {}
         for path in unhidden_files(folder):
             if path.absolute() not in used and path.name not in self.about:
-                chosen = self._skips(path, folder)
-                (skipped if chosen else kinds.setdefault(suffix_of(path), [])).append(path.name)
+                if self._skips(path, folder):
+                    skipped.append(path.name)
+                else:
+                    kinds.setdefault(suffix_of(path), []).append(path.name)
         notes = [f"Not read, as data.skip says: {listed(skipped)}."] if skipped else []
         others = []
         for suffix, names in kinds.items():
@@ -102,7 +104,9 @@ class Files:
                 notes.append(f"Not read: {listed(names, 3)} ({told[0]}). If it is data: {told[1]}.")
             else:
                 others.append(listed(names, 3))
-        return notes + ([f"Not read: {'; '.join(others)}."] if others else [])
+        if others:
+            notes.append(f"Not read: {'; '.join(others)}.")
+        return notes
 
     def tables(
         self, paths: Sequence[Path], source: Path, expected: tuple[str, ...], worded: Sequence[str]

@@ -198,7 +198,8 @@ def joined_header(
     pairs = list(zip_longest(rows[lower - 1], rows[lower], fillvalue=""))
     above, below = [upper for upper, _ in pairs], [name for _, name in pairs]
     used = [pair for pair in pairs if any(pair)]
-    if not _repeats(below) or all(upper for upper, _ in used) > _repeats(above):
+    upper_row_suffices = all(upper for upper, _ in used) and not _repeats(above)
+    if not _repeats(below) or upper_row_suffices:
         return None
     spanning = list(accumulate(above, _merged))
     names = [

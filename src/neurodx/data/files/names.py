@@ -57,7 +57,9 @@ def no_such_column(
 
 def names_in(setting: Iterable[object] | float | None) -> tuple[str, ...]:
     """A setting that lists columns may also be one name, or empty."""
-    return tuple(map(str, [setting] if isinstance(setting, str | int | float) else setting or ()))
+    if isinstance(setting, str | int | float):
+        return (str(setting),)
+    return tuple(map(str, setting or ()))
 
 
 def cell_text(cell: object) -> str:

@@ -81,7 +81,7 @@ def _repairs(tally: Counter[str], strides: int, earlier: Repairs | None) -> Repa
 
 def _note(rule: str, tally: Counter[str]) -> str:
     who = listed(f"{name}: {count}" for name, count in tally.most_common())
-    return f"{rule} {tally.total()} stride{'s' * (tally.total() > 1)} ({who})."
+    return f"{rule} {counted(tally.total(), 'stride')} ({who})."
 
 
 def _repair(rows: np.ndarray) -> dict[str, np.ndarray]:

@@ -172,9 +172,10 @@ def manifest_of(source: Source, people: People, purpose: Purpose) -> Manifest:
 
     if purpose is Purpose.TRAINING:
         _require_what_is_named(manifest, entries, columns, table, people)
-    if not new:
-        manifest.refuse_codes()
-    if not new and not people.distinct:
+    if new:
+        return manifest
+    manifest.refuse_codes()
+    if not people.distinct:
         everyone = {name: labels.get(name, "") for name in names}
         one_row_each = source.are_segments and len(cells) == len(everyone)
         guards.refuse_takes(everyone, manifest.groups, place, one_row_each)
