@@ -12,7 +12,7 @@ from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks import accuracy, gait, intervals, measure_rates, other_folds, validation
+from benchmarks import accuracy, gait, intervals, measure_rates, other_folds, validation, verdict
 from benchmarks.timing import measured, table
 
 SPEEDS = (
@@ -29,7 +29,7 @@ SPEEDS = (
     "measures",
 )
 SCORES = {"accuracy": accuracy, "other_folds": other_folds, "gait": gait, "validation": validation}
-RATES = {"intervals": intervals, "measure_rates": measure_rates}
+RATES = {"intervals": intervals, "measure_rates": measure_rates, "verdict": verdict}
 RESULTS = Path(__file__).with_name("results")
 
 

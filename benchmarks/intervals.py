@@ -28,14 +28,15 @@ class Setting:
     people: int
     repeats: int
     signal: str
-    design: str = "5 folds"  # or "one ill in five", "families of 4", "3 sites", "frozen model"
+    design: str = "5 folds"  # or "one ill in five", "families of 4", "frozen model",
+    # "3 sites", which each cohort draws anew, or "the same 3 sites"
 
     def labels_and_groups(self):
         place = np.arange(self.people)
         if self.design == "families of 4":
             return place // 4 % 2, place // 4
         labels = (place % (5 if self.design == "one ill in five" else 2) == 0).astype(int)
-        return labels, place % 3 if self.design == "3 sites" else None
+        return labels, place % 3 if "3 sites" in self.design else None
 
     def draw(self, labels, groups, random):
         """Relatives are alike, and each site has its own offset and its own strength of signal."""
@@ -43,9 +44,10 @@ class Setting:
         shift = (labels - 0.5) * SIGNALS[self.signal] / COLUMNS**0.5
         if self.design == "families of 4":
             X = 0.6 * X + 0.8 * random.standard_normal(X.shape)[groups]
-        if self.design == "3 sites":
-            X += 0.3 * random.standard_normal(X.shape)[groups]
-            shift *= random.uniform(0.5, 1.5, 3)[groups]
+        if "3 sites" in self.design:
+            sites = random if self.design == "3 sites" else np.random.default_rng(self.people)
+            X += 0.3 * sites.standard_normal((3, COLUMNS))[groups]
+            shift *= sites.uniform(0.5, 1.5, 3)[groups]
         return X + shift[:, None]
 
 
@@ -82,13 +84,15 @@ def cohorts(setting, count):
     random = np.random.default_rng([setting.people, setting.repeats, len(setting.signal)])
     labels, groups = setting.labels_and_groups()
     splitter, frozen = Splitter(labels, groups), setting.design == "frozen model"
-    sites = setting.design == "3 sites"
+    sites = "3 sites" in setting.design
     tests = np.array(
         [splitter.each() if sites else splitter.folds(5, seed) for seed in range(setting.repeats)]
     )
     train = ~tests.reshape(-1, len(labels))
     weights = train / (2 * train @ (labels[:, None] == labels).astype(float))
     sample = Sample(np.arange(len(labels)), groups, trained=not frozen, redealt=setting.repeats > 1)
+    if setting.design == "3 sites":
+        sample = sample.elsewhere()
 
     def answers(learner, X):
         if frozen:  # Its coefficients are given: all columns, or half of them for the rival.
@@ -128,7 +132,7 @@ def rates(setting, count=COHORTS):
         name: np.mean((truths[name] < low) | (high < truths[name]))
         for name, (_, low, high) in found.items()
     }
-    if setting.design not in ("3 sites", "frozen model"):
+    if setting.design not in ("3 sites", "the same 3 sites", "frozen model"):
         _, low, high = found["balanced_accuracy"]
         misses["saved model"] = np.mean((saved < low) | (high < saved))
     over_guessing, over_equal = np.mean(claims, axis=0)
@@ -145,7 +149,10 @@ SETTINGS = [
     *(Setting(*each) for each in product((30, 80, 200), (1, 10), SIGNALS)),
     *(Setting(100, 10, signal, "one ill in five") for signal in SIGNALS),
     *(Setting(120, 10, signal, "families of 4") for signal in SIGNALS),
-    *(Setting(people, 1, signal, "3 sites") for people in (120, 600) for signal in SIGNALS),
+    *(
+        Setting(people, 1, signal, design)
+        for design, people, signal in product(("3 sites", "the same 3 sites"), (120, 600), SIGNALS)
+    ),
     *(Setting(people, 1, signal, "frozen model") for people in (30, 200) for signal in SIGNALS),
 ]
 

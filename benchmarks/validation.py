@@ -1,6 +1,5 @@
-"""Real cohorts, on harder questions: another study's people, and age and sex taken out."""
+"""Real cohorts, on harder questions: another study's people, and age taken out."""
 
-from dataclasses import replace
 from os import environ
 from pathlib import Path
 
@@ -17,7 +16,7 @@ SCORES = {
     "specificity": "Specificity",
     "auc": "AUC",
 }
-ADJUSTED = {"value": "Adjusted", "alone": "Age and sex alone", "added": "The method adds"}
+ADJUSTED = {"value": "Adjusted", "alone": "Age alone", "added": "The method adds"}
 
 
 def measure(_):
@@ -34,7 +33,9 @@ def gaitpdb(data):
     yield _row("`gaitpdb`", "All studies, in 5 folds", within)
     studies = neurodx.read(walks, "gaitpdb", group="Study")
     across = neurodx.cross_validate(method, studies, repeats=REPEATS, split="leave_one_out")
-    yield _row("`gaitpdb`", "Each study left out, pooled", across)
+    yield _row("`gaitpdb`", "Each study left out, at these three", across)
+    elsewhere = {r.metric: [r.value, r.low, r.high] for r in across.tables["new_site"].itertuples()}
+    yield _row("`gaitpdb`", "Expected in a new study", across) | {k: elsewhere[k] for k in SCORES}
     for study, rows in across.tables["groups"].groupby("group"):
         scores = {r.metric: [r.value, r.low, r.high] for r in rows.itertuples()}
         about = {"cohort": "`gaitpdb`", "test": f"{study} left out"}
@@ -65,21 +66,20 @@ def _here_and_there(cohort, here, training, there, outside):
 
 
 def adjusted(data):
-    facts, others = ["age", "sex"], ["hand", "rating", "site"]
+    others = ["hand", "rating"]
     tapping = neurodx.read(data / "cohorts/tapping_park/tapping.csv", ignore=others)
     for name, experiment, cohort, task in (
         ("`tapping_park`", "table_best", tapping, "multiclass"),
         ("`gaitndd`", "gait_best", neurodx.read(data / "gaitndd", "gait"), "control_vs_pd"),
     ):
-        people = replace(cohort, covariates=cohort.covariates[facts])
-        results = neurodx.cross_validate(neurodx.experiment(experiment), people, repeats=REPEATS)
+        results = neurodx.cross_validate(neurodx.experiment(experiment), cohort, repeats=REPEATS)
         scores = results.summary["scores"][task][results.summary["primary_method"]]
-        row = results.tables["adjusted"].query("task == @task").iloc[0]  # all covariates together
+        row = results.tables["adjusted"].query("task == @task and covariate == 'age'").iloc[0]
         row = row.rename({"low": "value_low", "high": "value_high"})
         yield {
             "cohort": name,
             "people": int(row["subjects"]),
-            "worth": int(row["effective_subjects"]),
+            "effective": int(row["effective_subjects"]),
             "balanced_accuracy": [scores[f"balanced_accuracy{end}"] for end in ENDS],
             **{key: [float(row[key + end]) for end in ENDS] for key in ADJUSTED},
             "verdict": results.summary["verdicts"][task]["sentence"],
@@ -106,13 +106,13 @@ def table(figures):
         for row in figures["elsewhere"]
     ]
     adjusted = [
-        [row["cohort"], row["people"], row["worth"]]
+        [row["cohort"], row["people"], row["effective"]]
         + [cell(row[key]) for key in ("balanced_accuracy", *ADJUSTED)]
         for row in figures["adjusted"]
     ]
     return "\n\n".join(
         [
             markdown(["Cohort", "Tested on", "People", *SCORES.values()], elsewhere),
-            markdown(["Cohort", "People", "Worth", "As it is", *ADJUSTED.values()], adjusted),
+            markdown(["Cohort", "People", "Effective", "As it is", *ADJUSTED.values()], adjusted),
         ]
     )

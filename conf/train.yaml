@@ -19,6 +19,7 @@ coverage: 0.9 # of the prediction sets, for each class; null makes none
 calibrate: true # scale the probabilities, so that the method is as often right as it is sure
 positive: null # the class that sensitivity is about; of two, null takes the one that is no control
 sensitivity: null # such as 0.9: cut the positive class's probability so that this share is found
+threshold: null # such as 0.3: or cut it at this probability
 prevalence: null # such as 0.05: how common the positive class is where the model will be used
 check_input: true # give no answer for a recording that is unlike all training subjects'
 class_names: {} # full names for reasons and pages, as +class_names.hd=Huntington

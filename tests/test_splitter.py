@@ -47,4 +47,12 @@ def test_shuffled_labels_keep_to_the_groups(seed):
     assert (dealt != labels).any()
     for group in set(groups):
         own, before = sorted(dealt[groups == group]), sorted(labels[groups == group])
-        assert len(set(own)) == 1 if seed % 2 else own == before
+        assert len(set(own)) == 1 if len(set(before)) == 1 else own == before
+
+
+def test_one_mixed_family_does_not_keep_the_others_from_being_shuffled():
+    labels, families = np.arange(120) // 3 % 2, np.arange(120) // 3
+    labels[0] = 1
+    random = np.random.default_rng(0)
+    kept = [np.mean(permuted(labels, families, random) == labels) for _ in range(50)]
+    assert np.mean(kept) == pytest.approx(0.5, abs=0.05)

@@ -93,6 +93,10 @@ def predict(
     input: Cohort | pd.DataFrame | Path | str,
     *,
     output_dir: Path | str | None = None,
+    sensitivity: float | None = None,
+    threshold: float | None = None,
+    prevalence: float | None = None,
+    positive: str | None = None,
     tracking_uri: str | None = STORE,
     trust: Collection[str] = (),
 ) -> pd.DataFrame:
@@ -106,6 +110,8 @@ def predict(
         New people, in any form that training takes. Labels are not needed.
     output_dir : path, optional
         A new folder for all that `neurodx predict` writes: the table, and each person's page.
+    sensitivity, threshold, prevalence, positive : optional
+        In place of the model's own, for these answers only.
 
     Examples
     --------
@@ -114,6 +120,9 @@ def predict(
     people = existing(input) if isinstance(input, Path | str) else input
     if isinstance(model, Path | str):
         model = load(model, tracking_uri=tracking_uri, trust=trust)
+    model = model.under(
+        sensitivity=sensitivity, threshold=threshold, prevalence=prevalence, positive=positive
+    )
     if output_dir is None:
         return model.predict(people)
 

@@ -120,13 +120,13 @@ def validation_subjects(
 def permuted(
     labels: np.ndarray, groups: np.ndarray | None, random: np.random.Generator
 ) -> np.ndarray:
-    """Labels dealt anew: among whole groups where each has one class, and else within each."""
+    """Labels dealt anew: groups of one class swap theirs, and the others shuffle their own."""
     if groups is None:
         return random.permutation(labels)
     codes = pd.factorize(groups)[0]
-    firsts = np.unique(codes, return_index=True)[1]
-    if (labels[firsts][codes] == labels).all():
-        return random.permutation(labels[firsts])[codes]
     dealt = labels.copy()
     dealt[np.argsort(codes, kind="stable")] = labels[np.lexsort([random.random(len(codes)), codes])]
-    return dealt
+    firsts = labels[np.unique(codes, return_index=True)[1]]
+    pure = np.bincount(codes, labels != firsts[codes]) == 0
+    firsts[pure] = random.permutation(firsts[pure])
+    return np.where(pure[codes], firsts[codes], dealt)

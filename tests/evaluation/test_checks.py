@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import neurodx
-from neurodx.classifier.checks.shortcuts import checked, checks_of
+from benchmarks import verdict as simulated
+from neurodx.classifier.checks.shortcuts import best_column, checked
 from neurodx.classifier.scores.answers import answers_of
 from neurodx.errors import UserError
 from neurodx.estimators.target import sample_of
@@ -30,9 +33,10 @@ def people(size=80, classes=("control", "pd"), seed=0):
     )
 
 
-def run(table, scheme="multiclass", split=None, model=LogisticRegression, **keys):
-    classifier = neurodx.SubjectClassifier(model(), scheme=scheme, coverage=None, inner_folds=2)
-    cohort = neurodx.read(table, **keys)
+def run(table, scheme="multiclass", split=None, model=LogisticRegression, threshold=None, **keys):
+    settings = {"scheme": scheme, "coverage": None, "inner_folds": 2, "threshold": threshold}
+    classifier = neurodx.SubjectClassifier(model(), **settings)
+    cohort = neurodx.read(table, **keys) if isinstance(table, pd.DataFrame) else table
     return neurodx.cross_validate(classifier, cohort, k=3, repeats=1, split=split, processes=1)
 
 
@@ -45,45 +49,67 @@ def verdict(results, task="multiclass"):
     return results.summary["verdicts"][task]
 
 
-def test_gaps_that_follow_the_class_are_named_and_no_verdict_says_better():
+def said(results):
+    return results.summary["signal"], results.summary["confounders"]
+
+
+def test_gaps_that_follow_the_class_are_a_confounder():
     table, ill, _ = people()
     table.loc[ill == 1, ["sway", "turn"]] = np.nan
     table.loc[[1, 3], ["sway", "turn"]] = [[0.1, 0.2], [0.3, 0.4]]
     results = run(table, model=DecisionTreeClassifier)
     assert checks(results)["value"]["pattern of gaps"] > 0.95
-    assert verdict(results)["outcome"] == "confounded"
-    assert "the pattern of gaps alone" in results.summary["verdict"]
-    assert "does better" not in results.summary["verdict"]
+    assert said(results) == (True, ["pattern of gaps"])
+    assert "but pattern of gaps may explain it" in results.summary["verdict"]
 
 
-def test_a_dose_and_age_are_checked_and_the_question_is_left_open():
+def test_a_dose_without_overlap_is_named_and_age_is_still_answered():
+    table, ill, random = people(160)
+    table["age"], dose = random.normal(60 + 6 * ill, 8), ill * random.integers(1, 9, 160) ** 3
+    cohort = neurodx.read(table.assign(sway=table["sway"] + 3 * ill), covariates=["age"])
+    results = run(replace(cohort, covariates=cohort.covariates.assign(dose=dose)))
+    assert said(results) == (True, ["dose"])
+    rows = results.tables["adjusted"].set_index("covariate")
+    assert list(rows["overlap"]) == [True, True, False]
+    assert rows["p_class"]["age"] < 0.01 > rows["p_remains"]["age"]
+    assert results.summary["headline"]["adjusted_balanced_accuracy_low"] > 0.7
+
+
+def test_noise_has_no_signal_and_so_no_confounder():
     table, ill, random = people()
-    table = table.assign(
-        age=random.integers(30, 50, 80) + 25 * ill, dose=ill * random.integers(1, 9, 80) ** 3
-    )
-    results = run(
-        pd.concat([table, table.assign(**{n: table[n] ** 3 for n in COLUMNS})]),
-        covariates=["age", "dose"],
-    )
-    assert checks(results)["value"][["age", "dose", "all covariates"]].min() > 0.95
-    assert verdict(results)["outcome"] == "chance"
-    assert all(f"{name} alone" in results.summary["verdict"] for name in ("age", "dose"))
-    assert "adjusted_balanced_accuracy" not in results.summary["headline"]
-    assert "cannot be answered" in results.summary["adjustments"]["multiclass"]
+    assert said(run(table.assign(age=random.normal(40 + 25 * ill, 5)))) == (False, [])
 
 
-def test_one_real_measurement_is_not_called_an_artefact():
-    table, ill, _ = people()
-    results = run(table.assign(sway=table["sway"] + 3 * ill))
+def test_one_real_measurement_is_no_fault():
+    table, ill, random = people()
+    results = run(table.assign(sway=table["sway"] + 3 * ill, age=random.normal(60, 9, 80)))
     assert checks(results)["column"]["best single column"] == "sway"
-    assert verdict(results)["outcome"] == "one_column"
-    assert "may have learned" not in results.summary["verdict"]
+    assert not checks(results)["beaten"]["best single column"]
+    assert said(results) == (True, [])
 
 
-def test_a_signal_spread_over_the_columns_beats_every_check():
-    table, ill, _ = people(200)
-    table[COLUMNS] += 1.2 * ill[:, None]
-    assert verdict(run(table))["outcome"] == "better"
+def test_no_threshold_touches_the_verdict_the_auc_or_the_checks():
+    table, ill, random = people()
+    table = table.assign(sway=table["sway"] + 2 * ill, age=random.normal(60 + 5 * ill, 9))
+    plain, cut = run(table), run(table, threshold=0.001)
+    assert cut.summary["headline"]["specificity"] < 0.1
+    assert cut.summary["signal"]
+    own = plain.summary["headline"]["balanced_accuracy"]
+    assert cut.summary["headline"]["uncut_balanced_accuracy"] == pytest.approx(own)
+    assert cut.summary["verdict"] == plain.summary["verdict"]
+    for name in "shortcuts", "adjusted", "roc":
+        pd.testing.assert_frame_equal(cut.tables[name], plain.tables[name])
+    assert "useless" in repr(cut)
+    assert "useless" not in repr(plain)
+
+
+def test_a_model_that_has_learned_thirty_sites_is_confounded_by_them():
+    table, ill, random = people(240)
+    sites = 2 * random.integers(15, size=240) + np.where(random.random(240) < 0.9, ill, 1 - ill)
+    table[COLUMNS] += 4 * random.normal(size=(30, 6))[sites]
+    results = run(table.assign(site=[f"S{each}" for each in sites]), model=KNeighborsClassifier)
+    assert said(results) == (True, ["site"])
+    assert checks(results)["value"]["site"] > 0.8
 
 
 def test_each_two_class_task_has_its_own_checks_and_verdict():
@@ -91,10 +117,35 @@ def test_each_two_class_task_has_its_own_checks_and_verdict():
     table[COLUMNS] += 1.5 * number[:, None]
     table["age"] = random.normal(50, 5, 120) + 30 * (number == 2)
     results = run(table, scheme="all", covariates=["age"])
-    assert "age" in verdict(results, "control_vs_pd")["not_beaten"]
-    assert "age" in verdict(results, "pd_vs_rest")["not_beaten"]
-    assert "age" not in verdict(results, "control_vs_als")["not_beaten"]
+    assert verdict(results, "control_vs_pd")["confounders"] == ["age"]
+    assert verdict(results, "pd_vs_rest")["confounders"] == ["age"]
+    assert verdict(results, "control_vs_als")["confounders"] == []
     assert set(results.summary["verdicts"]) == set(results.summary["scores"])
+
+
+def test_an_external_cohort_has_a_verdict_of_its_own():
+    (here, ill, random), (there, *_) = people(), people(seed=1)
+    here["sway"] += 3 * ill
+    there["scanner"] = np.where((random.random(80) < 0.85) == ill, "new", "old")
+    there["sway"] += 3 * (there["scanner"] == "new")
+    inside = run(here)
+    assert said(inside) == (True, [])
+    outside = neurodx.evaluate(inside.classifier, there, covariates=["scanner"])
+    assert said(outside) == (True, ["scanner"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("setting", "least", "most"),
+    [
+        (simulated.Setting(simulated.disease, 1.2), 0.9, 1),
+        (simulated.Setting(simulated.disease, 0), 0, 0.05),
+        (simulated.Setting(simulated.u_shaped, 2), 0, 0.05),
+        (simulated.Setting(simulated.ten_sites, 0.88), 0, 0.05),
+    ],
+)
+def test_how_often_sixty_simulated_people_give_a_clean_signal(setting, least, most):
+    assert least <= simulated.rates(setting, 40, GaussianNB(), repeats=1)["clean"] <= most
 
 
 def test_no_check_learns_from_its_test_subjects():
@@ -106,7 +157,7 @@ def test_no_check_learns_from_its_test_subjects():
     values, labels = cohort.values.copy(), cohort.labels.copy()
     values[1:10], labels[:10] = random.normal(5, size=(9, 6)), "pd"
     first, second = (
-        checked(checks_of(each, pd.DataFrame())[-1], each, folds, tasks)["multiclass"]
+        checked(best_column(each), each, folds, tasks)["multiclass"]
         for each in (cohort, replace(cohort, values=values, labels=labels))
     )
     assert first.column == second.column
@@ -128,7 +179,8 @@ def test_the_adjusted_score_falls_to_chance_only_if_it_is_just_age(effect):
     expected = scores["balanced_accuracy"] if effect else 0.5
     assert scores["adjusted_balanced_accuracy"] == pytest.approx(expected, abs=0.05)
     assert (scores["adjusted_balanced_accuracy_low"] > 0.5) == (both["added_low"] > 0) == effect
-    assert 150 < both["effective_subjects"] < 280
+    assert said(results) == (True, [] if effect else ["age"])
+    assert 120 < both["effective_subjects"] < 280
 
 
 def test_sites_sexes_and_participants_agree_with_pandas():
@@ -136,7 +188,7 @@ def test_sites_sexes_and_participants_agree_with_pandas():
     table[COLUMNS] += ill[:, None] / 2
     table = table.assign(site=np.repeat(list("ABC"), 30), sex=random.choice(["F", "M"], 90))
     table["age"] = np.where(np.arange(90) < 4, np.nan, random.integers(30, 80, 90))
-    results = run(table, split="leave_one_out", group="site", covariates=["age", "sex"])
+    results = run(table, split="leave_one_out", group="site", covariates=["age", "sex", "site"])
     known = table.merge(results.subjects[["subject", "prediction"]])
     right = known["label"] == known["prediction"]
     sites = results.tables["groups"].query("metric == 'accuracy'").set_index("group")
@@ -150,6 +202,15 @@ def test_sites_sexes_and_participants_agree_with_pandas():
     )
     assert (len(levels["subjects"]["age"]), levels["subjects"]["age"].sum()) == (4, 90)
     assert results.summary["intervals"]["groups"] == 3
+    here, elsewhere = results.summary["headline"], results.tables["new_site"].set_index("metric")
+    assert elsewhere["value"]["specificity"] == pytest.approx(here["specificity"])
+    assert elsewhere["low"]["specificity"] <= here["specificity_low"] > 0.45
+    assert "at these 3 sites" in repr(results)
+    assert "Expected at a new site" in " ".join(repr(results).split())
+    # The same people have the same interval in both tables.
+    as_levels = results.tables["subgroups"].query("covariate == 'site' and metric == 'auc'")
+    as_sites = results.tables["groups"].query("metric == 'auc'")
+    assert list(as_levels["low"]) == list(as_sites["low"])
 
     patients, expected = results.tables["participants"].query("label == 'pd'"), table[ill == 1]
     age = patients.query("characteristic == 'age'")

@@ -37,21 +37,21 @@ def test_relatives_who_fare_alike_count_as_their_families():
     assert interval(together) == pytest.approx(interval(answers_of(families)), abs=0.005)
 
 
-def test_three_sites_give_students_interval_and_two_that_of_their_people():
+def test_a_new_site_has_students_interval_and_a_few_sites_that_of_their_people():
     shares, place = np.array([0.56, 0.6, 0.64]), np.arange(30_000)
     right = place % 100 < 100 * shares[place // 10_000]
-    _, low, high = interval(answers_of(right, groups=place // 10_000))
+    three = answers_of(right, groups=place // 10_000)
+    _, low, high = three.sample.elsewhere().of_share(three.accuracy())
     expected = student.interval(0.95, 2, shares.mean(), shares.std(ddof=1) / 3**0.5)
     assert (low, high) == pytest.approx(expected, abs=0.012)
-    assert interval(answers_of(right, groups=place // 15_000)) == interval(answers_of(right))
+    assert interval(three) == interval(answers_of(right))
+    assert answers_of(right, groups=place // 15_000).sample.elsewhere() is None
 
 
 def test_sites_that_agree_do_not_narrow_an_interval():
     right = np.arange(60) % 5 > 0
-    assert (
-        interval(answers_of(right, groups=np.arange(60) // 20)).low
-        <= interval(answers_of(right)).low
-    )
+    three = answers_of(right, groups=np.arange(60) // 20)
+    assert three.sample.elsewhere().of_share(three.accuracy()).low <= interval(three).low
 
 
 @pytest.mark.parametrize(("gained", "clear"), [(0, False), (2, False), (4, False), (8, True)])

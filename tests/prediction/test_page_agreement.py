@@ -48,7 +48,10 @@ def test_every_statement_agrees(finished, as_rows, tmp_path, kind):
             assert "No diagnosis" in card and row["reason"] in card
             continue
         decided += 1
-        assert text_of(page, ".answer") == names[row["prediction"]]
+        answer = names[row["prediction"]]
+        if model.sensitivity:
+            answer = "Above the cut for hd" if answer == "hd" else f"{answer}. Below the cut for hd"
+        assert text_of(page, ".answer") == answer
         assert f"{row['confidence']}" in card.lower() and ", because " in card
         assert why in row["reason"]
         bars = [each.get_text() for each in page.select("#probabilities .number")]
@@ -61,7 +64,7 @@ def test_every_statement_agrees(finished, as_rows, tmp_path, kind):
         assert row["prediction"] in row["set"].split("|") or not model.coverage or not row["set"]
         assert not (rivals and row["confidence"] in ("moderate", "high"))
         if model.sensitivity:
-            assert ("reaches the cut" in card) == (row["prediction"] == "hd")
+            assert ("is above the cut" in card) == (row["prediction"] == "hd")
         for other in set(names.values()) - {names[row["prediction"]]}:
             assert f"the answer is {other}." not in why
         for name in re.findall(r"No \w+ was judged (.+?)\.", why):

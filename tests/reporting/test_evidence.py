@@ -25,7 +25,7 @@ def test_the_verdict_and_each_classs_coverage_are_in_the_page_and_the_console(cl
     scores = results.summary["headline"]
     for text in map(one_line, (Page(clinical).text, summary(results))):
         assert text.count(results.summary["verdict"]) == 1
-        assert results.summary["adjustments"]["multiclass"] in text
+        assert "Expected at a new site" in text
         assert f"{scores['coverage_pd']:.0%} of pd" in text
         assert f"{scores['coverage_control']:.0%} of control" in text
         assert "Probabilities assume that the classes are equally common" in text
@@ -70,7 +70,7 @@ def test_each_task_has_its_own_verdict_and_check(finished):
     rows = {row[0]: row[1:] for row in checks.by_task(run).rows}
     for task in "control_vs_pd", "als_vs_rest":
         assert rows[task][1] == checks.OUTCOMES[run.summary["verdicts"][task]["outcome"]]
-        assert rows[task][2].rpartition(",")[0] in set(run.rows("shortcuts", task=task)["shortcut"])
+        assert all(name in rows[task][2] for name in run.verdict(task)["confounders"][:2])
         assert run.summary["verdicts"][task]["sentence"] in Page(finished("gait_psmerge")).text
     assert "control_vs_pd" in summary(run)
 

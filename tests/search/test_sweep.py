@@ -46,6 +46,16 @@ def test_every_experiment_has_a_space_of_settings_that_it_takes(experiment):
         assert next(iter(tuned[0].values())).get_params()[key.replace(".", "__")] == value
 
 
+def test_a_step_that_is_not_whole_is_kept():
+    space = space_of(
+        {"a": {"low": 0, "high": 5, "step": 2.5}, "b": {"low": 0, "high": 4, "step": 2}}
+    )
+    study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed=0))
+    drawn = pd.DataFrame(study.ask(space).params for _ in range(30))
+    assert (set(drawn["a"]), set(drawn["b"])) == ({0, 2.5, 5}, {0, 2, 4})
+    assert drawn["b"].dtype == int
+
+
 def test_the_test_subjects_values_change_no_trials_score(swept, tmp_path):
     table = table_of(GaitReader().simulate())
     table.to_csv(tmp_path / "a.csv", index=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.base import clone
 from neurodx.classifier.answers import diagnosis
 from neurodx.classifier.answers.calibration import Calibration, model_shares, stated_shares
 from neurodx.classifier.answers.chain import ClassChain
+from neurodx.classifier.answers.confidence import restated
 from neurodx.classifier.answers.diagnosis import Diagnosis
 from neurodx.classifier.answers.reasons import explanations
 from neurodx.classifier.fitting.method import ClassMethod
@@ -28,9 +30,15 @@ from neurodx.models.protocols import Network, has_probabilities
 from neurodx.models.segments import Fit, fit_all
 from neurodx.views.segments import View
 
+CUTS = ("sensitivity", "threshold")
+ANSWERING = ("calibrate", "coverage", "positive", "prevalence", *CUTS)  # need no model fitted again
+
 
 class SubjectClassifier(SubjectEstimator[ClassChain]):
     """Diagnoses subjects: a model predicts each segment, and a decision joins the predictions.
+
+    On a fitted classifier, `set_params` applies `coverage`, `calibrate`, `positive`, `sensitivity`,
+    `threshold`, `prevalence` and `check_input` at once. The others wait for the next `fit`.
 
     Parameters
     ----------
@@ -51,6 +59,8 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
         The class that sensitivity is about. Of two, it is the one that is not the controls.
     sensitivity : float, optional
         Cut the positive class's probability so that this share of it is found.
+    threshold : float, optional
+        Or cut it at this probability.
     prevalence : float, optional
         How common the positive class is where the model will be used. It moves the probabilities,
         and no answer.
@@ -100,6 +110,7 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
         random_state: int = 0,
         name: str | None = None,
         class_names: Mapping[str, str] | None = None,
+        threshold: float | None = None,
     ) -> None:
         self.model = model
         self.view = view
@@ -117,6 +128,7 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
         self.random_state = random_state
         self.name = name
         self.class_names = class_names
+        self.threshold = threshold
 
     @property
     def classes_(self) -> tuple[str, ...]:
@@ -139,19 +151,11 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
     def check(self, cohort: Cohort) -> None:
         super().check(cohort)
         require_labels(cohort)
-        for key in ("calibrate", "mc_dropout"):
-            require_flag(key, vars(self)[key])
-        for key in ("coverage", "sensitivity", "prevalence"):
-            if vars(self)[key] is not None:
-                require_share(key, vars(self)[key])
-        positive = chosen_positive(self.positive, cohort.classes)
-        if positive is None and (self.sensitivity or self.prevalence):
-            raise UserError(
-                "sensitivity and prevalence are about one class. Name it, as in "
-                f"positive={cohort.classes[-1]}."
-            )
-        if self.sensitivity and not self.has_one_answer(cohort):
-            raise UserError("sensitivity needs an answer among all classes. Set scheme.multiclass.")
+        require_flag("mc_dropout", self.mc_dropout)
+        _check_answers(vars(self), cohort.classes)
+        for key in CUTS:
+            if vars(self)[key] and not self.has_one_answer(cohort):
+                raise UserError(f"{key} needs an answer among all classes. Set scheme.multiclass.")
 
     def has_one_answer(self, cohort: Cohort) -> bool:
         return self.method().scheme.answers(cohort.classes)
@@ -161,15 +165,19 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
         return clone(self).set_params(scheme=scheme, coverage=None, calibrate=False)
 
     def described(self, cohort: Cohort | None = None) -> dict[str, Any]:
-        method = self.method()
+        settings = self.as_fitted if cohort is None else self
+        method = settings.method()
         decision = described(method.decision.rule)
         decision["settings"] |= {"features": method.decision.features}
-        assumed = self.chain_.assumed if cohort is None else self._assumed(method, cohort)
-        return super().described() | {
+        if cohort is None:
+            assumed, calibrated = self.chain_.assumed, self.chain_.calibration.calibrate
+        else:
+            assumed, calibrated = self._assumed(method, cohort, self.prevalence), self.calibrate
+        return super().described(cohort) | {
             "decision": decision,
             "scheme": described(method.scheme)["settings"],
-            "calibrated": self.calibrate,
-            "mc_dropout": self.mc_dropout,
+            "calibrated": calibrated,
+            "mc_dropout": settings.mc_dropout,
             "assumed_shares": assumed,
         }
 
@@ -200,7 +208,7 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
         out_of_sample = None
         if decision.learns or len(models.validation):
             out_of_sample = {t: models.out_of_sample(t, decision, dropout) for t in models.models}
-        return ClassChain(
+        chain = ClassChain(
             classes,
             tuple(models.task_model(task, decision, dropout) for task in models.models),
             self._calibration(method, models),
@@ -209,6 +217,10 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
             method.scheme,
             out_of_sample,
         )
+        asked = {key: vars(self)[key] for key in ANSWERING}
+        if not method.scheme.answers(classes):
+            asked |= {"coverage": None, "calibrate": False}
+        return _under(chain, asked)
 
     @property
     def _calibrates(self) -> bool:
@@ -217,39 +229,39 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
     def _calibration(self, method: ClassMethod, models: SegmentModels) -> Calibration:
         decision, classes = method.decision, models.calibration.classes
         targets = Task(MULTICLASS, classes).targets(models.calibration.labels)
-        shares = model_shares(method.model, decision, np.bincount(targets, minlength=len(classes)))
-        has_answer = method.scheme.answers(classes)
-        if self._calibrates and has_answer and models.can_calibrate(decision):
-            tasks = answering(list(models.models))
-            unseen = {task: models.probabilities(task, decision, self.mc_dropout) for task in tasks}
-            probabilities = join(unseen, classes)
-        elif self.sensitivity:
-            raise UserError("sensitivity needs two training subjects of each class. Add subjects.")
-        else:
-            probabilities, targets = np.zeros((0, len(classes))), targets[:0]
-        positive = chosen_positive(self.positive, classes)
-        return Calibration.fit(
-            probabilities,
-            targets,
-            shares,
-            calibrate=self.calibrate,
-            coverage=self.coverage if has_answer else None,
-            positive=None if positive is None else classes.index(positive),
-            prevalence=self.prevalence,
-            sensitivity=self.sensitivity,
-        )
+        if not (self._calibrates and method.scheme.answers(classes)):
+            return Calibration()
+        if not models.can_calibrate(decision):
+            return Calibration.on(np.zeros((0, len(classes))), targets[:0])
+        tasks = answering(list(models.models))
+        unseen = {task: models.probabilities(task, decision, self.mc_dropout) for task in tasks}
+        return Calibration.on(join(unseen, classes), targets)
 
-    def _assumed(self, method: ClassMethod, learned_from: Cohort) -> dict[str, float]:
+    def _assumed(
+        self, method: ClassMethod, learned_from: Cohort, prevalence: float | None = None
+    ) -> dict[str, float]:
         """How common the probabilities take each class to be."""
         classes = learned_from.classes
         sizes = np.array([np.sum(learned_from.labels == name) for name in classes])
         shares = model_shares(method.model, method.decision, sizes)
-        if self.prevalence is not None:
+        if prevalence is not None:
             positive = classes.index(chosen_positive(self.positive, classes) or "")
-            shares = stated_shares(shares, positive, self.prevalence)
+            shares = stated_shares(shares, positive, prevalence)
         return dict(zip(classes, shares.tolist(), strict=True))
 
     # Once fitted
+
+    def _refitted(self, params: dict[str, Any]) -> dict[str, Any]:
+        if any(key in params for key in CUTS):  # A new cut takes the old one's place.
+            kept = {} if any(params.get(key) for key in CUTS) else vars(self)
+            params = {key: kept.get(key) for key in CUTS} | params
+        fitted = super()._refitted(params) | {key: params[key] for key in CUTS if key in params}
+        if asked := {key: params[key] for key in ANSWERING if key in params}:
+            _check_answers(vars(self) | asked, self.classes_)
+            chain = _under(self.chain_, {"positive": self.positive} | asked)
+            held_out = self.record_.held_out and restated(self.record_.held_out, self.chain_, chain)
+            fitted |= {"chain_": chain, "record_": replace(self.record_, held_out=held_out)}
+        return fitted
 
     def recentred(self, train: Cohort, test: Cohort) -> Self:
         moved = copy(self)
@@ -307,3 +319,25 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
             part.predict_proba(rows) if has_probabilities(part) else part.predict(rows)
             for part, rows in asked
         ]
+
+
+def _check_answers(settings: Mapping[str, Any], classes: tuple[str, ...]) -> None:
+    require_flag("calibrate", settings["calibrate"])
+    for key in ("coverage", "prevalence", *CUTS):
+        if settings[key] is not None:
+            require_share(key, settings[key])
+    if all(settings[key] for key in CUTS):
+        raise UserError("sensitivity and threshold each set the cut. Give one of them.")
+    positive = chosen_positive(settings["positive"], classes)
+    for key in ("prevalence", *CUTS):
+        if settings[key] and positive is None:
+            raise UserError(f"{key} is about one class. Name it, as in positive={classes[-1]}.")
+
+
+def _under(chain: ClassChain, asked: dict[str, Any]) -> ClassChain:
+    """The same for settings as a user gives them."""
+    positive = chosen_positive(asked["positive"], chain.classes)
+    asked = asked | {"positive": None if positive is None else chain.classes.index(positive)}
+    if asked.get("sensitivity"):  # The threshold then follows from it.
+        del asked["threshold"]
+    return chain.under(**asked)

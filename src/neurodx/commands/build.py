@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from neurodx import api
 from neurodx.commands.config import Config, load
 from neurodx.data.checks import check
 from neurodx.data.cohort import Cohort
@@ -20,6 +21,7 @@ SHARED = (
     "calibrate",
     "positive",
     "sensitivity",
+    "threshold",
     "prevalence",
     "check_input",
     "inner_folds",
@@ -45,6 +47,16 @@ def experiment(name: str, *overrides: str) -> "SubjectClassifier":
     'mcde_dt'
     """
     return next(iter(methods_of(load("train", [f"+experiment={name}", *overrides])).values()))
+
+
+def model_of(config: Config) -> "SubjectClassifier":
+    """The saved model that `predict` or `evaluate` names, under the cut that they ask for."""
+    model = api.load(
+        config["model"], tracking_uri=config["tracking"]["uri"], trust=config["trust"] or ()
+    )
+    return model.under(
+        **{key: config[key] for key in ("sensitivity", "threshold", "prevalence", "positive")}
+    )
 
 
 def reader_of(config: Config) -> Reader:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from neurodx.api import load
+from neurodx.commands.build import model_of
 from neurodx.commands.config import Config
 from neurodx.commands.recording import record
 from neurodx.data.reader import existing
@@ -15,8 +15,7 @@ def main(config: Config) -> None:
         raise UserError("Name a model and a cohort: neurodx evaluate model=PATH input=PATH.")
     if (source := config["input"]) not in ("simulated", "published"):
         existing(source)
-    uri = config["tracking"]["uri"]
-    classifier = load(config["model"], tracking_uri=uri, trust=config["trust"] or ())
+    classifier = model_of(config)
     Tracker(**config["tracking"])  # MLflow starts up while the data is read.
 
     from neurodx.evaluation.external import evaluate, read_external

@@ -37,7 +37,7 @@ from typing import Any
 
 import pandas as pd
 
-from neurodx.api import load
+from neurodx.commands.build import model_of
 from neurodx.data.reader import existing
 from neurodx.errors import UserError, require_flag
 from neurodx.execution import output
@@ -50,11 +50,11 @@ def main(config: dict[str, Any]) -> None:
     if not (config["model"] and config["input"]):
         raise UserError("Name a model and the people: neurodx predict model=PATH input=PATH.")
     require_flag("pages", config["pages"])
-    source, uri = existing(config["input"]), config["tracking"]["uri"]
-    model = load(config["model"], tracking_uri=uri, trust=config["trust"] or ())
+    source, model = existing(config["input"]), model_of(config)
     model.class_names = {**(model.class_names or {}), **(config["class_names"] or {})}
     cohort = model.read(source)
 
+    from neurodx.reporting import cuts
     from neurodx.reporting.subject.pages import TABLE, assumption, publish
 
     with output.claimed(output.chosen(config["output_dir"], "predict"), {}) as out:
@@ -63,21 +63,24 @@ def main(config: dict[str, Any]) -> None:
         print("SIMULATED: the model was trained on simulated data, and diagnoses no real person.")
     for note in filter(None, [*cohort.notes, unlike]):
         print(note, file=sys.stderr)
-    print(_shown(table), assumption(model), f"Table: {out.folder / TABLE}", sep="\n")
+    print(_shown(table, cuts.worded(model.chain_, {name: name for name in model.classes_})))
+    if (held_out := model.record_.held_out) and held_out.verdict:
+        print(f"The verdict on this model: {held_out.verdict}")
+    print(*cuts.of_model(model), assumption(model), f"Table: {out.folder / TABLE}", sep="\n")
     if config["pages"]:
         print(f"Pages: {out.folder / 'index.html'}")
 
 
-def _shown(table: pd.DataFrame) -> str:
-    lines = []
-    names, answers = (min(table[key].str.len().max(), 40) for key in ("subject", "prediction"))
+def _shown(table: pd.DataFrame, worded: dict[str, str]) -> str:
+    lines, table = [], table.assign(answer=table["prediction"].replace(worded))
+    names, answers = (min(table[key].str.len().max(), 40) for key in ("subject", "answer"))
     for row in table.head(SHOWN).itertuples():
         others = [name for name in row.set.split("|") if name not in ("", row.prediction)]
         rivals = f"; not ruled out: {', '.join(others)}" if others else ""
         remark = f"confidence {row.confidence}{rivals}"
         if row.prediction == UNDECIDED:
             remark = row.reason
-        line = f"{row.subject:<{names}}  {row.prediction:<{answers}}  {remark}".rstrip()
+        line = f"{row.subject:<{names}}  {row.answer:<{answers}}  {remark}".rstrip()
         lines.append("".join(each if each.isprintable() else " " for each in line))
     more = len(table) - SHOWN
     return "\n".join([*lines, *[f"… and {more:,} more"] * (more > 0)])

@@ -99,7 +99,8 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         self.input_check_ = training.input_check if self.check_input else None
         self.view_, self.segment_ = training.view, training.transformed.segment
         self.record_ = Record.of(self.method_name(), training)
-        self.__dict__.pop("reference_", None)
+        for stale in ("reference_", "settings_", "idle_check_"):
+            self.__dict__.pop(stale, None)
         return self
 
     def predict(self, people: People, by: str = "subject", *, as_frame: bool = True) -> Any:
@@ -121,6 +122,20 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         if by == "recording":
             return self.table_of_recordings(cohort)
         return self.table(self.explain(cohort, profile))
+
+    def set_params(self, **params: Any) -> Self:
+        """A fitted estimator applies at once what needs no training, and claims nothing else."""
+        fitted = self._refitted(params) if "chain_" in vars(self) else {}
+        super().set_params(**params)
+        self.__dict__.update(fitted)
+        return self
+
+    def under(self, **settings: Any) -> Self:
+        """Itself or, if any of these settings is given, a copy that answers under them."""
+        given = {key: value for key, value in settings.items() if value is not None}
+        for key in given.keys() - self.get_params(deep=False).keys():
+            raise UserError(f"{key} does not apply to this kind of model. Leave it out.")
+        return copy(self).set_params(**given) if given else self
 
     def save(self, folder: Path | str) -> None:
         """Write a new model folder, which `neurodx.load` opens. It holds no pickle and no name."""
@@ -159,9 +174,10 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
 
     def described(self, cohort: Cohort | None = None) -> dict[str, Any]:
         """The method as plain data: as it would be fitted on this cohort, or else as it was."""
-        method = self.method()
+        method = (self.as_fitted if cohort is None else self).method()
         parts = {"view": described(method.view), "model": described(method.model)}
-        return parts | {"check_input": self.check_input}
+        checked = self.input_check_ is not None if cohort is None else self.check_input
+        return parts | {"check_input": checked}
 
     # Fitting
 
@@ -210,8 +226,28 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
     def reference_(self) -> Reference:
         """Made when first needed: a fold's estimator gives no reasons, and is never saved."""
         reference = Reference.of(self._training)
+        if self.input_check_ is None:
+            self.idle_check_ = self._training.input_check
         del self._training
         return reference
+
+    @property
+    def as_fitted(self) -> Self:
+        """With the settings that it was trained under."""
+        return vars(self).get("settings_", self)
+
+    def _refitted(self, params: dict[str, Any]) -> dict[str, Any]:
+        """The attributes that change with these settings. Nothing changes if one is refused."""
+        fitted: dict[str, Any] = {"settings_": clone(self.as_fitted), "reference_": self.reference_}
+        if "check_input" in params:
+            require_flag("check_input", wanted := params["check_input"])
+            check = self.input_check_ or vars(self).get("idle_check_")
+            if wanted and check is None:
+                raise UserError("This model did not keep an input check. Train it again with one.")
+            fitted["input_check_"], fitted["idle_check_"] = (
+                (check, None) if wanted else (None, check)
+            )
+        return fitted
 
     def __getstate__(self) -> dict[str, Any]:
         """No copy holds the training cohort."""
@@ -313,7 +349,7 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
 
     def about(self) -> dict[str, Any]:
         """How the fitted model's answers are to be read, for a run's summary."""
-        return {"inner_folds": self.inner_folds}
+        return {"inner_folds": self.as_fitted.inner_folds}
 
     def card(self) -> dict[str, Any]:
         """`model.json`, for people to read."""

@@ -1,5 +1,6 @@
 """What a model says of its training and its test, in `model.json`. It names no subject or path."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, is_dataclass
 from importlib.metadata import version
 from math import isfinite
@@ -9,6 +10,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from neurodx.estimators.training import Training
+from neurodx.text.wording import joined
 
 VERSIONS = {name: version(name) for name in ("neurodx", "scikit-learn")}
 
@@ -21,6 +23,19 @@ class Performance:
     repeats: int
     scores: dict[str, float]
     confusion: list[dict[str, Any]]  # `label, prediction, count`, summed over the repeats
+    # Models of 0.1.0 and 0.2.0 have none of these.
+    verdict: str | None = None
+    signal: bool | None = None
+    confounders: Sequence[str] = ()
+
+    @property
+    def doubt(self) -> str:
+        """Why none of the model's answers can be sure, as a clause; or nothing."""
+        if self.signal is False:
+            return "the model showed no clear signal in people kept out of training"
+        if self.confounders:
+            return f"{joined(self.confounders, 'or')} may explain how well the model did"
+        return ""
 
 
 @dataclass(frozen=True)

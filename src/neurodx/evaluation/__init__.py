@@ -13,7 +13,8 @@ report.html, figures/
 model/
     The primary method: all that `predict` needs.
 metrics.json
-    `verdict`, `headline` (the primary method's scores), `scores` by task and method,
+    `signal` (true or false), `confounders` (what may explain it), the `verdict` that says both,
+    `headline` (the primary method's scores), `scores` by task and method,
     `primary_method`, `positive`, `threshold`, `simulated`, fingerprints, and `format`, which is 3.
     It is written last, so a folder that has it is finished.
 config.yaml, run.json
@@ -32,12 +33,16 @@ matrix.csv
     The confusion matrix in people: the `mean` over repeats, and as a whole `count`.
 roc.csv, calibration.csv, decision_curve.csv
     The points of those figures.
+tradeoff.csv
+    The `specificity` and `threshold` at each of a few sensitivities.
 shortcuts.csv
-    Each task's checks: their score, the method's lead, and whether they are `beaten`.
+    What each covariate and the best column score alone, the method's lead, and whether they are
+    `beaten`.
 adjusted.csv
-    The score with the classes weighted to agree in the covariates, and what the method adds.
-subgroups.csv, groups.csv
-    The scores at each level of a covariate, and in each site.
+    For each covariate: `p_class` that it goes with the class, `p_remains` that the signal remains
+    beside it, the score with the classes weighted to agree in it, and what the method adds.
+subgroups.csv, groups.csv, new_site.csv
+    The scores at each level of a covariate, in each site, and as expected at a new one.
 importance.csv
     For each cluster of correlated measures, the fall in the true class's probability when it is
     swapped. `top_share` is the share of folds with it among the first three.

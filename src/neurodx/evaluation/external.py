@@ -24,7 +24,16 @@ from neurodx.splitter import TEST, Fold
 from neurodx.text.wording import listed
 
 
-def evaluate(classifier: SubjectEstimator | Path | str, cohort: People, **settings: Any) -> Results:
+def evaluate(
+    classifier: SubjectEstimator | Path | str,
+    cohort: People,
+    *,
+    sensitivity: float | None = None,
+    threshold: float | None = None,
+    prevalence: float | None = None,
+    positive: str | None = None,
+    **settings: Any,
+) -> Results:
     """Score a fitted classifier on labelled people whom it has never seen. Nothing is refitted.
 
     Parameters
@@ -33,6 +42,8 @@ def evaluate(classifier: SubjectEstimator | Path | str, cohort: People, **settin
         A fitted one, or its model folder.
     cohort : Cohort, DataFrame or path
         A table, file or folder is read as the training cohort was. It may lack a class.
+    sensitivity, threshold, prevalence, positive : optional
+        In place of the model's own. A cut is chosen on its training subjects, never on these.
     **settings
         Reader settings that differ for this cohort, such as `label`, `labels` or `covariates`.
 
@@ -52,6 +63,9 @@ def evaluate(classifier: SubjectEstimator | Path | str, cohort: People, **settin
     model = classifier
     if not isinstance(model, SubjectEstimator):
         model = saved.load(existing(model))
+    model = model.under(
+        sensitivity=sensitivity, threshold=threshold, prevalence=prevalence, positive=positive
+    )
     people, record = read_external(model, cohort, **settings), model.record_
     everyone = Fold(0, 0, 0, np.full(len(people), TEST, dtype=object))
     predicted = model.predict(people, as_frame=False)
@@ -72,7 +86,7 @@ def evaluate(classifier: SubjectEstimator | Path | str, cohort: People, **settin
         "methods": [record.method],
         "data": {"judged_segment": model.segment_, "classes": model.card().get("classes", [])},
         "split": {"name": "External"},
-        "seed": model.random_state,
+        "seed": model.as_fitted.random_state,
         "repeats": 1,
         **model.about(),
         "methods_described": {record.method: model.described()},

@@ -21,6 +21,7 @@ from neurodx.persistence.registry import TYPES
 from neurodx.text.spreadsheet import read_csv, write_csv
 
 FORMAT = 3
+VERDICT = ("verdict", "signal", "confounders")
 
 
 @dataclass(frozen=True, repr=False)
@@ -115,4 +116,7 @@ class Results:
             rows = rows[is_main & (rows["method"] == summary["primary_method"])]
             counts = rows.groupby(["label", "prediction"], sort=False, as_index=False)["count"]
             cells = counts.sum().to_dict("records")
-        return Performance(summary["split"], summary["repeats"], summary["headline"], cells)
+        verdict = {key: summary[key] for key in VERDICT if key in summary}
+        return Performance(
+            summary["split"], summary["repeats"], summary["headline"], cells, **verdict
+        )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from neurodx.stats.confounding import Finding
+from neurodx.stats.intervals import LEVEL, Sample
 from neurodx.text.wording import counted, joined
 
 MOST_NAMED = 6
@@ -44,10 +45,20 @@ def _explaining(names: Sequence[str], findings: Mapping[str, Finding], truth: st
             f"{named(names)} together may explain it: they go with {truth}, and the signal does "
             "not clearly remain beside them"
         )
-    apart = [name for name in names if not findings[name].overlaps]
     each = "each" if len(names) > 1 else "that"
-    if len(apart) == len(names):
-        why = f"{each} goes with {truth} so closely that the two cannot be told apart"
-    else:
-        why = f"{each} goes with {truth}, and the signal does not clearly remain beside it"
-    return f"{named(names, 'or')} may explain it: {why}"
+    why = "the signal does not clearly remain beside it"
+    if not any(findings[name].overlaps for name in names):
+        why = "too few people are alike in it to show that the signal remains"
+    return f"{named(names, 'or')} may explain it: {each} goes with {truth}, and {why}"
+
+
+def about_intervals(sample: Sample) -> dict[str, Any]:
+    groups = None if sample.groups is None else len(set(sample.groups))
+    covered = "which people were tested"
+    covered += " and trained on" if sample.trained else ", with the model held fixed"
+    if sample.few_sites:
+        covered += f"; they hold at {'this site' if groups == 1 else 'these sites'} only"
+    elif groups:
+        covered += f", and for differences between their {groups:,} groups"
+    sentence = f"The {LEVEL:.0%} intervals count each person once, and allow for {covered}."
+    return {"level": LEVEL, "trained": sample.trained, "groups": groups, "sentence": sentence}

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from neurodx.evaluation.results import Results
-from neurodx.reporting import checks, headline, measures, scores
+from neurodx.reporting import checks, cuts, headline, measures, scores
 from neurodx.reporting.reading import Reading
 from neurodx.reporting.table import WIDTH
 
@@ -20,13 +20,15 @@ def summary(results: Results) -> str:
         tables.append(f"{run.primary} on each task\n{checks.by_task(run, most=20).text()}")
     elif checks.of_task(run, run.tasks[0]):
         tables.append(checks.in_full(run, run.tasks[0]).text())
+    if run.summary.get("threshold") is not None and (table := cuts.table(run)).rows:
+        tables.append(f"{table.title}\n{table.text()}")
     return "\n\n".join([*tables, brief(results)])
 
 
 def brief(results: Results) -> str:
     """The main answer, in a few sentences."""
     run = Reading(results.summary, results.tables)
-    remarks = [*headline.remarks(run), *headline.threshold(run), *headline.assumption(run)]
+    remarks = [*headline.remarks(run), *cuts.chosen(run), *headline.assumption(run)]
     ending = [headline.answer(run), headline.verdict(run), headline.warning(run)]
     ending.append(SIMULATED * run.summary["simulated"])
     return "\n\n".join(filter(None, [_lines(remarks), _lines(ending)]))

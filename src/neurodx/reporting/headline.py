@@ -7,7 +7,7 @@ import pandas as pd
 
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.classifier.scores.metrics import BINARY_MEAN, chance
-from neurodx.reporting import checks
+from neurodx.reporting import checks, cuts
 from neurodx.reporting.estimates import Score, metric_name
 from neurodx.reporting.pages import percent
 from neurodx.reporting.reading import Reading, present_classes
@@ -39,7 +39,9 @@ class Bar:
 
 def method_bars(run: Reading) -> list[Bar]:
     scores = {method: run.estimates(run.headline_task, method) for method in run.methods}
-    if run.own_scores and present_classes(run.summary) == run.classes:
+    if uncut := scores[run.primary].get("uncut_balanced_accuracy"):
+        scores[f"{run.primary}, without its cut"] = {"balanced_accuracy": uncut}
+    if "balanced_accuracy" in run.own_scores and present_classes(run.summary) == run.classes:
         scores[f"{run.primary}, in its own cohort"] = run.own_scores
     return [Bar(name, *each["balanced_accuracy"], _chance(run)) for name, each in scores.items()]
 
@@ -58,6 +60,8 @@ def answer(run: Reading) -> str:
     }.get(task, f"on {shortened(task, 60)}")
     score = f"has a balanced accuracy of {percent(bar.value)} {what}"
     who = "of another cohort" if run.external else "that it was not trained on"
+    if run.at_a_new_site:
+        who += f", at these {run.summary['intervals']['groups']} sites"
     if len(present) == 1:
         who, score = f"{who}, all {shortened(present[0])}", f"is right for {percent(bar.value)}"
     simulated = run.summary["simulated"] and not run.external.get("simulated")
@@ -77,25 +81,24 @@ def remarks(run: Reading) -> Iterator[str]:
     task = run.headline_task
     scores = run.estimates(task, run.primary)
     own = run.own_scores
-    if known := [f"{metric_name(n).lower()} {own[n].share()}" for n in OUTSIDE if n in own]:
-        yield f"On held-out subjects of its own cohort, it had {', '.join(known)}."
+    if known := _each(own, OUTSIDE):
+        yield f"On held-out subjects of its own cohort, it had {known}."
+    if (home := run.external.get("held_out") or {}).get("confounders"):
+        yield f"The verdict there: {home['verdict']}"
     if len(shift := run.rows("shift")) and (shifted := shift["shifted"].sum()):
         yield f"Here, {shifted:,} of its {len(shift):,} measures have shifted from that cohort."
-    rates = [f"{name} {scores[name].share()}" for name in RATES if name in scores]
-    if rates and (positive := run.positive(task)):
-        yield f"With {shortened(positive)} as the positive class: {', '.join(rates)}."
+    if (rates := _each(scores, RATES)) and (positive := run.positive(task)):
+        yield f"With {shortened(positive)} as the positive class: {rates}."
+    yield from cuts.useless(run)
     if share := scores.get("undecided", Score(0)).value:
         yield f"It left {percent(share)} of the subjects undecided. They count as wrong."
-    if adjustment := run.summary.get("adjustments", {}).get(task):
+    if adjustment := run.summary.get("adjustments", {}).get(task):  # as 0.2.0 worded it
         yield adjustment
-    elif (
-        "verdict" in run.summary
-        and not run.external
-        and not {"adjusted", "subgroups"} & set(run.tables)
-    ):
-        yield "The cohort has no covariates, such as age, to check the score against."
     if len(sites := run.rows("groups", task=task)) and sites["group"].nunique() > 1:
         yield _of_sites(sites)
+    if elsewhere := run.at_a_new_site:
+        expected = _each(elsewhere, OUTSIDE)
+        yield f"The other intervals hold at these sites. Expected at a new site: {expected}."
     if test := run.summary.get("permutation_test"):
         yield (
             f"With labels shuffled between subjects {test['permutations']:,} times, the first "
@@ -104,19 +107,6 @@ def remarks(run: Reading) -> Iterator[str]:
         )
     if "coverage" in scores:
         yield _of_sets(run, scores)
-
-
-def threshold(run: Reading) -> Iterator[str]:
-    if wanted := run.summary.get("sensitivity"):
-        cut, positive = run.summary.get("threshold"), run.summary["positive"]
-        where = (
-            "in the model's own cohort" if run.external else "within each fold's training subjects"
-        )
-        yield f"The threshold was chosen for a sensitivity of {percent(wanted, 0)} {where}." + (
-            f" The saved model answers {positive} from a probability of {percent(cut)}."
-            if cut is not None
-            else ""
-        )
 
 
 def assumption(run: Reading) -> Iterator[str]:
@@ -139,6 +129,12 @@ def warning(run: Reading) -> str:
     if not run.external.get("known_people_checked", True):
         return UNCHECKED
     return WARNINGS.get(run.summary["split"]["name"], "")
+
+
+def _each(scores: dict[str, Score], metrics: tuple[str, ...]) -> str:
+    return ", ".join(
+        f"{metric_name(n).lower()} {scores[n].share()}" for n in metrics if n in scores
+    )
 
 
 def _of_sites(rows: pd.DataFrame) -> str:

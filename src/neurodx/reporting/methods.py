@@ -134,6 +134,8 @@ def _answers(summary: Summary) -> Iterator[str]:
             f"The threshold was chosen on training subjects, for a sensitivity of "
             f"{percent(wanted, 0)}."
         )
+    elif (cut := summary.get("threshold")) is not None:
+        yield f"The threshold was set at a probability of {percent(cut)}."
     if prevalence := summary.get("prevalence"):
         yield f"Probabilities and predictive values are for a prevalence of {percent(prevalence)}."
     elif shares := summary.get("assumed"):
@@ -154,7 +156,13 @@ def _statistics(summary: Summary) -> Iterator[str]:
         yield "The method was compared with simple models of plain facts about a subject."
     if "calibration_slope" in summary["headline"]:
         yield "Calibration was judged by its slope and intercept, and use by a decision curve."
-    if summary.get("adjustments"):
+    if "signal" in summary:
+        yield (
+            "A signal was an AUC whose interval lay above 0.5. A covariate counted as a possible "
+            "confounder if it was associated with the class, and the probabilities were not in a "
+            "score test stratified by it."
+        )
+    if "adjusted" in summary["tables"]:
         yield "To adjust for covariates, test subjects were weighted so that the classes agreed."
     if "importance" in summary["tables"]:
         yield (

@@ -96,6 +96,13 @@ class Reading(Results):
         rows = self.scores[task, method, TEST, "subject"]
         return {metric: Score(row.mean, row.low, row.high) for metric, row in rows.items()}
 
+    @property
+    def at_a_new_site(self) -> dict[str, Score]:
+        """The first task's scores with intervals over sites, where the others are for these."""
+        return {
+            row["metric"]: Score.of(row) for row in self.records("new_site", task=self.tasks[0])
+        }
+
     def positive(self, task: str) -> str | None:
         return self.summary.get("positives", {}).get(task)
 

@@ -136,7 +136,9 @@ def _distribution(key: str, node: Any) -> BaseDistribution:
     try:
         if isinstance(node, list):
             return CategoricalDistribution(node)
-        whole = isinstance(node["low"], int) and isinstance(node["high"], int)
+        whole = all(
+            isinstance(each, int) for each in (node["low"], node["high"], node.get("step", 1))
+        )
         return (IntDistribution if whole else FloatDistribution)(**node)
     except (KeyError, TypeError, ValueError) as error:
         raise UserError(

@@ -124,7 +124,7 @@ def alike(
     elif _is_amount(first):
         points = first[:, None]
     else:
-        return pd.factorize(first, use_na_sentinel=False)[0]
+        return _levels(first)
     sets, known = np.full(len(points), -1), np.flatnonzero(~np.isnan(points[:, 0]))
     for number, members in enumerate(_halved(points, known, most) if len(known) else ()):
         sets[members] = number
@@ -148,15 +148,27 @@ def _halved(points: np.ndarray, members: np.ndarray, most: int) -> Iterator[np.n
 
 
 def _of_column(scored: Scored, values: np.ndarray) -> Finding:
-    sets, terms = pd.factorize(values)[0], np.zeros((len(values), 0))
+    sets, terms = _levels(values), np.zeros((len(values), 0))
     p_truth = min(_p_levels(scored.truth, sets), _p_peers(scored, sets))
     if _is_amount(values):
         near = alike(scored.truth, [values])
         p_curve = min(_p_terms(scored.truth, _terms([values])), _p_peers(scored, near))
         # A number whose single values tell more than its size is a code, as for a site.
-        if p_truth >= min(p_curve, ALPHA):
+        if not (_recur(values) and p_truth < min(p_curve, ALPHA)):
             p_truth, sets, terms = p_curve, near, np.maximum(_ranks(values[:, None]), KNOTS)
     return Finding(p_truth, _p_remains(scored, sets, terms))
+
+
+def _levels(values: np.ndarray) -> np.ndarray:
+    """A number for each. In free text, all values that only one person has are one level."""
+    levels = pd.factorize(values, use_na_sentinel=False)[0]
+    if _recur(levels):
+        return levels
+    return pd.factorize(np.where(np.bincount(levels)[levels] > 1, levels, -1))[0]
+
+
+def _recur(values: np.ndarray) -> bool:
+    return 2 * len(np.unique(values)) <= len(values)
 
 
 def _p_terms(truth: np.ndarray, terms: np.ndarray) -> float:
@@ -226,7 +238,7 @@ def _terms(covariates: Sequence[np.ndarray]) -> np.ndarray:
             ranks = np.nan_to_num(_ranks(values[:, None]) - 0.5)
             terms += [ranks, ranks**2, np.isnan(values)[:, None]]
         else:
-            levels = pd.factorize(values, use_na_sentinel=False)[0]
+            levels = _levels(values)
             terms.append(levels[:, None] == np.flatnonzero(np.bincount(levels) > 1))
     return np.hstack(terms).astype(float)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -68,6 +69,25 @@ class Sample:
     groups: np.ndarray | None = None  # a number for each subject's family or site
     trained: bool = True  # they trained each other's models; not so in a hold-out or externally
     redealt: bool = False  # each repeat has other folds
+    new_site: bool = False  # intervals allow for how sites differ, however few they are
+
+    @cached_property
+    def few_sites(self) -> bool:
+        """So few tell little of other sites, and that would hide what is known of these."""
+        if self.groups is None:
+            return False
+        return are_sites(self.groups) and len(set(self.groups)) <= LEAST_FREEDOM
+
+    @property
+    def clusters(self) -> np.ndarray | None:
+        """The groups, where they count as drawn from many."""
+        return None if self.few_sites and not self.new_site else self.groups
+
+    def elsewhere(self) -> "Sample | None":
+        """For what to expect at a new site, where the intervals are for these sites only."""
+        if self.groups is None or not self.few_sites or len(set(self.groups)) < FEWEST_GROUPS:
+            return None
+        return replace(self, new_site=True)
 
     def independent(self) -> "Sample":
         """The same people without groups, before a frozen model."""
@@ -112,12 +132,12 @@ class Sample:
     def _variances(self, score: Estimate, freedom: float = 2) -> Iterator[tuple[Any, float]]:
         """Over subjects, then over groups: the variance, and the factor that widens it."""
         yield (score.errors**2).sum(axis=-1), _few(score.weights, freedom) * (1 + score.training)
-        if self.groups is None:
+        if (groups := self.clusters) is None:
             return
-        shares = np.bincount(self.groups, score.weights)
+        shares = np.bincount(groups, score.weights)
         if np.count_nonzero(shares) >= FEWEST_GROUPS:
             sums = np.zeros((len(shares), *score.errors.shape[:-1]))
-            np.add.at(sums, self.groups, score.errors.T)
+            np.add.at(sums, groups, score.errors.T)
             # For a few sites Student's factor is large, and too much for training's part.
             few = _few(shares, FEWEST_GROUPS - 1)
             yield (sums**2).sum(axis=0), few + np.sqrt(few) * score.training

@@ -36,7 +36,7 @@ def summary_of(results: Results, folder: Path, name: str, key: str, time: float)
         params=in_effect(settings, summary["simulated"])
         | {"method": summary["primary_method"]}
         | {"baselines": of_baselines(settings, summary["methods"][1:])},
-        tags={key: summary[key] for key in ("verdict", "positive") if summary.get(key)},
+        tags=_tags(summary),
         metrics=_headline(scores, summary) | sizes,
         files=files_in(folder, summary["tables"]).get(None, {})
         | dict(_matrices(tables["confusion"]))
@@ -59,6 +59,12 @@ def log_repeats(
         params = {"repeat": repeat, "seed": summary["seed"] + repeat}
         update = RunUpdate(params, tags, metrics, shown, time=time)
         run.child(f"{run.key}repeat {repeat}", f"repeat {repeat} of {run.name}", update)
+
+
+def _tags(summary: dict[str, Any]) -> dict[str, Any]:
+    tags = {key: summary.get(key) for key in ("verdict", "signal", "positive")}
+    tags["confounders"] = ", ".join(summary.get("confounders", ())) or None
+    return {key: value for key, value in tags.items() if value is not None}
 
 
 def _of(repeat: int, tables: Tables) -> Tables:

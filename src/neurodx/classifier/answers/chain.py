@@ -40,13 +40,18 @@ class ClassChain:
     out_of_sample: dict[Task, OutOfSample] | None = field(default=None, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        """No copy holds an answer for a training subject."""
+        """No copy holds the answers for a training subject's segments."""
         return vars(self) | {"out_of_sample": None}
 
     @property
     def positive(self) -> str | None:
         number = self.calibration.positive
         return None if number is None else self.classes[number]
+
+    @property
+    def cut_on(self) -> str | None:
+        """The class whose probability is cut at a threshold."""
+        return None if self.calibration.threshold is None else self.positive
 
     @property
     def scored(self) -> list[Task]:
@@ -73,6 +78,17 @@ class ClassChain:
         one, other = first.tasks[MULTICLASS], second.tasks[MULTICLASS]
         moved = np.nansum(np.abs(one.probabilities - other.probabilities), axis=1)
         return np.where(one.choices == other.choices, 0, 1 + moved)
+
+    def under(self, **asked: Any) -> Self:
+        """With other settings of its calibration. Nothing before that is fitted again."""
+        if self.assumed is None:
+            return replace(self, calibration=self.calibration.under(None, **asked))
+        odds, shares = self.calibration.odds, np.array([self.assumed[c] for c in self.classes])
+        shares = shares if odds is None else shares / odds
+        calibration = self.calibration.under(shares, **asked)
+        shares = shares if calibration.odds is None else shares * calibration.odds
+        assumed = dict(zip(self.classes, shares.tolist(), strict=True))
+        return replace(self, calibration=calibration, assumed=assumed)
 
     def answering(self) -> Self:
         needed = answering([each.task for each in self.tasks])

@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
+from neurodx.classifier.answers.chain import ClassChain
 from neurodx.estimators.record import Performance
 from neurodx.stats.intervals import clopper_pearson
 from neurodx.text.wording import joined
@@ -12,6 +15,12 @@ from neurodx.text.wording import joined
 LOW, UNTESTED, MODERATE, HIGH = LEVELS = ("low", "untested", "moderate", "high")
 LIKELY, SURE = 0.6, 0.8
 LEAST_PROVEN = 1 / 3
+AUC = ("auc", "auc_low", "auc_high")
+DEPENDENT = {  # the scores that a setting changes, where it changes no answer
+    "coverage": ("coverage", "set_size"),
+    "prevalence": ("brier", "ppv", "npv"),
+    "calibrate": ("coverage", "set_size", "brier", "ece", "calibration"),
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,28 @@ class HeldOutRecord:
         return float(low), float(high)
 
 
+def restated(held_out: Performance, before: ClassChain, after: ClassChain) -> Performance:
+    """What still holds of a test, once the settings of the answers have changed.
+
+    Where the answers move, their record is that of the out-of-fold probabilities at the new cut.
+    """
+    old, new = before.calibration, after.calibration
+    settings = ("calibrate", "coverage", "positive", "prevalence", "sensitivity", "threshold")
+    changed = {key for key in settings if getattr(old, key) != getattr(new, key)}
+    if not changed:
+        return held_out
+    has_cut = before.cut_on or after.cut_on
+    if not ("positive" in changed or (has_cut and changed - {"coverage"})):
+        lost = tuple(name for key in changed for name in DEPENDENT[key])
+        scores = {name: each for name, each in held_out.scores.items() if not name.startswith(lost)}
+        return replace(held_out, scores=scores)
+    scores = {name: each for name, each in held_out.scores.items() if name in AUC}
+    names = np.array(after.classes, dtype=object)
+    pairs = Counter(zip(*(names[each] for each in new.answered()), strict=True))
+    cells = [{"label": truth, "prediction": said, "count": n} for (truth, said), n in pairs.items()]
+    return replace(held_out, repeats=1, scores=scores, confusion=cells)
+
+
 @dataclass(frozen=True)
 class Confidence:
     level: str
@@ -66,10 +97,15 @@ class Confidence:
         rivals: Sequence[str],
         doubts: Sequence[str],
         record: HeldOutRecord | None,
+        of_model: str = "",
     ) -> Self:
-        """`rivals` are the other classes in the answer's set. The first cause counts."""
+        """`rivals` are the other classes in the answer's set, and `of_model` is its verdict's
+        doubt. The first cause counts.
+        """
         if doubts:
             return cls(LOW, joined(doubts, "and"))
+        if of_model:
+            return cls(LOW, of_model)
         if record is None:
             return cls(UNTESTED, "no person kept out of training was given this answer")
         proven, _ = record.interval

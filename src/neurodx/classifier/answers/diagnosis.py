@@ -51,7 +51,8 @@ class Diagnosis:
             return self
         rivals = [names[name] for name in self.possible if name != self.prediction]
         record = HeldOutRecord.of(held_out, self.prediction)
-        confidence = Confidence.of(self.probability, rivals, doubts, record)
+        of_model = held_out.doubt if held_out else ""
+        confidence = Confidence.of(self.probability, rivals, doubts, record, of_model)
         return replace(self, confidence=confidence, doubted=bool(doubts))
 
 

@@ -58,12 +58,19 @@ def _opening(
     called = answer if names[answer] == answer else f"{names[answer]} ({answer})"
     if (cut := calibration.threshold) is not None:
         positive = final.classes[calibration.positive or 0]
-        side = "reaches" if answer == positive else "is below"
-        return (
-            f"The answer is {called}. The probability of {names[positive]} is "
-            f"{probability(own[positive])}, which {side} the cut of {cut:.1%} that was chosen to "
-            f"find {calibration.sensitivity:.0%} of those who have it."
+        side, purpose = "above" if answer == positive else "below", ""
+        if calibration.sensitivity:
+            purpose = f" that was chosen to find {calibration.sensitivity:.0%} of those who have it"
+        shown, at = _told_apart(own[positive], cut)
+        opening = (
+            f"The probability of {names[positive]} is {shown}, which is {side} the cut of "
+            f"{at}{purpose}."
         )
+        if answer != positive and len(own) > 2:
+            return f"{opening} Of the other classes, {called} is the likeliest."
+        if own[rival] > own[answer] and not calibration.prevalence:
+            return f"{opening} It counts as {called}, though {names[rival]} is likelier."
+        return opening
     if own[rival] > own[answer] + 1e-6 and calibration.prevalence:
         return (
             f"The recording speaks for {called}, so that is the answer. At the stated prevalence "
@@ -74,6 +81,14 @@ def _opening(
         f"The probability of {called} is {probability(own[answer])}; "
         f"next comes {names[rival]}, with {probability(own[rival])}."
     )
+
+
+def _told_apart(share: float, cut: float) -> tuple[str, str]:
+    """A probability near its cut gets the decimals that show which side it is on."""
+    if abs(share - cut) > 0.01:
+        return probability(share), f"{cut:.1%}"
+    decimals = next((n for n in (1, 2) if f"{share:.{n}%}" != f"{cut:.{n}%}"), 3)
+    return f"{share:.{decimals}%}", f"{cut:.{decimals}%}"
 
 
 def _deciding(

@@ -1,27 +1,25 @@
 """The checks: what a small classifier scores on the run's own folds from far less than the method.
 
-A method that does no better than the segment count, the gaps or a covariate may have learned how
-the study was run. One that does no better than a single column may be right, but needless.
+They say how much a covariate or a single column tells by itself. The verdict does not rest on them.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from neurodx.classifier.scheme import REST
 from neurodx.classifier.scores.answers import Answers
 from neurodx.data.cohort import Cohort
-from neurodx.evaluation.tables.covariates import as_numbers
 from neurodx.splitter import TEST, Fold, Splitter, inner_groups
-from neurodx.stats.intervals import Estimate, Interval
+from neurodx.stats.intervals import Estimate
 from neurodx.stats.logistic import Ranks, curved, logistic, probabilities
 
-COUNT, GAPS, COVARIATE, COVARIATES, COLUMN = "count", "gaps", "covariate", "covariates", "column"
+COVARIATE, COVARIATES, COLUMN = "covariate", "covariates", "column"
 ALL_COVARIATES = "all covariates"
 PENALTY = 0.1
 EXTERNAL_FOLDS = 5
@@ -32,38 +30,25 @@ CELLS = 2_000_000  # of fold × column × subject, held at once
 class Check:
     name: str
     kind: str
-    values: np.ndarray  # subject × candidate
-    most: int = 8  # candidates that a fold may choose
-    columns: tuple[str, ...] = ()  # the candidates' names, where the choice is reported
+    values: np.ndarray  # for each subject a level, an amount or several
+    columns: tuple[str, ...] = ()  # their names, where each fold chooses one
 
 
 @dataclass(frozen=True)
 class Checked:
-    check: Check
+    name: str
+    kind: str
     answers: Answers
-    column: str | None  # the one most often chosen
-
-    @cached_property
-    def blind(self) -> bool:
-        """It had nothing to go by, and is the same as guessing."""
-        return bool(np.ptp(self.answers.probabilities[:, self.answers.inside], axis=1).max() < 1e-6)
+    column: str | None = None  # the one most often chosen
 
 
-def checks_of(cohort: Cohort, covariates: pd.DataFrame) -> list[Check]:
-    segments = pd.DataFrame(cohort.values, copy=False)
-    by_subject = segments.groupby(cohort.owners)
-    gaps = 1 - by_subject.count().to_numpy() / cohort.counts[:, None]
-    gaps = gaps[:, gaps.any(axis=0)] if gaps.any() else gaps[:, :1]
-    checks = [Check(f"{cohort.segment} count", COUNT, cohort.whole_counts[:, None] * 1.0)]
-    known = [Check(str(name), COVARIATE, as_numbers(each)) for name, each in covariates.items()]
-    if len(known) > 1:
-        known.append(Check(ALL_COVARIATES, COVARIATES, np.hstack([c.values for c in known]), 12))
+def best_column(cohort: Cohort) -> Check:
+    by_subject = pd.DataFrame(cohort.values, copy=False).groupby(cohort.owners)
     summaries, names = [by_subject.median()], list(cohort.features)
     if cohort.counts.max() > 1:
         summaries.append(by_subject.std())
         names += [f"the spread of {name}" for name in cohort.features]
-    best = Check("best single column", COLUMN, np.hstack(summaries), 1, tuple(names))
-    return [*checks, *known, Check("pattern of gaps", GAPS, gaps), best]
+    return Check("best single column", COLUMN, np.hstack(summaries), tuple(names))
 
 
 def fold_numbers(cohort: Cohort, folds: Sequence[Fold]) -> np.ndarray | None:
@@ -90,14 +75,18 @@ def checked(
     truths = {task: _truth(cohort, answers.classes) for task, answers in tasks.items()}
     found = {task: np.zeros((len(dealings), *truth.shape)) for task, truth in truths.items()}
     chosen: dict[str, Counter[int]] = {task: Counter() for task in tasks}
-    ranks = Ranks(check.values)
+    ranks = Ranks(_amounts(check)) if check.values.dtype.kind == "f" else None
     for part in np.array_split(fits, min(len(fits), 1 + len(fits) * check.values.size // CELLS)):
         test = dealings[part[:, 0]] == part[:, 1:]
-        inputs, (fit, subject) = ranks.among(~test), np.nonzero(test)
+        inputs, (fit, subject) = ranks.among(~test) if ranks else check.values, np.nonzero(test)
         for task, truth in truths.items():
-            best, fitted = _fit(inputs, truth, ~test, check.most)
+            members, own = ~test[..., None] & truth, inputs
+            if check.columns:
+                best = _best(inputs, members)
+                own = np.take_along_axis(inputs, best[:, None, None], axis=1)
+                chosen[task].update(best.tolist())
+            fitted = _by_amounts(own, truth, members) if ranks else _by_level(own, members)
             found[task][part[fit, 0], subject] = fitted[fit, subject]
-            chosen[task].update(best.tolist())
 
     results = {}
     for task, answers in tasks.items():
@@ -105,10 +94,16 @@ def checked(
         # Rounding leaves a tie to the first class, and not to the noise of the arithmetic.
         risks = found[task][dealing_of][:, scored].round(9)
         sample = replace(answers.sample, trained=True)
-        own = Answers(sample, answers.classes, answers.targets, risks.argmax(axis=-1), risks)
+        scores = Answers(sample, answers.classes, answers.targets, risks.argmax(axis=-1), risks)
         column = check.columns[chosen[task].most_common(1)[0][0]] if check.columns else None
-        results[task] = Checked(check, own, column)
+        results[task] = Checked(check.name, check.kind, scores, column)
     return results
+
+
+def together(parts: Sequence[Answers]) -> Answers:
+    """Their probabilities multiplied. A model fitted on these would have seen test subjects."""
+    risks = softmax(sum(np.log(each.probabilities + 1e-12) for each in parts), axis=-1).round(9)
+    return replace(parts[0], choices=risks.argmax(axis=-1), probabilities=risks)
 
 
 def _truth(cohort: Cohort, classes: tuple[str, ...]) -> np.ndarray:
@@ -119,21 +114,44 @@ def _truth(cohort: Cohort, classes: tuple[str, ...]) -> np.ndarray:
     return truth
 
 
-def _fit(
-    inputs: np.ndarray, truth: np.ndarray, train: np.ndarray, most: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each fold's best candidate, and its probabilities from the best few. Classes weigh alike."""
-    members = train[..., None] & truth
-    shares = members / np.maximum(members.sum(axis=1, keepdims=True), 1)  # fold × subject × class
-    means, squares = (each @ shares.astype(inputs.dtype) for each in (inputs, inputs**2))
-    separation = means.var(axis=-1) / ((squares - means**2).mean(axis=-1) + 1e-4)
-    best = np.argsort(-separation, axis=1, kind="stable")[:, :most]
-    X = curved(np.take_along_axis(inputs, best[..., None], axis=1))
-    inside = truth.any(axis=1)
-    weights = shares.mean(axis=-1) * members.sum(axis=(1, 2))[:, None]
+def _amounts(check: Check) -> np.ndarray:
+    """Subject × input. That a covariate is missing may tell the class too."""
+    gaps = np.isnan(check.values)
+    return np.column_stack(
+        [check.values, gaps] if gaps.ndim == 1 and gaps.any() else [check.values]
+    )
+
+
+def _shares(members: np.ndarray) -> np.ndarray:
+    """Fold × subject × class, from the mask of each class's training subjects."""
+    return members / np.maximum(members.sum(axis=1, keepdims=True), 1)
+
+
+def _weights(members: np.ndarray) -> np.ndarray:
+    """The same, scaled to a mean of one for a subject. Classes weigh alike."""
+    return _shares(members) * members.sum(axis=(1, 2), keepdims=True) / members.shape[-1]
+
+
+def _best(inputs: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """The column that parts each fold's classes most."""
+    shares = _shares(members).astype(inputs.dtype)
+    means, squares = inputs @ shares, inputs**2 @ shares
+    return (means.var(axis=-1) / ((squares - means**2).mean(axis=-1) + 1e-4)).argmax(axis=1)
+
+
+def _by_amounts(inputs: np.ndarray, truth: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """Fold × subject × class."""
+    X, inside, weights = curved(inputs), truth.any(axis=1), _weights(members).sum(axis=-1)
     penalties = np.full(X.shape[-1], PENALTY)
-    coefficients = logistic(X[:, inside], truth[inside], weights[:, inside], penalties)
-    return best[:, 0], probabilities(X, coefficients)
+    return probabilities(X, logistic(X[:, inside], truth[inside], weights[:, inside], penalties))
+
+
+def _by_level(values: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """The same, from the classes' shares in each level, with one imagined person in each."""
+    levels = pd.factorize(values, use_na_sentinel=False)[0]
+    counts = np.ones((levels.max() + 1, len(members), members.shape[-1]))
+    np.add.at(counts, levels, _weights(members).swapaxes(0, 1))
+    return (counts / counts.sum(axis=-1, keepdims=True))[levels].swapaxes(0, 1)
 
 
 def rows_of(tasks: Sequence[tuple[Answers, Checked]]) -> Iterator[dict[str, Any]]:
@@ -142,20 +160,14 @@ def rows_of(tasks: Sequence[tuple[Answers, Checked]]) -> Iterator[dict[str, Any]
     for metric in Answers.accuracy, Answers.balanced_accuracy:
         ours = Estimate.mean([metric(each) for each, _ in tasks])
         theirs = Estimate.mean([metric(each.answers) for _, each in tasks])
-        if all(each.blind for _, each in tasks):
-            # Its score is certain, so the method's own interval is the test.
-            score = Interval(theirs.value, theirs.value, theirs.value)
-            difference = Interval(*(end - theirs.value for end in method.sample.of_share(ours)))
-        else:
-            score = found.answers.sample.of_share(theirs)
-            difference = method.sample.of_difference(ours, theirs)
+        difference = method.sample.of_difference(ours, theirs)
         columns = {each.column for _, each in tasks}
         yield {
-            "shortcut": found.check.name,
-            "kind": found.check.kind,
+            "shortcut": found.name,
+            "kind": found.kind,
             "column": found.column if len(columns) == 1 else "one for each task",
             "metric": metric.__name__,
-            **score._asdict(),
+            **found.answers.sample.of_share(theirs)._asdict(),
             **difference.named("difference"),
             "beaten": bool(difference.low > 0),
         }

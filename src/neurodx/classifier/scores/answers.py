@@ -25,6 +25,15 @@ class Answers:
     choices: np.ndarray  # repeat × subject; -1 for undecided
     probabilities: np.ndarray  # repeat × subject × class; NaN where there are none
     sets: np.ndarray | None = None  # repeat × subject × class
+    unadjusted: np.ndarray | None = None  # the choices before any threshold
+
+    @cached_property
+    def uncut(self) -> Self:
+        """With the method's own answers. No threshold has a part in an AUC or in a check."""
+        if self.unadjusted is None:
+            return self
+        choices = np.where(self.choices < 0, -1, self.unadjusted)
+        return replace(self, choices=choices, unadjusted=None)
 
     def only(self, chosen: np.ndarray) -> Self:
         return replace(self, targets=np.where(chosen, self.targets, -1))
@@ -102,7 +111,12 @@ class Answers:
             errors[others] += (beating - areas[-1]) / len(beating)
         cases, others = self.inside & inside, self.inside & ~inside
         weights = (cases / cases.sum() + others / others.sum()) / 2
-        return Estimate(np.array(areas), errors / len(areas), weights, 1.25 * self.training)
+        return Estimate(np.array(areas), errors / len(areas), weights, 1.25 * self.uncut.training)
+
+    def mean_auc(self) -> Estimate | None:
+        """Over the classes that are there."""
+        areas = [area for number in self.members if (area := self.auc(number))]
+        return Estimate.mean(areas) if len(areas) == len(self.members) else None
 
 
 def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -131,13 +145,16 @@ def _joined(parts: list[HeldOutClasses], order: list[str], sample: Sample) -> An
     repeats, people = sorted({each.repeat for each in parts}), pd.Index(sample.subjects)
     targets, choices = np.full(len(people), -1), np.full((len(repeats), len(people)), -1)
     probabilities = np.full((*choices.shape, len(classes)), np.nan)
-    sets = np.zeros(probabilities.shape, dtype=bool)
+    sets, unadjusted = np.zeros(probabilities.shape, dtype=bool), choices.copy()
     for each in parts:
         repeat, who = repeats.index(each.repeat), people.get_indexer(each.subjects)
         numbers = np.array([*map(classes.index, each.classes), -1])  # Undecided stays -1.
         columns = np.argsort(numbers[:-1])
         targets[who], choices[repeat, who] = numbers[each.targets], numbers[each.choices]
+        own = each.choices if each.unadjusted is None else each.unadjusted
+        unadjusted[repeat, who] = numbers[own]
         probabilities[repeat, who] = each.probabilities[:, columns]
         if each.sets is not None:
             sets[repeat, who] = each.sets[:, columns]
-    return Answers(sample, classes, targets, choices, probabilities, sets if sets.any() else None)
+    made = sets if sets.any() else None
+    return Answers(sample, classes, targets, choices, probabilities, made, unadjusted)

@@ -12,6 +12,7 @@ from neurodx.stats.intervals import Estimate, Z, wilson
 Columns = dict[str, Any]
 FALSE_POSITIVE_RATES = np.arange(101) / 100
 THRESHOLDS = np.arange(1, 100) / 100
+SENSITIVITIES = np.array([0.5, 0.7, 0.8, 0.9, 0.95])
 PEOPLE_IN_A_BIN, MOST_BINS = 15, 10
 
 
@@ -38,6 +39,26 @@ def roc(answers: Answers, focus: Focus) -> Iterator[Columns]:
             highs.append(np.interp(fpr, left, above, right=1))
         low, high = np.min(lows, axis=0).clip(0), np.max(highs, axis=0).clip(max=1)
         yield {"label": answers.classes[number], "fpr": fpr, "tpr": tpr, "low": low, "high": high}
+
+
+def tradeoff(answers: Answers, focus: Focus) -> Iterator[Columns]:
+    """What specificity each of a few sensitivities leaves, read off the ROC curve and its band."""
+    for curve in roc(answers, focus):
+        if curve["label"] != focus.positive:
+            continue
+        number = answers.classes.index(focus.positive)
+        risks = answers.probabilities[answers.rated & (answers.targets == number), number]
+        specificity, low, high = (
+            np.where(curve[line] >= SENSITIVITIES[:, None] - 1e-9, 1 - curve["fpr"], 0).max(axis=1)
+            for line in ("tpr", "low", "high")
+        )
+        yield {
+            "sensitivity": SENSITIVITIES,
+            "threshold": np.quantile(risks, 1 - SENSITIVITIES, method="lower"),
+            "specificity": specificity,
+            "low": low,
+            "high": high,
+        }
 
 
 def _true_positive_rates(cases: np.ndarray, others: np.ndarray) -> np.ndarray:

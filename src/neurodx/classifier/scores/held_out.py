@@ -21,6 +21,7 @@ class HeldOutClasses(HeldOut):
     choices: np.ndarray  # class numbers, and -1 for undecided
     probabilities: np.ndarray  # subject × class
     sets: np.ndarray | None = None
+    unadjusted: np.ndarray | None = None  # the choices before any threshold
     details: Rows | None = None  # further columns, which are not scored
 
     @classmethod
@@ -40,6 +41,7 @@ class HeldOutClasses(HeldOut):
             choices=predictions.choices[inside],
             probabilities=predictions.probabilities[inside],
             sets=None if predictions.sets is None else predictions.sets[inside],
+            unadjusted=None if predictions.unadjusted is None else predictions.unadjusted[inside],
             details={name: each[inside] for name, each in details.items()},
         )
 

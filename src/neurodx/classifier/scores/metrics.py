@@ -65,11 +65,11 @@ def shares_of(answers: Answers, focus: Focus) -> dict[str, Estimate]:
     found |= {f"recall_{name}": answers.within(who, answers.right) for name, who in members.items()}
     if focus.positive in answers.classes:
         found |= clinical.rates(answers, answers.classes.index(focus.positive))
-    areas = {answers.classes[n]: area for n in answers.members if (area := answers.auc(n))}
-    if len(areas) == len(members):
-        found["auc"] = Estimate.mean(list(areas.values()))
-    if focus.positive in areas and len(answers.classes) > 2:
-        found["auc_positive"] = areas[focus.positive]
+    if auc := answers.mean_auc():
+        found["auc"] = auc
+    among_several = focus.positive in members and len(answers.classes) > 2
+    if among_several and (auc := answers.auc(answers.classes.index(focus.positive))):
+        found["auc_positive"] = auc
     if answers.sets is not None:
         held = answers.sets[:, np.arange(len(answers.targets)), answers.targets]
         found["coverage"] = Estimate.share(held, answers.inside)

@@ -10,7 +10,7 @@ from neurodx.text.wording import figure
 MISSING = "missing"
 FEW_VALUES = 4  # a number with no more is a code, such as 0 and 1 for sex
 MOST_LEVELS = 30
-PEOPLE_FOR_A_TERM = 10  # of a regression
+PEOPLE_FOR_A_TERM, MOST_TERMS = 10, 10  # of a regression
 GAPS = "pattern of gaps"
 
 
@@ -111,21 +111,8 @@ def _gaps(cohort: Cohort) -> np.ndarray:
     gaps = gaps[:, np.ptp(gaps, axis=0) > 0]
     gaps -= gaps.mean(axis=0)
     _, sizes, directions = np.linalg.svd(gaps, full_matrices=False)
-    chief = directions[sizes > 1e-9][: max(len(cohort) // PEOPLE_FOR_A_TERM, 1)]
+    chief = directions[sizes > 1e-9][: np.clip(len(cohort) // PEOPLE_FOR_A_TERM, 1, MOST_TERMS)]
     return (gaps @ chief.T).round(9)
-
-
-def as_numbers(column: pd.Series) -> np.ndarray:
-    """Subject × input: an amount itself, or a flag for each level; and a flag for gaps."""
-    if is_amount(column):
-        values = column.to_numpy(dtype=float, na_value=np.nan)
-        return np.column_stack([values, np.isnan(values)] if column.hasnans else [values])
-    codes, _ = pd.factorize(column, use_na_sentinel=False)
-    sizes = np.bincount(codes)
-    commonest = np.argsort(-sizes, kind="stable")[:MOST_LEVELS]
-    # One flag tells two levels apart, and one person's own level tells nothing of anyone else.
-    flagged = commonest[: 1 if len(sizes) == 2 else max((sizes > 1).sum(), 1)]
-    return (codes[:, None] == flagged).astype(float)
 
 
 def levels_of(column: pd.Series) -> dict[str, np.ndarray]:
@@ -137,7 +124,7 @@ def levels_of(column: pd.Series) -> dict[str, np.ndarray]:
         members = [known & (bands == band) for band in np.unique(bands[known])]
         levels = {_span(column[who]): who for who in members}
     elif column.nunique() <= min(MOST_LEVELS, max(len(column) / 2, FEW_VALUES)):
-        texts = np.array([_text(each) for each in column], dtype=object)
+        texts = np.array([as_text(each) for each in column], dtype=object)
         levels = {text: known & (texts == text) for text in sorted(set(texts[known]))}
     else:
         return {}
@@ -145,10 +132,10 @@ def levels_of(column: pd.Series) -> dict[str, np.ndarray]:
 
 
 def _span(values: pd.Series) -> str:
-    return " to ".join(dict.fromkeys(map(_text, (values.min(), values.max()))))
+    return " to ".join(dict.fromkeys(map(as_text, (values.min(), values.max()))))
 
 
-def _text(value: object) -> str:
+def as_text(value: object) -> str:
     if isinstance(value, pd.Timestamp):
         return str(value.date())
     if not isinstance(value, float):

@@ -9,6 +9,7 @@ def migrated(chain: Any, card: dict[str, Any]) -> Any:
     fields, cohort = dict(content["classifier"]["fields"]), card["cohort"]
     calibration = fields.pop("calibration_")["fields"]
     calibration |= {key: fields.get(key) for key in ("coverage", "sensitivity", "prevalence")}
+    calibration["calibrate"] = fields["calibrate"]
     fields["chain_"] = _typed(
         "class_chain",
         classes=fields.pop("classes_"),

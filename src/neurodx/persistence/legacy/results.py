@@ -14,4 +14,7 @@ def migrated(
         summary["split"] = summary["split"] | {"name": "External"}
     if "shortcuts" in tables and "task" not in tables["shortcuts"]:  # 0.1.0 checked only this one.
         tables["shortcuts"] = tables["shortcuts"].assign(task="multiclass")
+    for verdict in summary.get("verdicts", {}).values():
+        if verdict["outcome"] in ("better", "one_column", "unclear"):
+            verdict["outcome"] = "signal"
     return summary, tables

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from neurodx.classifier.scheme import MULTICLASS
-from neurodx.reporting import checks, headline, measures, scores
+from neurodx.reporting import checks, cuts, measures, scores
 from neurodx.reporting.blocks import Block, Details, Group, Note
 from neurodx.reporting.figures import trust
 from neurodx.reporting.figures.confusion import confusion, matrices
@@ -16,7 +16,7 @@ def how_often(run: Reading) -> Iterator[Block]:
     yield f"{run.named('Test subjects', run.headline_task)}{mean}. Brackets hold 95% intervals."
     yield measures.by_method(run, measures.of_answers(run))
     yield Note(" ".join(_terms(run)))
-    yield from headline.threshold(run)
+    yield from cuts.tradeoff(run)
     every = matrices(run)
     own = [each for each in every if (each.method, each.counted) == (run.primary, "subjects")]
     pictures = [confusion(run, own[:1] if own[0].task == MULTICLASS else own)]
@@ -33,9 +33,10 @@ def simpler(run: Reading) -> Iterator[Block]:
     if not len(run.rows("shortcuts")):
         return
     yield (
-        "A check is a simple model that sees one plain fact about a subject, and is scored on the "
-        "same people. A method that does not clearly beat it may have learned no more than that."
+        "A check is a simple model that sees one covariate or one column, and is scored on the "
+        "same people. One column that does as well is no fault: a simpler test may be enough."
     )
+    yield from cuts.set_aside(run)
     if len(run.tasks) == 1:
         yield checks.in_full(run, run.tasks[0])
         return

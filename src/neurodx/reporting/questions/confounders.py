@@ -1,18 +1,23 @@
 """Whether the score holds once age, sex and site are taken into account."""
 
 from collections.abc import Iterator
+from math import isnan, nan
 from typing import Any
 
 import pandas as pd
 
+from neurodx.reporting import cuts, measures
 from neurodx.reporting.blocks import Block, Details, Note
 from neurodx.reporting.estimates import Score, metric_name
+from neurodx.reporting.headline import RATES
 from neurodx.reporting.reading import Reading, task_name
 from neurodx.reporting.table import TextTable
+from neurodx.stats.confounding import Finding
 
-ADJUSTED = ["Adjusted balanced accuracy", "People that this leaves", "Covariates alone"]
-ADJUSTED += ["The method adds, in points"]
+ADJUSTED = ["Covariate", "Goes with the class", "Signal remains beside it"]
+ADJUSTED += ["Adjusted balanced accuracy", "People that this leaves", "The method adds, in points"]
 MOST_OPEN_ROWS = 16
+NO_OVERLAP = "too little overlap"
 
 
 def question(run: Reading) -> str:
@@ -23,22 +28,23 @@ def question(run: Reading) -> str:
 def covariates(run: Reading) -> Iterator[Block]:
     first, *others = run.tasks
     if rows := run.records("adjusted", task=first):
-        yield run.summary["adjustments"][first]
-        cells = [[row["covariate"], *_adjusted(row)] for row in rows]
-        yield TextTable(["Adjusted for", *ADJUSTED], cells, title=task_name(first) * bool(others))
+        cells = [_adjusted(row) for row in rows]
+        title = task_name(first) if others else ""
+        yield TextTable(ADJUSTED, cells, title=title).without_empty_columns()
         yield Note(
-            "To adjust, the test subjects are weighted so that the classes agree in the covariate. "
-            "“Adds” is the score of covariates and method together, less that of the covariates."
+            "A covariate may explain the score only if it goes with the class (p under 0.05), and "
+            "the probabilities no longer clearly do among people who are alike in it (one-sided p "
+            "under 0.025). The adjusted score weights the test subjects so that the classes agree "
+            "in it; it counts only right and wrong answers, and so is less sure than that test. "
+            "“Adds” is the score of covariate and method together, less that of the covariate."
         )
-    table = TextTable(["Adjusted for", *ADJUSTED])
+        yield from cuts.set_aside(run)
+    table = TextTable(ADJUSTED)
     for task in others:
         if rows := run.records("adjusted", task=task):
-            table.rows += [
-                [task_name(task)],
-                *([row["covariate"], *_adjusted(row)] for row in rows),
-            ]
+            table.rows += [[task_name(task)], *map(_adjusted, rows)]
     if table.rows:
-        yield Details([table], "The same for each two-class task")
+        yield Details([table.without_empty_columns()], "The same for each two-class task")
     if len(levels := run.rows("subgroups", task=first)):
         table = _by_part(levels, "level", headings="covariate")
         yield Details([table], "Scores in each subgroup", open=len(table.rows) <= MOST_OPEN_ROWS)
@@ -49,12 +55,31 @@ def groups(run: Reading) -> Iterator[Block]:
         unseen = " Each was tested by models that had seen none of it." * (not run.external)
         yield f"The scores of {run.primary} in each group of subjects.{unseen}"
         yield _by_part(rows, "group", headings="task" if rows["task"].nunique() > 1 else None)
+    if elsewhere := run.at_a_new_site:
+        here = run.estimates(run.tasks[0], run.primary)
+        columns = {"At these sites": here, "Expected at a new site": elsewhere}
+        yield measures.side_by_side(["balanced_accuracy", *RATES, "auc"], columns)
+        yield Note(
+            "The first intervals are for more people of these same sites. The second are for the "
+            "mean over other sites, of which so few tell little; a single one may lie outside."
+        )
 
 
 def _adjusted(row: dict[str, Any]) -> list[str]:
-    adjusted = Score.of(row).share() if row["overlap"] else "too little overlap"
-    left = f"{row['effective_subjects']:,.0f} of {row['subjects']:,}"
-    return [adjusted, left, Score.of(row, "alone").share(), Score.of(row, "added").points()]
+    """The results of 0.2.0, and all covariates together, have no tests."""
+    tests, finding = ["", ""], Finding(row.get("p_class", nan), row.get("p_remains", nan))
+    if not isnan(finding.p_truth):
+        tests[0] = _tested("yes" if finding.goes_with_truth else "no", finding.p_truth)
+    if finding.goes_with_truth:
+        remains = _tested("yes" if finding.remains else "not clearly", finding.p_remains)
+        tests[1] = remains if finding.overlaps else NO_OVERLAP
+    adjusted = Score.of(row).share() if row["overlap"] else NO_OVERLAP
+    left = f"{row['effective_subjects']:,.0f} of {row['subjects']:,}" if row["overlap"] else ""
+    return [row["covariate"], *tests, adjusted, left, Score.of(row, "added").points()]
+
+
+def _tested(answer: str, p: float) -> str:
+    return f"{answer} (p < 0.001)" if p < 0.001 else f"{answer} (p = {p:.2g})"
 
 
 def _by_part(rows: pd.DataFrame, part: str, headings: str | None) -> TextTable:

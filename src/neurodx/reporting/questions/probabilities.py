@@ -16,7 +16,7 @@ def trusted(run: Reading) -> Iterator[Block]:
     drawings = {"calibration": trust.calibration, "decision_curve": trust.decision_curve}
     tables = {name: run.rows(name, task=run.tasks[0]) for name in drawings}
     pictures = [drawings[name](run, rows) for name, rows in tables.items() if len(rows)]
-    if not (run.summary.get("sensitivity") or run.summary.get("prevalence")):
+    if not (run.summary.get("threshold") is not None or run.summary.get("prevalence")):
         # With either, the answer need not be the most probable class.
         pictures.append(trust.answered(run))
     yield Group(pictures)

@@ -15,11 +15,13 @@ from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.data.cohort import Cohort
 from neurodx.estimators.checks import shift
 from neurodx.estimators.checks.profile import Profile
+from neurodx.evaluation.tables.covariates import as_text
 from neurodx.execution.output import Output
+from neurodx.reporting import cuts
 from neurodx.reporting.pages import render
 from neurodx.reporting.subject import drawings
 from neurodx.text.spreadsheet import write_csv
-from neurodx.text.wording import figure, probability
+from neurodx.text.wording import probability
 
 TABLE = "subjects.csv"
 FOLDER = "subjects"
@@ -74,6 +76,9 @@ def write_pages(
         "simulated": model.record_.simulated,
         "classes": model.classes_,
         "names": model.full_names(),
+        "worded": cuts.worded(model.chain_, model.full_names()),
+        "cut_on": model.chain_.cut_on,
+        "about_cut": " ".join(cuts.of_model(model)),
         "assumption": assumption(model),
         "probability": probability,
         "today": date.today().isoformat(),
@@ -117,7 +122,7 @@ def _about(model: SubjectClassifier, cohort: Cohort, answer: Diagnosis) -> dict[
     facts = cohort.covariates.reindex([answer.subject]).iloc[0].dropna()
     return {
         "answer": answer,
-        "covariates": {k: v if isinstance(v, str) else figure(float(v)) for k, v in facts.items()},
+        "covariates": {k: as_text(v) for k, v in facts.items()},
         "repairs": repairs.sentences if repairs else (),
         "record": HeldOutRecord.of(model.record_.held_out, answer.prediction),
         "segment": model.segment_,
@@ -136,7 +141,7 @@ def explained(sentences: Iterable[str]) -> list[str]:
 def assumption(classifier: SubjectClassifier) -> str:
     """What the probabilities take for granted, as a sentence."""
     shares, names = classifier.chain_.assumed, classifier.full_names()
-    if shares is None or not classifier.calibrate:
+    if shares is None or not classifier.chain_.calibration.calibrate:
         return "These figures are the method's own support, uncalibrated, and no chance of disease."
     if prevalence := classifier.chain_.calibration.prevalence:
         positive = names[classifier.chain_.positive or ""]
