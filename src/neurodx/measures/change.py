@@ -11,7 +11,7 @@ from neurodx.stats.differences import FEWEST_PEOPLE, Effect, holm, in_deviations
 from neurodx.stats.intervals import TAIL
 from neurodx.stats.mixed import Growth, growth
 from neurodx.stats.trials import people_per_arm, srm_after_picking
-from neurodx.text.wording import joined
+from neurodx.text.wording import counted, joined
 
 COLUMNS = ["measure", "label", "slope", "low", "high", "p_value", "p_corrected", "srm", "srm_low"]
 COLUMNS += ["srm_high", "people_per_arm", "people_low", "people_high", "rank", "people", "unit"]
@@ -39,6 +39,8 @@ def change(part: Part, settings: Settings) -> Finding:
             endpoints.append(_endpoint(rows, fit, score, settings))
         cautions[label] = list(_cautions(follow_up.median(), fit, settings.trial_years))
     notes = attributed(cautions)
+    if len(part.visits.owners) and (undated := np.isnan(part.days).sum()):
+        notes.append(f"Left out of change and reliability: {counted(undated, 'undated recording')}.")
     if too_few and len(part.visits.owners):
         whose = f" of {joined(too_few)}" if len(part.classes) > 1 else ""
         notes.append(f"No change{whose}: fewer than {FEWEST_PEOPLE} people came on two days.")

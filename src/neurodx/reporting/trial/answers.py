@@ -120,7 +120,7 @@ def named(row: Row) -> str:
 
 def estimate(row: Row, name: str, low: str = "low", high: str = "high", digits: int = 2) -> str:
     """As in 0.82 (0.61 to 0.93)."""
-    if math.isnan(row[name]):
+    if math.isnan(row[low]):
         return ""
     value, *ends = (f"{row[key]:z.{digits}f}" for key in (name, low, high))
     return "{} ({} to {})".format(value, *ends)
