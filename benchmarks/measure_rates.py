@@ -119,7 +119,7 @@ def measure():
         for setting in product(*ranges):
             for name, rate in miss_rates(simulation, setting, 8000).items():
                 misses.setdefault(name, {})[str(setting)] = round(rate, 4)
-    pilots = product((30, 200), SCHEDULES, SPREADS[1:3])
+    pilots = product((30, 200), SCHEDULES, SPREADS[:3])
     truths = {
         "none changes": [0] * 100,
         "all change alike": [SLOPE] * 100,
@@ -128,7 +128,7 @@ def measure():
     }
     return {
         "misses": misses,
-        "power": {str(setting): power(*setting, pilots=1001) for setting in pilots},
+        "power": {str(setting): power(*setting, pilots=1001, runs=5000) for setting in pilots},
         "picking": {
             f"{name}, {people} people": picking(people, slopes)
             for name, slopes in truths.items()

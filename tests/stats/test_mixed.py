@@ -40,7 +40,9 @@ def test_it_finds_the_optimum_with_gaps_and_single_visits(spread):
     for row, *ours in zip(values, fit.slope.value, fit.change.variance, strict=True):
         known = ~np.isnan(row)
         expected = by_whole_matrices(row[known], years[known], owners[known])
-        assert ours == pytest.approx(expected, rel=2e-3, abs=1e-4)
+        assert ours[0] == pytest.approx(expected[0], abs=1e-3)
+        # On the boundary, the variance of a change is freed of the bound's bias.
+        assert ours[1] == pytest.approx(expected[1], rel=2e-3 if spread[0] else 0.2)
 
 
 @pytest.mark.slow
@@ -107,8 +109,9 @@ def test_intervals_miss_seldom(setting):
     assert all(0.02 < rate < 0.065 for rate in found.values())
 
 
-def test_a_trial_of_that_size_has_its_power():
-    assert rates.power(100, "three visits", (1, 0.5), pilots=201) == pytest.approx(0.8, abs=0.05)
+@pytest.mark.parametrize("spread", [(1, 0.5), (0.4, 1)])
+def test_a_trial_of_that_size_has_its_power(spread):
+    assert rates.power(40, "three visits", spread, pilots=401) == pytest.approx(0.8, abs=0.05)
 
 
 def test_picking_the_best_of_many_is_allowed_for():

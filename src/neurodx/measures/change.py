@@ -40,7 +40,9 @@ def change(part: Part, settings: Settings) -> Finding:
         cautions[label] = list(_cautions(follow_up.median(), fit, settings.trial_years))
     notes = attributed(cautions)
     if len(part.visits.owners) and (undated := np.isnan(part.days).sum()):
-        notes.append(f"Left out of change and reliability: {counted(undated, 'undated recording')}.")
+        notes.append(
+            f"Left out of change and reliability: {counted(undated, 'undated recording')}."
+        )
     if too_few and len(part.visits.owners):
         whose = f" of {joined(too_few)}" if len(part.classes) > 1 else ""
         notes.append(f"No change{whose}: fewer than {FEWEST_PEOPLE} people came on two days.")

@@ -225,9 +225,14 @@ def _growth(lines: _Lines, interval: float) -> Growth:
     of_change *= np.maximum(interval / known, 1)[:, None] ** 2
     change = np.vecdot(of_change, components)
     errors = np.vecmat(np.matvec(inverse, of_change), state.scores)
+    # That no component may be negative inflates their sum where slopes hardly differ. One step
+    # past that bound undoes it, unless the sum is an extrapolation, which few people determine.
+    change_freedom = freedom(change, of_change)
+    unbounded = np.maximum(change + errors.sum(axis=-1), change / 2)
+    change = np.where(change_freedom > people / 2, unbounded, change)
     return Growth(
         Effect(state.slope, error, freedom(variance, state.slope_gradient)),
-        Spread(change, freedom(change, of_change)),
+        Spread(change, change_freedom),
         np.maximum(interval / known, known / interval),
         people,
         state.slope_errors,
