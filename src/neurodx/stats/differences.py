@@ -110,7 +110,11 @@ class Design(NamedTuple):
         squares[:, squares.sum(axis=0) <= 1e-20 * (values**2).sum(axis=1)] = np.nan
         error = _summed(squares / freedoms * (self.groups @ self.contrast**2)[:, None], freedoms)
         effect = Effect(values @ self.contrast, np.sqrt(error.variance), error.freedom)
-        return effect, _summed(squares / freedoms.sum(), freedoms)
+        # Heavy tails make a variance less certain than chi-squared says.
+        sizes = self.groups.sum(axis=1, keepdims=True)
+        with np.errstate(all="ignore"):
+            kurtosis = sizes * (self.groups @ np.square(residuals.T**2)) / squares**2
+        return effect, _summed(squares / freedoms.sum(), freedoms / np.fmax((kurtosis - 1) / 2, 1))
 
 
 def _summed(variances: np.ndarray, freedoms: np.ndarray) -> Spread:
