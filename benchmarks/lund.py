@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.io import loadmat
 
+from neurodx.data.eyes.finder import find_saccades
+from neurodx.data.eyes.kinematics import measured
+
 SACCADE = 2
 
 
@@ -44,6 +47,27 @@ def matches(found, true):
         else:
             pairs, i, j = pairs + 1, i + 1, j + 1
     return pairs
+
+
+def as_labelled(recording):
+    """Measure × saccade: degrees, degrees a second and ms, between the coder's start and stop."""
+    speed = np.hypot(*np.gradient(recording.angle, axis=0).T) * recording.rate
+    starts, stops = recording.saccades.T
+    amplitudes = np.hypot(*(recording.angle[stops - 1] - recording.angle[starts]).T)
+    peaks = [speed[start:stop].max() for start, stop in recording.saccades]
+    return np.array([amplitudes, peaks, 1000 * (stops - starts) / recording.rate])
+
+
+def paired_measures(labelled):
+    """Ours and the coder's, measure × saccade, of those that overlap just one of the coder's."""
+    ours, theirs = [], []
+    for each in labelled:
+        found = find_saccades(each.angle, each.rate)
+        overlaps = (found[:, :1] < each.saccades[:, 1]) & (found[:, 1:] > each.saccades[:, 0])
+        single = overlaps.sum(axis=1) == 1
+        ours.append(measured(each.angle.T, each.rate, found, None)[:3, single])
+        theirs.append(as_labelled(each)[:, overlaps[single].argmax(axis=1)])
+    return np.hstack(ours), np.hstack(theirs)
 
 
 def event_f1(detect, labelled):

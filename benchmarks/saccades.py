@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.lund import event_f1, recordings
+from benchmarks.lund import event_f1, paired_measures, recordings
 from benchmarks.timing import Comparison, side_by_side, table
 from neurodx.data.eyes.finder import find_saccades
 
@@ -39,13 +39,16 @@ def compared(name, folder, target) -> Comparison:
         f"{event_f1(detect, blanked):.3f} blanked and {event_f1(detect, written):.3f} as written"
         for detect in (find_saccades, remodnav)
     )
+    errors = np.divide(*paired_measures(blanked)) - 1
+    apart = "{:.0%}, {:.0%} and {:.0%}".format(*np.nanmedian(np.abs(errors), axis=1))
     return side_by_side(
         f"Saccades in {len(blanked)} Lund recordings ({name})",
         lambda: [find_saccades(each.angle, each.rate) for each in blanked],
         lambda: [remodnav(each.angle, each.rate) for each in blanked],
         against="REMoDNaV (which also labels fixations and pursuit)",
         target=f"event F1 ≥ {target}",
-        note=f"event F1 {ours}; REMoDNaV {theirs}",
+        note=f"event F1 {ours}; REMoDNaV {theirs}. Amplitude, peak velocity and duration of "
+        f"{errors.shape[1]} saccades differ from the coder's by a median of {apart}.",
     )
 
 

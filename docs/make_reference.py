@@ -21,7 +21,7 @@ GROUPS = ("data", "split", "scheme", "model", "decision", "trainer", "tracking")
 SETTING = re.compile(r"(?P<indent> *)(?P<key>\w+):(?P<default>.*?)(?: # (?P<meaning>.*))?")
 # The docstring of each of these modules lists the files.
 WRITERS = {
-    "Measures": "neurodx.measures",
+    "Measures of recordings": "neurodx.measures",
     "A run or an external validation": "neurodx.evaluation",
     "A prediction": "neurodx.commands.predict",
     "A saved model": "neurodx.persistence.folder",

@@ -6,6 +6,7 @@ source: simulated # the simulated SCA2 saccades; or a recording, or a folder of 
 rate: null # Hz, for files without a time column
 time: null # the time column, if its name is not a usual one
 angle: [] # the one or two columns of the gaze, if their names are not usual ones
+stimulus: [] # those of the stimulus's position, for latency and gain, if not called target or stimulus
 min_confidence: 0.6 # a sample with less is lost, where the file has a confidence column
 finder: 2 # 1 is the saccade finder of neurodx 0.1, which its models go on using
 

@@ -65,7 +65,11 @@ def test_walks_have_the_gait_measures_with_units_and_repairs(strides):
     assert first["stride time"] == pytest.approx(np.median(feet, axis=0).mean())
     variation = feet.std(axis=0, ddof=1) / feet.mean(axis=0)
     assert first["CV of stride time"] == pytest.approx(100 * variation.mean())
-    assert "turns or stops" in first["repairs"]
+    assert first["repairs"].startswith("Left out as turns or stops")
+    twice = neurodx.read(
+        strides.assign(walk=strides.index % 2), "gait", distinct=True, recording="walk"
+    )
+    assert neurodx.measure(twice).table["repairs"][0].startswith("Over all this person's")
     units = measures.units.set_index("measure")["unit"]
     assert (units["stride time"], units["swing asymmetry"]) == ("s", "%")
 

@@ -122,6 +122,8 @@ class Cohort:
     unlabelled: Mapping[str, str] = field(default_factory=dict)  # who has no label: the remedy
     groups: np.ndarray | None = None  # each subject's family or site, which no split may part
     long: tuple[LongRecording | None, ...] | None = None  # for each recording, if any is long
+    # For each recording of raw gaze, `eyes.kinematics.MEASURES` × saccade. They are no features.
+    saccades: tuple[np.ndarray, ...] | None = None
     blocks: tuple[Block, ...] = ()  # where the features come from several views
     reader: Any = None  # the `Reader` with which a model of this cohort reads new people
     channels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of a view's features
@@ -287,6 +289,7 @@ class Cohort:
             counts=self.counts[keep],
             recordings=recordings,
             long=self.long and tuple(compress(self.long, kept)),
+            saccades=self.saccades and tuple(compress(self.saccades, kept)),
             **self._people(keep),
         )
 

@@ -98,6 +98,8 @@ def _restored(name: str, stored: Any) -> Any:
             return np.array(stored)
         case "recordings", list():
             return _restored_recordings(*stored)
+        case "saccades", list():
+            return tuple(np.array(each, dtype=float) for each in stored)
         case "repairs", _:
             return {who: Repairs(tuple(said), copied) for who, (said, copied) in stored.items()}
     return tuple(stored) if isinstance(stored, list) else stored

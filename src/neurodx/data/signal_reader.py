@@ -65,8 +65,8 @@ class SignalReader(FileReader):
         notes = notes_of(manifest.tables.values())
         if empty := [cut.place for cut in cuts if not len(cut.segments.values)]:
             notes.append(f"No {self.segment} was found in {listed(empty)}.")
-        manifest, values = self._segment_rows(manifest, cuts)
-        cohort = manifest.cohort(
+        rows, values = self._segment_rows(manifest, cuts)
+        cohort = manifest.take(rows).cohort(
             values, self.segment_features, segment=self.segment, notes=tuple(notes)
         )
         return cohort.with_features(features) if features else cohort
@@ -148,8 +148,8 @@ class SignalReader(FileReader):
         found = zip(names, np.split(order, counts.cumsum()[:-1]), strict=True)
         yield from sorted(found, key=lambda each: each[1][0])
 
-    def _segment_rows(self, manifest: Manifest, cuts: list[Cut]) -> tuple[Manifest, np.ndarray]:
-        """A row for each segment. A person with none has one row of gaps, and so is counted."""
+    def _segment_rows(self, manifest: Manifest, cuts: list[Cut]) -> tuple[np.ndarray, np.ndarray]:
+        """Each segment's row in the manifest, and its values. A person with none has gaps."""
         owners = manifest.owners
         seen = {owners[cut.row] for cut in cuts if len(cut.segments.values)}
         rows, parts = [], []
@@ -160,4 +160,4 @@ class SignalReader(FileReader):
                 values = np.full((1, len(self.segment_features)), np.nan)
             rows += [cut.row] * len(values)
             parts.append(values)
-        return manifest.take(np.array(rows)), np.concatenate(parts)
+        return np.array(rows), np.concatenate(parts)

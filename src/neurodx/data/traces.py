@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort, Repairs
-from neurodx.data.eyes import exports, windows
+from neurodx.data.eyes import exports, kinematics, windows
 from neurodx.data.eyes.finder import FINDERS
 from neurodx.data.eyes.gaze import EyeTracker, GazeSampling, Screen, pair_in
 from neurodx.data.file_reader import Data
 from neurodx.data.files.folders import Files, headers_in
-from neurodx.data.files.names import find
+from neurodx.data.files.names import find, require
 from neurodx.data.files.tables import Table, notes_of
 from neurodx.data.people.manifest import manifest_of
 from neurodx.data.people.settings import Purpose
@@ -31,6 +31,7 @@ class Trace(NamedTuple):
 
     sampling: GazeSampling
     cut_short: int  # saccades without a whole window
+    measures: np.ndarray  # kinematics.MEASURES × saccade, of those too
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,11 @@ class TraceReader(SignalReader):
     distance_cm: float | None = None
     min_confidence: float = 0.6
     finder: int = 2
+    stimulus: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._as_lists("angle")
+        self._as_lists("angle", "stimulus")
         for name in ("screen_px", "screen_cm"):
             object.__setattr__(self, name, pair_in(getattr(self, name)))
         if self.finder not in list(FINDERS):
@@ -66,8 +68,10 @@ class TraceReader(SignalReader):
         finder = FINDERS[self.finder]
         gaze, clock, sampling = self._tracker().knowing(signal).gaze_in(signal.cells, place)
         gaze, rate = clock.evenly(gaze, finder.lost_share)
-        saccades, cut_short = windows.saccade_windows(gaze, rate, finder)
-        return Segments(saccades, details=Trace(sampling, cut_short))
+        events = finder.saccades(gaze, np.isnan(gaze).any(axis=0), rate)
+        saccades, cut_short = windows.saccade_windows(gaze, rate, events)
+        measures = kinematics.measured(gaze, rate, events, sampling.stimuli)
+        return Segments(saccades, details=Trace(sampling, cut_short, measures))
 
     def class_of(self, label: str) -> str:
         return super().class_of(label).casefold()
@@ -94,13 +98,21 @@ class TraceReader(SignalReader):
             problem = "no saccade with half a second of gaze on either side."
             sentences = " ".join([problem, *_losses(cuts), _CHECK])
             raise UserError(f"{listed(cut.place for cut in cuts)}: {sentences}")
+        if purpose is Purpose.TRAINING:
+            for name in self.stimulus:
+                require(name, loaded.other_columns, "stimulus", manifest.place)
 
         by_subject = defaultdict(list)
         for cut in cuts:
             by_subject[manifest.owners[cut.row]].append(cut)
         losses = {subject: _losses(own) for subject, own in by_subject.items()}
         notes = (*_findings(by_subject), *notes_of(manifest.tables.values()), *_losses(cuts))
-        manifest, values = self._segment_rows(manifest, cuts)
+        rows, values = self._segment_rows(manifest, cuts)
+        numbers, manifest = manifest.recording_numbers, manifest.take(rows)
+        places = dict(zip(numbers[rows], manifest.recording_numbers, strict=True))
+        saccades = defaultdict(list)
+        for cut in cuts:
+            saccades[places.get(numbers[cut.row])].append(cut.segments.details.measures)
         return manifest.cohort(
             values,
             windows.FEATURES,
@@ -108,6 +120,7 @@ class TraceReader(SignalReader):
             segment=self.segment,
             name="eye_traces",
             notes=notes,
+            saccades=tuple(np.hstack(saccades[place]) for place in range(len(places))),
             repairs={subject: Repairs(said, {}) for subject, said in losses.items() if said},
         )
 
@@ -128,6 +141,7 @@ class TraceReader(SignalReader):
             self.rate,
             self.time,
             self.angle,
+            self.stimulus,
             screen,
             self.min_confidence,
             self.missing,

@@ -111,7 +111,10 @@ def parts_of(cohort: Cohort) -> Iterator[Part]:
     measured = seen_by(RecordingMeasures().fitted(cohort), cohort)
     unnamed = np.full(len(cohort), "", dtype=object)
     recordings = cohort.recordings or Recordings(unnamed, np.arange(len(cohort)), cohort.counts)
-    recordings = recordings._replace(counts=cohort.apart().whole_counts)
+    counts = cohort.apart().whole_counts
+    if cohort.saccades is not None:  # Those without a whole window are measured too.
+        counts = np.array([own.shape[1] for own in cohort.saccades])
+    recordings = recordings._replace(counts=counts)
     modalities = recordings.modalities
     if modalities is None:
         modalities = np.full(len(recordings.names), "")

@@ -43,6 +43,8 @@ class RecordingMeasures:
 
 
 def _kind_of(cohort: Cohort) -> str:
+    if cohort.saccades is not None:
+        return "saccades"
     if cohort.waveform:
         return "scaled saccades" if cohort.segment == "saccade" else "waveforms"
     if cohort.apart().whole_counts.max() == 1:
@@ -106,5 +108,6 @@ KINDS: dict[str, Callable[[Cohort], Columns]] = {
     "series": _series,
     "waveforms": _waveforms,
     "walks": _walks,
+    "saccades": saccades.of_traces,
     "scaled saccades": saccades.of_scaled,
 }

@@ -194,6 +194,9 @@ def _require_measures(parts: Sequence[Part], named: Sequence[str]) -> None:
 
 
 def _data(cohort: Cohort, recordings: int) -> dict[str, Any]:
+    notes = list(cohort.notes)
+    if cohort.saccades is not None:
+        notes.append("A saccade is measured even if it has no whole window for a model to see.")
     return {
         "name": cohort.name,
         "fingerprint": cohort.fingerprint,
@@ -202,7 +205,7 @@ def _data(cohort: Cohort, recordings: int) -> dict[str, Any]:
         "segments": int(cohort.whole_counts.sum()),
         "classes": list(cohort.classes),
         "target": cohort.target,
-        "notes": list(cohort.notes),
+        "notes": notes,
     }
 
 

@@ -1,11 +1,15 @@
 """The table of measures: a row for each recording."""
 
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from neurodx.data.cohort import Cohort
 from neurodx.measures.part import Part
+
+OF_SEVERAL = "Over all this person's recordings:"
 
 
 def table_of(parts: Sequence[Part]) -> pd.DataFrame:
@@ -36,11 +40,18 @@ def _about(part: Part) -> pd.DataFrame:
         known |= dict(recordings.covariates.items())
     if recordings.scores is not None:
         known[cohort.target] = pd.Series(recordings.scores)
-    own: dict[str, Any] = {f"{cohort.segment}s": recordings.counts}
-    repairs = (
-        cohort.repairs[name].sentences if name in cohort.repairs else () for name in subjects
-    )
-    own["repairs"] = [" ".join(each) for each in repairs]
+    own = {f"{cohort.segment}s": recordings.counts}
+    own["repairs"] = _repairs(cohort)[recordings.owners]
     for name, values in known.items():
         columns[f"{name}_" if name in columns or name in own else name] = values.to_numpy()
     return pd.DataFrame(columns | own, recordings.owners)
+
+
+def _repairs(cohort: Cohort) -> np.ndarray:
+    """For each subject. Readers tally them by person, and not by recording."""
+    sizes = Counter(cohort.apart().subjects)
+    said = {
+        name: " ".join([OF_SEVERAL, *each.sentences] if sizes[name] > 1 else each.sentences)
+        for name, each in cohort.repairs.items()
+    }
+    return np.array([said.get(name, "") for name in cohort.subjects], dtype=object)

@@ -37,6 +37,7 @@ def with_columns(cohort: Cohort, columns: Columns) -> Cohort:
         channels={each.name: each.channels for each in columns.features},
         waveform=False,
         rate=None,
+        saccades=None,
     )
 
 

@@ -22,6 +22,7 @@ _GAZE = re.compile(
     rf"|{EYE}|(?P<axis>[xyz]|horizontal|vertical|azimuth|elevation))+"
     r"[(\[]?(?P<frame>adcs|dacs|hucs|mcs)?(?P<unit>°|degrees|deg|pixels?|pix|px|norm|mm)?[)\]]?"
 )
+_STIMULUS = re.compile(r"target|stimulus|stim")  # in place of "gaze"
 _AXES = {"horizontal": "x", "azimuth": "x", "vertical": "y", "elevation": "y"}
 
 _FLAG = re.compile(
@@ -65,6 +66,32 @@ def gaze_columns(
         f"{place}: cannot tell which of {listed(chosen or columns)} holds the gaze. "
         "Name it angle (or x and y), or set data.angle to the one or two columns."
     )
+
+
+class StimulusColumns(NamedTuple):
+    kind: Kind
+    names: list[str]
+    directions: list[int]
+
+
+def stimulus_columns(columns: Sequence[str], setting: Sequence[str]) -> StimulusColumns | None:
+    """The columns of the stimulus's position: `target`, or `stimulus x [px]` and so on.
+
+    They are the one way in for a stimulus. A vendor's messages are to be written as such columns.
+    """
+    if setting:
+        found = [find(name, columns) for name in setting]
+        names = [name for name in found if name and all(found)]
+    else:
+        names = [name for name in columns if _STIMULUS.match(key(name))]
+    as_gaze = {_STIMULUS.sub("gaze", key(name)): name for name in names}
+    if chosen := next(iter(_candidates(list(as_gaze))), None):
+        kind, own = chosen.kind, chosen.names
+    elif setting and names:
+        kind, own = "unstated", list(as_gaze)
+    else:
+        return None
+    return StimulusColumns(kind, [as_gaze[name] for name in own], directions(own))
 
 
 def _candidates(columns: Sequence[str]) -> list[GazeColumns]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.eyes import columns
+from neurodx.data.eyes.kinematics import Stimuli, stimuli_in
 from neurodx.data.eyes.signals import bridged, lost_samples
 from neurodx.data.files.clock import (
     HIGHEST_RATE,
@@ -90,6 +91,7 @@ class GazeSampling(NamedTuple):
     rate: float
     samples: int
     lost: int
+    stimuli: Stimuli | None  # None without their columns
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,7 @@ class EyeTracker:
     rate: float | None
     time: str | None
     angle: Sequence[str]
+    stimulus: Sequence[str]
     screen: Screen
     min_confidence: float
     missing: Sequence[str]
@@ -147,9 +150,41 @@ class EyeTracker:
         gaze = one_gaze(eyes)
         lost = np.isnan(gaze).any(axis=0)
         _require_degrees(gaze[:, ~lost], chosen.names, place)
-        read = [*used, *flags]
+        read, stimuli = [*used, *flags], None
+        stimulus = columns.stimulus_columns([n for n in others if n not in used], self.stimulus)
+        if stimulus and (values := self._numbers(cells, stimulus.names, list(used))) is not None:
+            shown, positions = self._positions(values[:, clock.order], stimulus, chosen)
+            stimuli = stimuli_in(shown, positions, gaze, clock.times)
+            read += stimulus.names
         unread = [name for name in cells if name not in read]
-        return gaze, clock, GazeSampling(read, unread, clock.rate, len(lost), int(lost.sum()))
+        sampling = GazeSampling(read, unread, clock.rate, len(lost), int(lost.sum()), stimuli)
+        return gaze, clock, sampling
+
+    def _numbers(
+        self, cells: pd.DataFrame, names: list[str], beside: list[str]
+    ) -> np.ndarray | None:
+        """Of the stimulus; None for words. The columns `beside` it tell what a comma means."""
+        marked = without_marks(cells[[*beside, *names]], self.missing)
+        numbers = number_columns(marked, self.decimal, strict=bool(self.stimulus))
+        return np.array([numbers[name] for name in names]) if numbers.keys() >= {*names} else None
+
+    def _positions(
+        self, values: np.ndarray, stimulus: columns.StimulusColumns, gaze: columns.GazeColumns
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """When a stimulus is shown; and where, in degrees along the gaze's axes, or NaN."""
+        shown = ~np.isnan(values).any(axis=0)
+        wanted = columns.directions(next(iter(gaze.eyes.values())))[:2]
+        unknown = np.full((len(wanted), len(shown)), np.nan)
+        if np.isin(values[:, shown], (0, 1)).all():  # only a flag
+            return shown & values.any(axis=0), unknown
+        axes = wanted if len(wanted) == len(values) == 1 else stimulus.directions
+        kind = gaze.kind if stimulus.kind == "unstated" else stimulus.kind
+        if self.screen and kind in ("pixels", "unstated"):
+            values = self.screen.degrees(values, axes)
+        elif kind == "pixels" or np.abs(values[:, shown]).max() > WIDEST:
+            return shown & np.append(False, np.diff(values).any(axis=0)), unknown
+        by_axis = dict(zip(axes, values, strict=True))
+        return shown, np.array([by_axis.get(axis, np.zeros(len(shown))) for axis in wanted])
 
     def _degrees(self, axes: pd.DataFrame, kind: columns.Kind, place: str) -> np.ndarray:
         values = axes.to_numpy(copy=True).T

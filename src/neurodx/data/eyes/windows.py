@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from neurodx.data.eyes.finder import Finder
 from neurodx.data.eyes.signals import DROPOUT, bridged, shift_in
 from neurodx.errors import UserError
 
@@ -26,12 +25,11 @@ def normalised(windows: np.ndarray) -> np.ndarray:
     return direction * ((windows - low) / (high - low) - 0.5)
 
 
-def saccade_windows(gaze: np.ndarray, rate: float, finder: Finder) -> tuple[np.ndarray, int]:
+def saccade_windows(gaze: np.ndarray, rate: float, events: np.ndarray) -> tuple[np.ndarray, int]:
     """The window of each saccade, along its own direction; and how many had no whole window."""
-    lost = np.isnan(gaze).any(axis=0)
-    events = finder.saccades(gaze, lost, rate)
     if not len(events):
         return np.empty((0, SAMPLES)), 0
+    lost = np.isnan(gaze).any(axis=0)
     gaze = bridged(gaze, lost)
     shift = shift_in(gaze, events)
     gaze = uniform_filter1d(gaze, int(rate / RATE) | 1)  # against aliasing

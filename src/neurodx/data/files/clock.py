@@ -38,10 +38,14 @@ class Timeline(NamedTuple):
         """Samples a second, outside gaps. Rounded stamps mislead the median, and not the mean."""
         return float(1 / self.steps[self.steps <= 1.5 * np.quantile(self.steps, 0.75)].mean())
 
+    @property
+    def times(self) -> np.ndarray:
+        """Of the ordered rows, in seconds from the first of the even samples."""
+        return np.concatenate([[0], self.steps.clip(max=LONGEST_PAUSE).cumsum()])
+
     def evenly(self, channels: np.ndarray, lost_share: float = 0.5) -> tuple[np.ndarray, float]:
         """The ordered channels at even steps, with NaN for lost or absent samples; their rate."""
-        step = max(np.median(self.steps), 0.5 / self.rate)
-        times = np.concatenate([[0], self.steps.clip(max=LONGEST_PAUSE).cumsum()])
+        step, times = max(np.median(self.steps), 0.5 / self.rate), self.times
         grid = np.arange(round(times[-1] / step) + 1) * step
         lost = np.isnan(channels).any(axis=0)
         even = np.full((len(channels), len(grid)), np.nan)

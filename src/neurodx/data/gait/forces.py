@@ -111,7 +111,8 @@ class ForceReader(SignalReader, GaitReader):
         if copies:
             names = _names(manifest, copies)
             notes.append(f"Left out, as a copy of another walk of the same person: {names}.")
-        manifest, strides = self._segment_rows(manifest, kept)
+        rows, strides = self._segment_rows(manifest, kept)
+        manifest = manifest.take(rows)
         if self.clean:  # which takes a stride of 0 s for a dead sensor, and uses the other foot
             strides = np.where(np.isnan(strides[:, :1]), np.nan, np.nan_to_num(strides))
         return cohort_of_columns(manifest, dict(zip(COLUMNS, strides.T, strict=True)), notes)
