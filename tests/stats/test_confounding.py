@@ -56,6 +56,14 @@ def test_each_covariate_is_judged_by_itself_and_in_any_order_of_the_people():
     assert np.allclose([*again.values()], [*findings.values()], equal_nan=True)
 
 
+def test_a_covariate_that_sets_one_class_of_three_apart_is_named():
+    random, classes = np.random.default_rng(7), np.arange(90) % 3
+    scored = Scored.of(classes, 2 * np.eye(3)[classes] + random.normal(size=(90, 3)))
+    covariates = {"rate": np.where(classes, "100 Hz", "120 Hz"), "age": random.normal(classes)}
+    covariates["year"] = 10 * (classes == 1) + random.random(90)
+    assert confounders(scored, covariates)[0] == ["rate", "year"]
+
+
 def test_two_covariates_that_explain_a_score_only_together_are_both_named():
     random, ill = np.random.default_rng(3), np.arange(400) % 2
     age, weight = ill + random.normal(size=(2, 400))

@@ -22,6 +22,7 @@ ALPHA = 2 * TAIL
 NEIGHBOURS = 5  # at most, in a set of people who are alike but not equal
 # A covariate that parts the classes, even as a band, still leaves two mixed sets at its borders.
 LEAST_OVERLAP = 2 * NEIGHBOURS
+APART = 0.1  # of a class's variance, at most, is left in the sets of a covariate that parts it
 KNOTS = 0, 0.5  # of the broken line, over ranks, for the trend that an amount has within the sets
 # Cross-validated people train each other's models. benchmarks/verdict.py checks this factor.
 TRAINING = 1.3
@@ -215,7 +216,9 @@ def _p_remains(scored: Scored, sets: np.ndarray, terms: np.ndarray) -> float:
     """
     truth, scores, terms = (each - _means(each, sets) for each in (*scored[:2], terms))
     weights = (truth**2).sum(axis=1)
-    if weights.sum() ** 2 <= LEAST_OVERLAP * (weights @ weights) + 1e-9:
+    # What remains between other classes says nothing of one that the covariate sets apart.
+    apart = truth.var(axis=0) < scored.truth.var(axis=0) * APART
+    if _too_few(weights) or (apart & _too_few(truth**2)).any():
         return np.nan
     mixed = np.bincount(sets, weights)[sets] > 1e-12
     trend, sizes = orth(terms[mixed].round(12)), np.bincount(sets)[sets[mixed]]
@@ -226,6 +229,11 @@ def _p_remains(scored: Scored, sets: np.ndarray, terms: np.ndarray) -> float:
     variance = max(errors @ errors, (np.bincount(scored.groups[mixed], errors) ** 2).sum())
     variance *= TRAINING if scored.trained else 1
     return float(ndtr(-parts.sum() / np.sqrt(variance + 1e-12)))
+
+
+def _too_few(weights: np.ndarray) -> np.ndarray:
+    """By Kish's effective number of people."""
+    return weights.sum(axis=0) ** 2 <= LEAST_OVERLAP * (weights**2).sum(axis=0) + 1e-9
 
 
 def _terms(covariates: Sequence[np.ndarray]) -> np.ndarray:

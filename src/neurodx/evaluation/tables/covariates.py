@@ -67,18 +67,20 @@ def as_array(column: pd.Series) -> np.ndarray:
     if is_date(column):
         column = (column - column.min()) / pd.Timedelta(days=1)
     if is_amount(column):
-        return column.replace([-np.inf, np.inf], np.nan).to_numpy(dtype=float, na_value=np.nan)
+        return column.to_numpy(dtype=float, na_value=np.nan)
     return column.to_numpy(dtype=object, na_value=None)
 
 
 def _typed(column: pd.Series) -> pd.Series:
     """Text of which most values are numbers or dates becomes those; "90 or older" is 90."""
+    if column.dtype.kind == "f":
+        return column.replace([-np.inf, np.inf], np.nan)
     if column.dtype.kind == "m":
         return column / pd.Timedelta(days=1)
     if column.dtype.kind != "O" or column.nunique() <= FEW_VALUES:
         return column
     texts = column.astype("str")
-    numbers = pd.to_numeric(texts, errors="coerce")
+    numbers = _typed(pd.to_numeric(texts, errors="coerce"))
     if numbers.nunique() > column.nunique() / 2:
         return numbers.fillna(pd.to_numeric(texts.str.extract(r"(\d+\.?\d*)", expand=False)))
     dates = pd.to_datetime(texts, errors="coerce", format="ISO8601", utc=True)
