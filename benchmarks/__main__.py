@@ -12,7 +12,16 @@ from importlib.metadata import version
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks import accuracy, gait, intervals, measure_rates, other_folds, validation, verdict
+from benchmarks import (
+    accuracy,
+    broken,
+    gait,
+    intervals,
+    measure_rates,
+    other_folds,
+    validation,
+    verdict,
+)
 from benchmarks.timing import measured, table
 
 SPEEDS = (
@@ -29,7 +38,12 @@ SPEEDS = (
     "measures",
 )
 SCORES = {"accuracy": accuracy, "other_folds": other_folds, "gait": gait, "validation": validation}
-RATES = {"intervals": intervals, "measure_rates": measure_rates, "verdict": verdict}
+RATES = {
+    "intervals": intervals,
+    "measure_rates": measure_rates,
+    "verdict": verdict,
+    "broken": broken,
+}
 RESULTS = Path(__file__).with_name("results")
 
 

@@ -21,7 +21,7 @@ positive: null # the class that sensitivity is about; of two, null takes the one
 sensitivity: null # such as 0.9: cut the positive class's probability so that this share is found
 threshold: null # such as 0.3: or cut it at this probability
 prevalence: null # such as 0.05: how common the positive class is where the model will be used
-check_input: true # give no answer for a recording that is unlike all training subjects'
+check_input: true # treat what is implausible as missing, and give no answer that rests on it
 class_names: {} # full names for reasons and pages, as +class_names.hd=Huntington
 permutations: 0 # runs on shuffled labels, for a p-value
 learning_curve: false # true also trains on fewer subjects; or list their shares, as [0.3,0.6]

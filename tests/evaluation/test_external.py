@@ -27,7 +27,7 @@ def inside():
 
 def test_the_scores_are_those_of_predict_with_undecided_as_wrong(inside, tmp_path):
     rows = table(1).assign(noise=lambda rows: rows["noise"] + 1)
-    rows.loc[rows["subject"] == "s0", "speed"] *= 1000
+    rows.loc[rows["subject"] == "s0", "speed":"more noise"] *= 1000
     outside = neurodx.evaluate(inside.classifier, rows)
     with pytest.warns(UserWarning, match="noise"):
         said = inside.classifier.predict(rows)

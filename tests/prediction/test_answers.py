@@ -56,11 +56,11 @@ def test_an_answer_does_not_depend_on_its_company(finished, kind, strides, monke
 def test_a_guarded_subject_has_a_reason_and_no_figures(finished, kind, strides):
     odd = strides["subject"] == strides["subject"][0]
     before = neurodx.predict(finished(*kind), strides).set_index("subject")
-    strides.loc[odd, ["left swing share", "right swing share"]] /= 100
+    strides.loc[odd, strides.columns[1:]] /= 100
     after = neurodx.predict(finished(*kind), strides).set_index("subject")
     row = after.loc[strides["subject"][0]]
     assert row["prediction"] == "undecided" and row["set"] == ""
-    assert "left swing share, right swing share are far smaller" in row["reason"]
+    assert "(check the units): left stride, right stride" in row["reason"]
     assert row.filter(regex="^p_|uncertainty").isna().all()
     assert after["prediction"].drop(row.name).equals(before["prediction"].drop(row.name))
 
@@ -103,7 +103,7 @@ def test_a_filled_gap_is_not_passed_off_as_a_measurement(finished, strides):
     model = neurodx.load(finished("table_psmerge") / "model")
     name = model.inputs_.features[model.chain_.tasks[0].model.estimator.cuts_.features[0]]
     cohort = model.read(strides.assign(**{name: np.nan}))
-    model.input_check_.may_be_missing[:] = True
+    model.input_check_.limits.gaps[:] = 1
     for answer in model.explain(cohort, Profile.of(cohort)):
         assert any(f"reads {name}: missing" in each for each in answer.explanation.sentences)
         assert name not in [each.name for each in answer.explanation.findings]

@@ -65,7 +65,7 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
         How common the positive class is where the model will be used. It moves the probabilities,
         and no answer.
     check_input : bool
-        Give no answer for a person whose recording is unlike all training subjects'.
+        Treat what is implausible as missing, and give no answer that rests on it.
     mc_dropout : bool
         False asks a network once, with dropout off.
     validation : float

@@ -1,12 +1,12 @@
 """The one path from a cohort to an answer. A subclass supplies what it fits, and how it tells."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 from warnings import warn
 
 import numpy as np
@@ -24,30 +24,13 @@ from neurodx.estimators.checks.profile import Profile
 from neurodx.estimators.inputs import Inputs, People
 from neurodx.estimators.record import Performance, Record, described
 from neurodx.estimators.reference import Reference
-from neurodx.estimators.target import Predicted, Target
+from neurodx.estimators.target import Chain, Predicted, Target
 from neurodx.estimators.training import Method, Training, fitting
+from neurodx.explanation import Explanation
 from neurodx.splitter import shuffled, validation_subjects
 from neurodx.views.segments import View
 
 SEGMENTS_AT_ONCE = 16_384  # bounds the memory that a network's passes take
-LARGEST = 1e15  # that any model can take: its square still fits in single precision
-
-
-class Chain(Protocol):
-    """All that is fitted between a view's columns and an answer."""
-
-    def predict(self, cohort: Cohort, refused: np.ndarray) -> Any:
-        """The answers as arrays, with those of the `refused` subjects withheld."""
-
-    def distance(self, first: Any, second: Any) -> np.ndarray:
-        """For each subject, between two of `predict`'s answers, in steps that matter.
-
-        From 1 on they are different answers, and from 2 on they contradict each other.
-        """
-
-    def answering(self) -> Self:
-        """Without the parts that were fitted only to be scored."""
-
 
 Fitted = TypeVar("Fitted", bound=Chain)
 
@@ -294,14 +277,13 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
 
     def explain(self, cohort: Cohort, profile: Profile) -> list[Any]:
         """Each subject's answer with its reasons and confidence, in the cohort's order."""
-        chain, answers = self.chain_.answering(), []
+        chain, answers = self.chain_.answering(), list[Any]()
+        shifted = shift.channels(self.shifts(profile), profile.features)
         batches = cohort.counts.cumsum() // SEGMENTS_AT_ONCE
         for batch in np.unique(batches):
-            some = cohort.take(batches == batch)
-            predicted = self._predicted(chain, some, profile.take(batches == batch))
-            answers += self._explained(chain, some, predicted)
-        doubts = self._doubts(cohort, profile, answers)
-        return [self._with_confidence(*each) for each in zip(answers, doubts, strict=True)]
+            some, own = cohort.take(batches == batch), profile.take(batches == batch)
+            answers += self._answers(chain, some, own, shifted)
+        return answers
 
     @abstractmethod
     def table(self, answers: Sequence[Any]) -> pd.DataFrame:
@@ -315,14 +297,11 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         return table
 
     def _predicted(self, chain: Fitted, cohort: Cohort, profile: Profile) -> Predicted:
-        """The model judges everyone's segments, and the input check withholds people's answers."""
-        objections = [""] * len(cohort)
-        if self.input_check_ is not None:
-            objections = self.input_check_.objections(profile)
-        refused, shown = np.array(objections) != "", transformed(self.view_, cohort)
-        if refused.any():
-            shown = replace(shown, values=shown.values.clip(-LARGEST, LARGEST))
-        return Predicted(shown, objections, chain.predict(shown, refused))
+        """The model judges what the input check leaves, and the check may withhold an answer."""
+        shown, objections = transformed(self.view_, cohort), [""] * len(cohort)
+        if (check := self.input_check_) is not None:
+            shown, objections = check.screened(cohort, profile, self.view_, shown, chain)
+        return Predicted(shown, objections, chain.predict(shown, np.array(objections) != ""))
 
     @abstractmethod
     def _explained(self, chain: Fitted, cohort: Cohort, predicted: Predicted) -> list[Any]:
@@ -331,19 +310,24 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
     @abstractmethod
     def _with_confidence(self, answer: Any, doubts: list[str]) -> Any: ...
 
-    def _doubts(self, cohort: Cohort, people: Profile, answers: Sequence[Any]) -> list[list[str]]:
-        """For each answer, clauses that name what is amiss with the measures behind it."""
-        if self.input_check_ is None:
-            return [[] for _ in answers]
-        features = pd.Index(people.features)
-        cited = [features.isin(each.explanation.channels(people.features)) for each in answers]
-        shifted = shift.channels(self.shifts(people), people.features)
-        doubts = self.input_check_.doubts(people, np.array(cited), shifted)
-        for answer, own in zip(answers, doubts, strict=True):
+    def _answers(
+        self, chain: Fitted, cohort: Cohort, profile: Profile, shifted: np.ndarray
+    ) -> Iterator[Any]:
+        """With what the input check has to say of each."""
+        predicted = self._predicted(chain, cohort, profile)
+        answers = self._explained(chain, cohort, predicted)
+        if (check := self.input_check_) is None:
+            yield from (self._with_confidence(answer, []) for answer in answers)
+            return
+        features = pd.Index(cohort.features)
+        cited = np.array([features.isin(a.explanation.channels(cohort.features)) for a in answers])
+        remarks = check.remarks(cohort, profile, predicted.transformed, chain, shifted, cited)
+        for answer, (notes, doubts) in zip(answers, remarks, strict=True):
             repairs = cohort.repairs.get(answer.subject)
             if repairs and max(repairs.copied.values(), default=0) > answer.segments / 2:
-                own.append("some measures are mostly copies, made by the repair")
-        return doubts
+                doubts.append("some measures are mostly copies, made by the repair")
+            noted = replace(answer, explanation=answer.explanation + Explanation(tuple(notes)))
+            yield self._with_confidence(noted, doubts)
 
     # Saving
 

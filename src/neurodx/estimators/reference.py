@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from neurodx.data.fingerprints import fingerprints_of
-from neurodx.estimators.checks import shift
 from neurodx.estimators.ranges import ReferenceRanges, subject_medians
 from neurodx.estimators.training import Training
 
@@ -16,7 +15,7 @@ class Reference:
     """Models of format 1 have neither fingerprints nor profiles."""
 
     fingerprints: list[str] | None
-    profiles: ReferenceRanges | None  # of `shift.measures`
+    profiles: ReferenceRanges | None  # of `Profile.measures`
     segments: ReferenceRanges  # as they were read
     measures: ReferenceRanges | None  # that the model sees, unless it sees windows of a signal
 
@@ -29,7 +28,7 @@ class Reference:
             measures = ReferenceRanges.of(subject_medians(transformed), strata, names)
         return cls(
             fingerprints_of(training.people),
-            ReferenceRanges.of(shift.measures(training.profile), strata, names),
+            ReferenceRanges.of(training.profile.measures, strata, names),
             ReferenceRanges.of(cohort.values, strata[cohort.owners], names),
             measures,
         )

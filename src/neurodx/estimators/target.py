@@ -6,7 +6,7 @@ Splits, cross-validation, external validation, sweeps and comparisons are writte
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,22 @@ from neurodx.stats.intervals import Interval, Sample
 Rows = dict[str, Any]  # columns of a result table; a single value stands for a whole one
 Tables = dict[str, pd.DataFrame]
 Summary = dict[str, Any]
+
+
+class Chain(Protocol):
+    """All that is fitted between a view's columns and an answer."""
+
+    def predict(self, cohort: Cohort, refused: np.ndarray) -> Any:
+        """The answers as arrays, with those of the `refused` subjects withheld."""
+
+    def distance(self, first: Any, second: Any) -> np.ndarray:
+        """For each subject, between two of `predict`'s answers, in steps that matter.
+
+        From 1 on they are different answers, and from 2 on they contradict each other.
+        """
+
+    def answering(self) -> Self:
+        """Without the parts that were fitted only to be scored."""
 
 
 @dataclass(frozen=True)

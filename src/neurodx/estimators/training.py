@@ -99,7 +99,7 @@ class Training:
 
     @cached_property
     def input_check(self) -> InputCheck:
-        return InputCheck.around(self.profile.take(self.profile.measured))
+        return InputCheck.around(self.cohort, self.profile, self.transformed)
 
 
 @contextmanager

@@ -95,9 +95,11 @@ class LastSubjects(HoldOut):
     ) -> SubjectEstimator:
         """The paper binarises test rows by their own means: the one thing fitted on test subjects.
 
-        Moving those means onto the training ones comes to the same.
+        Moving those means onto the training ones comes to the same. The paper checks no row.
         """
-        return fitted.recentred(train(), test)
+        moved = fitted.recentred(train(), test)
+        moved.input_check_ = None
+        return moved
 
     def _order(self, subjects: int, seed: int) -> np.ndarray:
         return np.arange(subjects)[::-1]

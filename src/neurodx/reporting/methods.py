@@ -87,8 +87,11 @@ def _methods(summary: Summary) -> Iterator[str]:
             f"A model was fitted for each of {counted(len(pairs), 'two-class task')}"
             f"{', and their probabilities were joined into one answer' * joined}."
         )
-    if own.get("check_input"):
-        yield "A recording that was unlike those of all training subjects got no answer."
+    if own.get("check_input") and summary["split"]["name"] != "LastSubjects":
+        yield (
+            "Values that were implausible beside the training subjects' were treated as missing, "
+            "and an answer that rested on them was withheld."
+        )
     if sweep := summary.get("sweep"):
         yield search(sweep)
         if sweep["nested"]:

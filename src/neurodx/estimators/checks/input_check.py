@@ -1,157 +1,144 @@
-"""The check for input unlike the training data: other units, a dead channel, too little of it.
+"""The input check: what is implausible counts as missing, and no answer may rest on what is.
 
-Its limits are wide, for the sickest people are outliers and must still get an answer. They come
-from each class apart and leave out its extremes: one broken recording must not switch them off.
+An answer rests on some channels if it would change, were they typical of one stratum or another.
+What is only unusual stays, for it may be grave illness. An answer that rests on it is in doubt.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Self
 
 import numpy as np
 
-from neurodx.estimators.checks.measure_check import MeasureCheck
-from neurodx.estimators.checks.profile import Profile
-from neurodx.stats.summaries import bulk, median, present, quantiles
+from neurodx.data.cohort import Cohort
+from neurodx.data.long import seen_by
+from neurodx.estimators.checks.limits import FACTOR, Limits
+from neurodx.estimators.checks.profile import Profile, as_channels
+from neurodx.estimators.checks.sifting import sifted, spliced, suspects
+from neurodx.estimators.target import Chain
+from neurodx.stats.summaries import median
 from neurodx.text.wording import listed
+from neurodx.views.segments import View
+from neurodx.views.statistics.readable import FEWEST_FOR_SERIES
 
-SCALE = np.log(5)  # the least margin around the usual sizes; units mostly differ by 10 or more
-LEVEL = 5  # the margin around the training subjects' levels, as a multiple of their range
-FLAT = 50  # a channel is flat if it varies this many times less than is usual
-ENOUGH = 5  # values, to tell that a channel is flat or missing
-ODD = 0.025  # the share of training subjects that may lie outside the limits on size
-BATCH = "this batch as a whole is unlike the training cohort in {}"
-# Sizes and gaps have a column for each channel, and a last one for all of them together.
-CHANNELS, TOGETHER = np.s_[..., :-1], np.s_[..., -1:]
+DIFFERENT, CONTRARY = 1, 2  # as `Chain.distance` has them
+ENOUGH = 64  # segments of a stratum, to tell what is typical
 
 
 @dataclass(frozen=True)
 class InputCheck:
-    fewest: int  # segments
-    usual: np.ndarray  # each channel's size
-    sizes: np.ndarray  # (lowest, highest) × column
-    levels: np.ndarray  # (lowest, highest) × channel
-    least_spread: np.ndarray  # per channel
-    may_be_missing: np.ndarray  # per column
-    measures: MeasureCheck | None = None  # None for waveforms, whose samples are no measures
+    limits: Limits
+    channels: tuple[str, ...]
+    typical: np.ndarray  # for each stratum, a segment as the model sees it
 
     @classmethod
-    def around(cls, training: Profile) -> Self:
-        strata, usual = training.strata, median(training.size.T)
-        sizes, size_range = _size_limits(training, usual)
-        short = int(bulk(training.counts[:, None], strata, 0.05)[0, 0])
-        most_gaps = bulk(_with_mean(training.gaps), strata, 0.01)[1]
-        return cls(
-            fewest=max(min(int(training.counts.min()), 3), short // 5),
-            usual=usual,
-            sizes=sizes,
-            levels=_level_limits(training, steady=size_range < SCALE / 2),
-            least_spread=bulk(training.core, strata, 0.05)[0] / FLAT,
-            may_be_missing=most_gaps > 0.25,
-            measures=None if training.waveform else MeasureCheck.around(training),
-        )
+    def around(cls, cohort: Cohort, profile: Profile, shown: Cohort) -> Self:
+        strata = profile.strata[shown.owners]
+        members = (np.flatnonzero(strata == name) for name in sorted(set(strata)))
+        typical = [median(shown.values[rows[:: len(rows) // ENOUGH or 1]].T).T for rows in members]
+        limits = Limits.of(profile.take(profile.measured))
+        return cls(limits, as_channels(cohort).features, np.array(typical))
 
-    def objections(self, people: Profile) -> list[str]:
-        """For each subject, why it gets no diagnosis; "" where nothing speaks against one."""
-        objections: list[list[str]] = [[] for _ in people.counts]
-        for subject in np.flatnonzero(people.counts < self.fewest):
-            objections[subject].append(
-                f"Too few {people.segment}s: {people.counts[subject]}, "
-                f"where the model needs {self.fewest}."
-            )
-        for sentence, found in self._faults(people).items():
-            for subject in np.flatnonzero(found.any(axis=1)):
-                objections[subject].append(sentence.format(_named(people, found[subject])))
-        for subject in np.flatnonzero(~people.measured):
-            objections[subject] = [f"No {people.segment} was found, or none has any value."]
-        return [" ".join(sentences) for sentences in objections]
+    def screened(
+        self, cohort: Cohort, profile: Profile, view: View, shown: Cohort, chain: Chain
+    ) -> tuple[Cohort, list[str]]:
+        """What the model is to see in place of `shown`; and why each gets no answer, or ""."""
+        objections = np.full(len(cohort), "", dtype=object)
+        scant = (profile.counts < self._fewest) | ~profile.measured
+        if (chosen := scant | suspects(self.limits, profile)).any():
+            people = cohort.take(chosen)
+            # A long recording is read whole only for the view.
+            anew = seen_by(lambda each: view(sifted(self.limits, each)[0]), people)
+            objections[chosen] = list(self._objections(sifted(self.limits, people)[0], anew, chain))
+            shown = spliced(shown, chosen, anew)
+        return shown, objections.tolist()
 
-    def doubts(self, people: Profile, cited: np.ndarray, shifted: np.ndarray) -> list[list[str]]:
-        """For each subject, clauses that name what is amiss with the measures behind its answer.
+    def remarks(
+        self,
+        cohort: Cohort,
+        profile: Profile,
+        shown: Cohort,
+        chain: Chain,
+        shifted: np.ndarray,
+        cited: np.ndarray,
+    ) -> Iterator[tuple[list[str], list[str]]]:
+        """For each subject, sentences on what was set aside, and clauses on why to doubt the rest.
 
-        These are the leading ones, and those that its reason has `cited` (subject × channel).
         Another unit can pass for illness in one person, and shows in the batch as `shifted`.
         """
-        doubts: list[list[str]] = [[] for _ in people.counts]
-        if self.measures is None:
-            return doubts
-        own = {
-            clause: found & (self.measures.leading | cited)
-            for clause, found in self.measures.doubts(people).items()
+        notes = {"Missing: {}.": np.where(profile.gaps > self.limits.gaps, profile.gaps, 0)}
+        if (chosen := suspects(self.limits, profile)).any():
+            rest, causes = sifted(self.limits, cohort.take(chosen))
+            for cause, shares in causes.items():
+                notes[f"Set aside as {cause}: {{}}."] = of_all = np.zeros_like(profile.gaps)
+                of_all[chosen] = shares
+            profile = Profile.of(spliced(cohort, chosen, rest))
+        unusual = np.any(self.limits.passed(profile)[0], axis=1)
+        batch = np.zeros_like(unusual) if cohort.waveform else shifted & ~unusual
+        amiss = {
+            "{} is missing": profile.gaps,
+            "{} lies far outside all training subjects": unusual,
+            "this batch as a whole is unlike the training cohort in {}": batch,
         }
-        batch = shifted & ((self.measures.telling > 0) | cited) & ~np.any([*own.values()], axis=0)
-        for clause, found in (own | {BATCH: batch}).items():
-            for subject in np.flatnonzero(found.any(axis=1)):
-                doubts[subject].append(clause.format(_named(people, found[subject])))
-        return doubts
+        weights = np.max(list(amiss.values()), axis=0)
+        rests = (cited & batch).any(axis=1) | (self._reliance(shown, weights, chain) >= DIFFERENT)
+        if not shown.channels:  # Of a series that no view has measured, no one value is typical.
+            rests |= (weights > 0.5).any(axis=1) & (profile.known.max(axis=1) >= FEWEST_FOR_SERIES)
+        for at, count in enumerate(profile.counts):
+            doubts = self._worded(amiss, at) if rests[at] else []
+            if count < max(self.limits.short, cohort.counts[at]) * 2 / 3:
+                doubts.append(f"it rests on few {cohort.segment}s")
+            yield self._worded(notes, at), doubts
 
-    def _faults(self, people: Profile) -> dict[str, np.ndarray]:
-        """For each sentence, subject × column: where it applies."""
-        enough = (people.counts >= ENOUGH)[:, None]
-        missing = (_with_mean(people.gaps) > 0.5) & ~self.may_be_missing
-        missing[CHANNELS] &= enough & (not people.waveform)
-        flat = (people.spread < self.least_spread) & (enough | people.waveform)
-        sizes = _with_common_shift(people.size, self.usual)
-        small, large = sizes < self.sizes[0], sizes > self.sizes[1]
-        shifted = (people.level < self.levels[0]) | (people.level > self.levels[1])
-        shifted &= ~flat & ~(small | large)[CHANNELS]
-        faults = {
-            "Most values of {} are missing.": missing,
-            "The values of {} are flat: check the sensor.": flat,
-            "The values of {} are far larger than in the training data: check the units.": large,
-            "The values of {} are far smaller than in the training data: check the units.": small,
-            "The values of {} lie far outside the training data: check the units.": shifted,
-        }
-        if self.measures is None:
-            return faults
-        named = (missing | small | large)[CHANNELS] | flat | shifted
-        further = self.measures.faults(people, self.may_be_missing[CHANNELS])
-        return faults | {sentence: found & ~named for sentence, found in further.items()}
+    @property
+    def _fewest(self) -> int:
+        return int(np.ceil(self.limits.short / FACTOR))
 
+    def _objections(self, rest: Cohort, shown: Cohort, chain: Chain) -> Iterator[str]:
+        profile = Profile.of(rest)
+        lost = profile.gaps > (1 + self.limits.gaps) / 2  # half of the least that training had
+        rests = (lost.mean(axis=1) > 0.5) | (self._reliance(shown, lost, chain) >= CONTRARY)
+        for at, (count, measured) in enumerate(zip(rest.counts, profile.measured, strict=True)):
+            if not measured:
+                yield f"No {rest.segment} was found, or none has any usable value."
+            elif count < self._fewest:
+                yield f"Too few {rest.segment}s: {count}, where the model needs {self._fewest}."
+            elif rests[at]:
+                yield f"No answer can be given without {self._named(lost[at])}."
+            else:
+                yield ""
 
-def _named(people: Profile, found: np.ndarray) -> str:
-    names = [name for name, hit in zip(people.features, found, strict=False) if hit]
-    whole = not names or (people.waveform and len(names) > 3)
-    return "the recording" if whole else listed(names)
+    def _reliance(self, shown: Cohort, weights: np.ndarray, chain: Chain) -> np.ndarray:
+        """How far each answer can move, as each channel goes by its weight to a stratum's own."""
+        found, asked = np.zeros(len(shown)), weights.max(axis=1) > 0
+        if not asked.any():
+            return found
+        people, weights = shown.take(asked), weights[asked]
+        places = {name: at for at, name in enumerate(self.channels)}
+        moved = np.empty((len(people), len(people.features)))
+        for column in range(len(people.features)):
+            sources = [places[name] for name in people.feature(column).channels if name in places]
+            moved[:, column] = weights[:, sources or slice(None)].max(axis=1)
+        moved = np.expand_dims(moved[people.owners], tuple(range(2, people.values.ndim)))
+        versions = [people.values]
+        for typical in self.typical:
+            own = np.where(np.isnan(people.values) & (moved > 0), typical, people.values)
+            versions.append(np.where(moved > 0, own + moved * (typical - own), own))
+        nobody = np.zeros(len(people), dtype=bool)
+        answers = [chain.predict(replace(people, values=each), nobody) for each in versions]
+        found[asked] = np.max([chain.distance(*pair) for pair in combinations(answers, 2)], axis=0)
+        return found
 
+    def _worded(self, shares: dict[str, np.ndarray], subject: int) -> list[str]:
+        found = ((text, each[subject]) for text, each in shares.items())
+        return [text.format(self._named(own)) for text, own in found if own.any()]
 
-def _size_limits(training: Profile, usual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The limits, and how widely each channel's size ranges among most subjects."""
-    sizes = _with_common_shift(training.size, usual)
-    low, high = bulk(sizes, training.strata, 0.1)
-    widths = np.maximum(2 * np.abs([low, high] - median(sizes.T)), SCALE / 2)
-    if training.waveform:  # A peak may come at any sample, and a sample may lie at zero.
-        low[CHANNELS], high[CHANNELS] = -np.inf, np.fmax.reduce(high[CHANNELS])
-        widths[CHANNELS] = widths[TOGETHER]
-    elif np.median(training.counts) < ENOUGH:  # So may a lone value of either sign.
-        lowest, highest = quantiles(training.level.T, [0, 1])
-        low[CHANNELS][(lowest <= 0) & (highest >= 0)] = -np.inf
-    below, above = _margin(low - sizes, widths[0]), _margin(sizes - high, widths[1])
-    return np.array([low - below, high + above]), (high - low)[CHANNELS]
-
-
-def _margin(beyond: np.ndarray, widths: np.ndarray) -> np.ndarray:
-    """Many channels or heavy tails put someone far out by chance, so the margin grows to suit."""
-    worst = np.sort(np.where(beyond > SCALE, beyond / widths, 0).max(axis=1))
-    needed = worst[-min(2 + int(ODD * len(worst)), len(worst))]
-    return np.maximum(SCALE, 1.5 * max(1, needed) * widths)
-
-
-def _level_limits(training: Profile, steady: np.ndarray) -> np.ndarray:
-    """Limits that catch another zero point or sign. Only a channel of steady size has them."""
-    lowest, highest = quantiles(training.level.T, [0, 1])
-    spread = median(training.spread.T)
-    reach = LEVEL * np.fmax(highest - lowest, spread)
-    # A channel that keeps well to one side of zero may not cross it.
-    below = np.where(lowest > spread, np.minimum(reach, lowest), reach)
-    above = np.where(highest < -spread, np.minimum(reach, -highest), reach)
-    return np.where(steady & (reach > 0), [lowest - below, highest + above], np.nan)
+    def _named(self, shares: np.ndarray) -> str:
+        """The channels that have a share, the largest first."""
+        order = np.argsort(1 - shares, kind="stable")[: np.count_nonzero(shares)]
+        return listed(_part_of(self.channels[at], shares[at]) for at in order)
 
 
-def _with_common_shift(sizes: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """A shift of all channels shows, even where each one alone varies too much to tell."""
-    shifts = sizes - usual
-    return np.column_stack([sizes, np.where(present(shifts) >= 3, median(shifts), np.nan)])
-
-
-def _with_mean(shares: np.ndarray) -> np.ndarray:
-    return np.column_stack([shares, shares.mean(axis=1)])
+def _part_of(name: str, share: float) -> str:
+    return name if share == 1 else f"{np.clip(share, 0.01, 0.99):.0%} of {name}"

@@ -15,11 +15,6 @@ SMALLEST = 0.5  # standard deviations, for a shift to be worth a word
 FALSE_ALARMS = 0.01  # the share of batches like the training cohort that may be called unlike it
 
 
-def measures(people: Profile) -> np.ndarray:
-    """Subject × measure: each channel's level, and then the logarithm of its spread."""
-    return np.hstack([people.level, np.log(np.where(people.spread > 0, people.spread, np.nan))])
-
-
 def shifts(
     training: ReferenceRanges, sizes: dict[str, int], people: Profile, by_class: bool
 ) -> pd.DataFrame:
@@ -28,7 +23,7 @@ def shifts(
     A shift is in standard deviations within a class. Without `by_class` the batch may be any mix
     of the classes, so only a median beyond those of all classes counts.
     """
-    values, counts = measures(people), np.array(list(sizes.values()))
+    values, counts = people.measures, np.array(list(sizes.values()))
     low, _, middles, _, high = training.spans.transpose(1, 0, 2)  # each is class × measure
     with np.errstate(all="ignore"):
         deviation = np.sqrt(np.mean(((high - low) / 3.29) ** 2, axis=0))

@@ -100,7 +100,8 @@ class _Fold:
         if not len(self.test):
             return test
         answering = job.split.as_tested(fitted, partial(self._train, fitted), shown)
-        return replace(test, predicted=answering.predict(self.test, as_frame=False))
+        predicted = answering.predict(self.test, as_frame=False)
+        return replace(test, transformed=predicted.transformed, predicted=predicted)
 
     def _train(self, fitted: SubjectEstimator) -> Cohort:
         """Those whom the model learned from, as it saw them."""

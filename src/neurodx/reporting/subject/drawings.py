@@ -61,6 +61,8 @@ def recording(model: SubjectClassifier, answer: Diagnosis, copied: Mapping[str, 
         marked = {"most": int(sure.argmax()), "least": int(sure.argmin())}
     drawn: Drawing = {"marked": marked, "gaps": int(np.isnan(answer.recording).sum())}
     if model.inputs_.waveform:
+        if sure is not None and len(sure) != len(answer.recording):  # Some were set aside.
+            drawn["marked"] = marked = {}
         return drawn | {"waveforms": _waveforms(model, answer, marked), "channels": []}
     if len(answer.recording) == 1:
         return drawn | {"waveforms": None, "channels": []}

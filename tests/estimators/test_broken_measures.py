@@ -9,9 +9,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import neurodx
-from neurodx.estimators.checks.input_check import InputCheck
 from neurodx.estimators.checks.profile import Profile
-from neurodx.evaluation.splits import KFold
 
 
 def table(seed, people, rows):
@@ -51,13 +49,13 @@ def test_without_the_telling_measure_there_is_no_answer(rows, value):
 def test_without_another_measure_there_is_an_answer_that_says_so():
     found = predicted(1, stance=np.nan)
     assert (found["prediction"] == found["label"]).mean() >= 0.85
-    assert found["reason"].str.contains("stance is missing").all()
+    assert found["reason"].str.contains("Missing: stance.").all()
 
 
 def test_a_measure_in_inches_is_named_and_not_trusted():
     found = predicted(8, stride=lambda rows: rows["stride"] / 2.54)
     assert (found["confidence"] == "low").all()
-    assert found["reason"].str.contains("stride lies far outside|stride are far").all()
+    assert found["reason"].str.contains("stride lies far outside").all()
 
 
 def test_inches_that_pass_for_illness_in_one_person_show_in_the_batch():
@@ -94,16 +92,3 @@ def test_a_batch_is_called_unlike_only_if_it_is():
     )
     with pytest.warns(UserWarning, match=r"unlike the training cohort: swing is \d.\d SD higher"):
         model.predict(table(1, 24, 8).assign(swing=lambda rows: rows["swing"] + 0.8))
-
-
-@pytest.mark.slow
-def test_99_in_100_real_people_get_an_answer(public_data):
-    from benchmarks.cohorts import SERIES, TABLES, load
-
-    refused = []
-    for cohort in map(load, [*SERIES, *TABLES]):
-        profile = Profile.of(cohort)
-        for fold in list(KFold().folds(cohort.labels, 0, 1))[:-1]:
-            check = InputCheck.around(profile.take(fold.learners))
-            refused += map(bool, check.objections(profile.take(~fold.learners)))
-    assert np.mean(refused) <= 0.01
