@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from html import escape
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Self
@@ -15,17 +14,18 @@ import safetensors.numpy
 from neurodx.errors import UserError
 from neurodx.estimators.record import Performance
 from neurodx.estimators.target import Target
-from neurodx.execution.output import MEASURES, SUMMARY, claimed
+from neurodx.execution.output import MEASURES, SUMMARY
+from neurodx.execution.written import Written
 from neurodx.persistence.legacy.results import migrated
 from neurodx.persistence.registry import TYPES
-from neurodx.text.spreadsheet import read_csv, write_csv
+from neurodx.text.spreadsheet import read_csv
 
 FORMAT = 3
 VERDICT = ("verdict", "signal", "confounders")
 
 
 @dataclass(frozen=True, repr=False)
-class Results:
+class Results(Written):
     """What `cross_validate` gives, or `Results.read(folder)` for a finished run.
 
     Attributes
@@ -45,8 +45,6 @@ class Results:
     >>> results.write("outputs/mine")  # doctest: +SKIP
     """
 
-    summary: dict[str, Any]
-    tables: dict[str, pd.DataFrame]
     classifier: Any = None
     passes: Mapping[str, Callable[[], dict[str, np.ndarray]]] = field(default_factory=dict)
 
@@ -67,28 +65,14 @@ class Results:
 
         return brief(self)
 
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(repr(self))}</pre>"
-
-    def write(self, folder: Path | str) -> None:
-        """Write the tables and the report into a new or empty folder."""
-        place = Path(folder).expanduser()
-        with claimed(place, {"command": "write"}) as out, out.publishing(SUMMARY) as draft:
-            self.write_into(draft)
-
-    def write_into(self, folder: Path) -> None:
-        """The same, for a caller that has claimed the folder."""
+    def _write_own(self, folder: Path) -> None:
         from neurodx.reporting.report import write_report
 
-        for name, table in self.tables.items():
-            write_csv(table, folder / f"{name}.csv")
         for name, passes in self.passes.items():
             arrays = {key: np.ascontiguousarray(each) for key, each in passes().items()}
             (folder / "passes").mkdir(exist_ok=True)
             (folder / f"passes/{name}.safetensors").write_bytes(safetensors.numpy.save(arrays))
         write_report(self, folder)
-        text = json.dumps(self.summary, indent=2, ensure_ascii=False, allow_nan=False)
-        (folder / SUMMARY).write_text(text, encoding="utf-8")
 
     @classmethod
     def read(cls, folder: Path) -> Self:

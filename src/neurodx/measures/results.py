@@ -1,9 +1,7 @@
 """`measure`, and what it gives."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +10,13 @@ import pandas as pd
 
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
-from neurodx.execution.output import MEASURES, SUMMARY, claimed
+from neurodx.execution.output import MEASURES
+from neurodx.execution.written import Written
 from neurodx.measures import change, differences, reliability
 from neurodx.measures.part import Part, attributed, parts_of
 from neurodx.measures.settings import Settings
 from neurodx.measures.table import table_of
 from neurodx.text.classes import class_named, control_among
-from neurodx.text.spreadsheet import write_csv
 from neurodx.text.wording import suggest
 
 FORMAT = 1
@@ -39,7 +37,7 @@ LEVEL, GOOD_ICC = 0.05, 0.75
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Measures:
+class Measures(Written):
     """What `measure` gives. A table that the data do not allow has no rows.
 
     Attributes
@@ -52,8 +50,6 @@ class Measures:
         What `metrics.json` holds. `summary["notes"]` says what each analysis rests on.
     """
 
-    summary: dict[str, Any]
-    tables: dict[str, pd.DataFrame]
     parts: Sequence[Part]
 
     @property
@@ -85,24 +81,10 @@ class Measures:
 
         return brief(self)
 
-    def _repr_html_(self) -> str:
-        return f"<pre>{escape(repr(self))}</pre>"
-
-    def write(self, folder: Path | str) -> None:
-        """Write the tables and the report into a new or empty folder."""
-        place = Path(folder).expanduser()
-        with claimed(place, {"command": "write"}) as out, out.publishing(SUMMARY) as draft:
-            self.write_into(draft)
-
-    def write_into(self, folder: Path) -> None:
-        """The same, for a caller that has claimed the folder."""
+    def _write_own(self, folder: Path) -> None:
         from neurodx.reporting.trial.report import write_report
 
-        for name, table in self.tables.items():
-            write_csv(table, folder / f"{name}.csv")
         write_report(self, folder)
-        text = json.dumps(self.summary, indent=2, ensure_ascii=False, allow_nan=False)
-        (folder / SUMMARY).write_text(text, encoding="utf-8")
 
 
 def measure(
