@@ -210,6 +210,13 @@ def test_the_best_of_many_that_do_not_change_promises_nothing():
     assert "not clear" in " ".join(repr(measures).split())
 
 
+def test_a_column_that_only_keeps_time_is_named():
+    rows = visits([0, 180, 365], classes=["pd"])
+    rows["ill for"] = rows["days"] / 365 + rows["speed"].groupby(rows["subject"]).transform("mean")
+    measures = measured(rows.drop(columns="sway"), read={"keep": ["ill for"]})
+    assert "as a clock does: ill for." in notes(measures, "change")
+
+
 def test_the_trial_follows_its_settings():
     rows = visits([0, 365, 730], classes=["pd"])
     rows["sway"] -= 2.9 * rows["days"] / 365.25

@@ -11,12 +11,13 @@ from neurodx.stats.differences import FEWEST_PEOPLE, Effect, holm, in_deviations
 from neurodx.stats.intervals import TAIL
 from neurodx.stats.mixed import Growth, growth
 from neurodx.stats.trials import people_per_arm, srm_after_picking
-from neurodx.text.wording import counted, joined
+from neurodx.text.wording import counted, joined, listed
 
 COLUMNS = ["measure", "label", "slope", "low", "high", "p_value", "p_corrected", "srm", "srm_low"]
 COLUMNS += ["srm_high", "people_per_arm", "people_low", "people_high", "rank", "people", "unit"]
 ENDPOINTS = ["measure", "label", "candidates", "p_corrected", "srm", "srm_expected"]
 ENDPOINTS += ["people_per_arm", "people_expected", "people_at_worst", "people_by_score"]
+AS_A_CLOCK = 5  # an SRM; those of diseases are under 2 or so
 NEAR_ENOUGH = 0.8  # of a trial's length: visits come a little early or late
 
 
@@ -37,7 +38,7 @@ def change(part: Part, settings: Settings) -> Finding:
         tables += [score, rows.sort_values("rank")]
         if rows["rank"].notna().any():
             endpoints.append(_endpoint(rows, fit, score, settings))
-        cautions[label] = list(_cautions(follow_up.median(), fit, settings.trial_years))
+        cautions[label] = list(_cautions(rows, follow_up.median(), fit, settings.trial_years))
     notes = attributed(cautions)
     if len(part.visits.owners) and (undated := np.isnan(part.days).sum()):
         notes.append(
@@ -45,7 +46,9 @@ def change(part: Part, settings: Settings) -> Finding:
         )
     if too_few and len(part.visits.owners):
         whose = f" of {joined(too_few)}" if len(part.classes) > 1 else ""
-        notes.append(f"No change{whose}: fewer than {FEWEST_PEOPLE} people came on two days.")
+        notes.append(
+            f"The change{whose} is not estimated: fewer than {FEWEST_PEOPLE} people came on two days."
+        )
     if not tables:
         return Finding({}, notes)
     found = {"change": pd.concat(tables), "endpoints": pd.DataFrame(endpoints, columns=ENDPOINTS)}
@@ -96,7 +99,14 @@ def _endpoint(rows: pd.DataFrame, fit: Growth, score: pd.DataFrame, settings: Se
     }
 
 
-def _cautions(follow_up: float, fit: Growth, trial_years: float) -> Iterator[str]:
+def _cautions(
+    rows: pd.DataFrame, follow_up: float, fit: Growth, trial_years: float
+) -> Iterator[str]:
+    if len(clocks := rows["measure"][rows["srm"].abs() > AS_A_CLOCK]):
+        yield (
+            f"Changing almost alike in everyone, as a clock does: {listed(clocks)}. "
+            "If that is no measurement, leave it out with data.ignore."
+        )
     if follow_up < NEAR_ENOUGH * trial_years:
         yield (
             f"The trial is longer than the typical follow-up of {follow_up:.2g} years, and assumes "
