@@ -86,7 +86,7 @@ def test_a_short_recording_is_doubted_and_a_very_short_one_refused():
         model.predict(replace(one, values=one.values[:n], counts=np.array([n]))).iloc[0]
         for n in (60, 10)
     )
-    assert short["reason"].endswith("Confidence is low, because it rests on few segments.")
+    assert short["reason"].endswith("Confidence is low, because it rests on only 60 segments.")
     assert shorter["reason"] == "Too few segments: 10, where the model needs 24."
 
 

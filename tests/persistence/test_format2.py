@@ -95,3 +95,13 @@ def test_the_configs_of_a_project_still_build(experiment):
 @pytest.mark.parametrize("kind", sorted(file.stem for file in STORED.glob("project_conf/data/*")))
 def test_the_readers_of_a_project_still_build(kind):
     assert reader_of(load("prepare", [f"data={kind}"], str(STORED / "project_conf")))
+
+
+@pytest.mark.filterwarnings("ignore:As a whole")
+def test_a_model_keeps_its_own_input_check():
+    folder = STORED.parent / "format2"
+    people = pd.read_csv(folder / "strides.csv")
+    people.iloc[:, 1:] *= 0
+    found = neurodx.predict(folder / "strides-trees", people)
+    assert set(found["prediction"]) == {"undecided"}
+    assert found["reason"].str.contains("are flat: check the sensor").all()

@@ -18,7 +18,7 @@ from neurodx.estimators.checks.profile import Profile, as_channels
 from neurodx.estimators.checks.sifting import sifted, spliced, suspects
 from neurodx.estimators.target import Chain
 from neurodx.stats.summaries import median
-from neurodx.text.wording import listed
+from neurodx.text.wording import counted, listed
 from neurodx.views.segments import View
 from neurodx.views.statistics.readable import FEWEST_FOR_SERIES
 
@@ -88,7 +88,7 @@ class InputCheck:
         for at, count in enumerate(profile.counts):
             doubts = self._worded(amiss, at) if rests[at] else []
             if count < max(self.limits.short, cohort.counts[at]) * 2 / 3:
-                doubts.append(f"it rests on few {cohort.segment}s")
+                doubts.append(f"it rests on only {counted(count, cohort.segment)}")
             yield self._worded(notes, at), doubts
 
     @property
