@@ -10,7 +10,7 @@ stages:
       deps:
         - ${item.source}
         - conf/data/${key}.yaml
-        - src/neurodx/data/downloads
+        - src/neurodx/data/downloads.py
         - src/neurodx/commands/fetch.py
       outs:
         - data/raw/${key}
