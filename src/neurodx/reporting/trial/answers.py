@@ -76,7 +76,7 @@ def _reliability(measures: Measures) -> Iterator[str]:
         f"{good} of {len(rows)} have an ICC of {GOOD_ICC} or more{far}. The highest is that of "
         f"“{named(best)}”: {estimate(best, 'icc')}."
     )
-    if learned := (rows["learning_p_corrected"] < LEVEL).sum():
+    if learned := ((rows["learning_p_corrected"] < LEVEL) & (rows["over"] != VISITS)).sum():
         yield f"In {learned}, the second value differs from the first, as with a learning effect."
 
 

@@ -143,7 +143,8 @@ def _change(measures: Measures) -> Iterator[Block]:
     # Each modality's visits carry the score, and the one with the most people stands for all.
     scores = rows[rows["rank"].isna()].sort_values("people").drop_duplicates("label", keep="last")
     ranked = rows.dropna(subset="rank")
-    for label in rows["label"].unique():
+    control = measures.summary["settings"]["control"]
+    for label in sorted(rows["label"].unique(), key=lambda name: name == control):
         own = leading(ranked[ranked["label"] == label], "srm")
         own[:0] = scores[scores["label"] == label].to_dict("records")
         title = (
