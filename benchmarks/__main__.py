@@ -19,6 +19,8 @@ from benchmarks import (
     intervals,
     measure_rates,
     other_folds,
+    severity,
+    severity_intervals,
     validation,
     verdict,
 )
@@ -36,13 +38,21 @@ SPEEDS = (
     "pruning",
     "growth",
     "measures",
+    "severity_speed",
 )
-SCORES = {"accuracy": accuracy, "other_folds": other_folds, "gait": gait, "validation": validation}
+SCORES = {
+    "accuracy": accuracy,
+    "other_folds": other_folds,
+    "gait": gait,
+    "validation": validation,
+    "severity": severity,
+}
 RATES = {
     "intervals": intervals,
     "measure_rates": measure_rates,
     "verdict": verdict,
     "broken": broken,
+    "severity_intervals": severity_intervals,
 }
 RESULTS = Path(__file__).with_name("results")
 

@@ -4,7 +4,7 @@ defaults:
   - _self_
 
 search: {} # the space in conf/search/MODEL.yaml; `+search.decision.max_depth=[2,3]` adds to it
-metric: balanced_accuracy # what a trial is scored by; or auc
+metric: null # what a trial is scored by: balanced_accuracy or auc; for a score saving, r2 or spearman
 trials: 30 # the study's total of completed and pruned trials
 storage: null # an Optuna URL; null is output_dir/sweep/optuna.db
 study: null # its name in the storage; null is the experiment's

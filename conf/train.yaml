@@ -8,6 +8,7 @@ defaults:
   - trainer: default
   - tracking: local
 
+estimator: classifier # or regressor, for the score that data.target names
 method: null # the primary method's name; null is MODEL_DECISION, or what `names` calls that
 names: {} # an experiment's own names for methods, by MODEL_DECISION
 mc_dropout: true # false asks a network once, with dropout off
@@ -15,12 +16,13 @@ baselines: {} # further methods on the same split; baselines.NAME=null leaves on
 seed: 0 # repeat r is seeded with seed + r
 repeats: 1 # how often all is trained and tested anew; k-fold deals new folds each time
 inner_folds: 5 # for out-of-fold predictions within the training subjects
-coverage: 0.9 # of the prediction sets, for each class; null makes none
+coverage: 0.9 # of the prediction sets, for each class, or of the intervals; null makes none
 calibrate: true # scale the probabilities, so that the method is as often right as it is sure
 positive: null # the class that sensitivity is about; of two, null takes the one that is no control
 sensitivity: null # such as 0.9: cut the positive class's probability so that this share is found
 threshold: null # such as 0.3: or cut it at this probability
 prevalence: null # such as 0.05: how common the positive class is where the model will be used
+scale: null # the lowest and the highest possible score, as [0,40], at which intervals end
 check_input: true # treat what is implausible as missing, and give no answer that rests on it
 class_names: {} # full names for reasons and pages, as +class_names.hd=Huntington
 permutations: 0 # runs on shuffled labels, for a p-value

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from neurodx.measures.results import measure
     from neurodx.models.network import MCDropoutClassifier
     from neurodx.models.psmerge import PSMergeClassifier
+    from neurodx.regressor.estimator import SubjectRegressor
 
 # This is patient data. Set here, so that it holds for every library and child process.
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
@@ -24,6 +25,7 @@ _HOMES = {
     "read": "neurodx.api",
     "measure": "neurodx.measures.results",
     "SubjectClassifier": "neurodx.classifier.estimator",
+    "SubjectRegressor": "neurodx.regressor.estimator",
     "experiment": "neurodx.commands.build",
     "cross_validate": "neurodx.evaluation.cross_validation",
     "evaluate": "neurodx.evaluation.external",
@@ -40,6 +42,7 @@ __all__ = [
     "MCDropoutClassifier",
     "PSMergeClassifier",
     "SubjectClassifier",
+    "SubjectRegressor",
     "cross_validate",
     "evaluate",
     "experiment",

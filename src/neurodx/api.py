@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 from warnings import warn
 
 import pandas as pd
@@ -18,7 +18,7 @@ from neurodx.text.wording import suggest
 from neurodx.tracking.model import SCHEMES, download_model
 
 if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not wait for it.
-    from neurodx.classifier.estimator import SubjectClassifier
+    from neurodx.estimators.base import SubjectEstimator
 
 STORE = "sqlite:///mlflow.db"
 
@@ -60,7 +60,7 @@ def read(source: pd.DataFrame | Path | str, kind: str = "table", **settings: Any
 
 def load(
     model: Path | str, *, tracking_uri: str | None = STORE, trust: Collection[str] = ()
-) -> "SubjectClassifier":
+) -> Any:
     """Open a saved model. No code is run from it.
 
     Parameters
@@ -89,7 +89,7 @@ def load(
 
 
 def predict(
-    model: "SubjectClassifier | Path | str",
+    model: "SubjectEstimator | Path | str",
     input: Cohort | pd.DataFrame | Path | str,
     *,
     output_dir: Path | str | None = None,
@@ -119,7 +119,7 @@ def predict(
     """
     people = existing(input) if isinstance(input, Path | str) else input
     if isinstance(model, Path | str):
-        model = load(model, tracking_uri=tracking_uri, trust=trust)
+        model = cast("SubjectEstimator", load(model, tracking_uri=tracking_uri, trust=trust))
     model = model.under(
         sensitivity=sensitivity, threshold=threshold, prevalence=prevalence, positive=positive
     )

@@ -33,6 +33,11 @@ def _parsed(group: str, name: str) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if not str(value).startswith("${")}
 
 
+def for_scores(model: str) -> str:
+    """The shipped regressor that a model's name stands for: cnn_lstm has one, for instance."""
+    return f"{model}_regressor" if (CONF / f"model/{model}_regressor.yaml").exists() else model
+
+
 def build(node: Any, key: str, without: tuple[str, ...] = ()) -> Any:
     """Call each `_target_`. Hydra's `instantiate` would read `${…}` in users' text once more."""
     if isinstance(node, list):

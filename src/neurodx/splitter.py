@@ -91,6 +91,19 @@ class Splitter:
         return chosen[self.groups]
 
 
+def dealt_by_score(
+    scores: np.ndarray, groups: np.ndarray, k: int, random: np.random.Generator
+) -> np.ndarray:
+    """Fold × row. Groups, numbered from 0, are dealt k at a time from the lowest mean score up."""
+    means = np.bincount(groups, scores) / np.bincount(groups)
+    k, order = min(k, len(means)), np.lexsort([random.random(len(means)), means])
+    turns = np.empty(len(means), dtype=int)
+    turns[order] = random.permuted(np.tile(np.arange(k), (len(means), 1)), axis=1).ravel()[
+        : len(means)
+    ]
+    return turns[groups] == np.arange(k if k > 1 else 0)[:, None]
+
+
 def inner_groups(labels: np.ndarray, groups: np.ndarray | None) -> np.ndarray | None:
     """The groups, if training subjects can be split by them: no class may lie in one alone."""
     return groups if groups is not None and Splitter(labels, groups).most_folds > 1 else None

@@ -1,35 +1,30 @@
 """From a config to the objects of the pipeline."""
 
 from collections.abc import Callable
+from inspect import signature
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from neurodx import api
 from neurodx.commands.config import Config, load
-from neurodx.data.checks import check
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import Reader
 from neurodx.errors import UserError
+from neurodx.persistence.registry import TYPES
 from neurodx.presets import build
+from neurodx.text.wording import suggest
 
 if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not wait for it.
-    from neurodx.classifier.estimator import SubjectClassifier
+    from neurodx.estimators.base import SubjectEstimator
     from neurodx.evaluation.folds.plan import Plan
 
-# The keys of conf/train.yaml that every method of a run takes as they are.
-SHARED = (
-    "coverage",
-    "calibrate",
-    "positive",
-    "sensitivity",
-    "threshold",
-    "prevalence",
-    "check_input",
-    "inner_folds",
-    "class_names",
-)
+ESTIMATORS = ("classifier", "regressor")
+# The keys of conf/train.yaml that every method of a run takes as they are, if it has them.
+SHARED = ("coverage", "calibrate", "check_input", "inner_folds", "class_names")
+ASKED = ("positive", "sensitivity", "threshold", "prevalence", "scale")  # refused where it has not
 
 
-def experiment(name: str, *overrides: str) -> "SubjectClassifier":
+def experiment(name: str, *overrides: str) -> "SubjectEstimator":
     """The primary method of a shipped experiment, unfitted.
 
     Parameters
@@ -49,7 +44,7 @@ def experiment(name: str, *overrides: str) -> "SubjectClassifier":
     return next(iter(methods_of(load("train", [f"+experiment={name}", *overrides])).values()))
 
 
-def model_of(config: Config) -> "SubjectClassifier":
+def model_of(config: Config) -> Any:
     """The saved model that `predict` or `evaluate` names, under the cut that they ask for."""
     model = api.load(
         config["model"], tracking_uri=config["tracking"]["uri"], trust=config["trust"] or ()
@@ -63,9 +58,11 @@ def reader_of(config: Config) -> Reader:
     return build(config["data"], "data", without=("source",))
 
 
-def cohort_of(config: Config, check: Callable[[Cohort], None] = check) -> Cohort:
+def cohort_of(config: Config, check: Callable[[Cohort], None] | None = None) -> Cohort:
+    """A plan checks its own."""
     cohort = reader_of(config).load(str(_needed(config["data"], "source", "data")))
-    check(cohort)
+    if check:
+        check(cohort)
     return cohort
 
 
@@ -79,26 +76,33 @@ def plan_of(config: Config, cohort: Cohort) -> "Plan":
     return Plan(methods_of(config), cohort, build(config["split"], "split"), **settings)
 
 
-def methods_of(config: Config) -> dict[str, "SubjectClassifier"]:
+def methods_of(config: Config) -> dict[str, "SubjectEstimator"]:
     """The primary method and its baselines, by name."""
-    from neurodx.classifier.estimator import SubjectClassifier
     from neurodx.decisions.decision import Decision
     from neurodx.views.segments import Rows
 
-    methods = {}
+    if (kind := config["estimator"]) not in ESTIMATORS:
+        raise UserError(f"estimator={kind} is unknown. {suggest(str(kind), ESTIMATORS)}")
+    estimator, methods = resolve_name(TYPES[kind]), {}
+    takes = signature(estimator).parameters
+    for key in ASKED:
+        if config[key] is not None and key not in takes:
+            raise UserError(f"{key} does not apply to a {kind}. Leave it out.")
     for name, method in _named(config).items():
-        model, decision = (_needed(method, key, f"method {name}") for key in ("model", "decision"))
-        methods[name] = SubjectClassifier(
-            model=build(model, "model", without=("view",)),
-            view=build(model.get("view"), "model.view") or Rows(),
-            decision=Decision.of(decision),
-            scheme=build(config["scheme"], "scheme"),
-            mc_dropout=method.get("mc_dropout", True),
-            validation=config["split"].get("validation", 0.0),
-            random_state=config["seed"],
-            name=name,
-            **{key: config[key] for key in SHARED},
-        )
+        model = _needed(method, "model", f"method {name}")
+        settings = {
+            "model": build(model, "model", without=("view",)),
+            "view": build(model.get("view"), "model.view") or Rows(),
+            "mc_dropout": method.get("mc_dropout", True),
+            "validation": config["split"].get("validation", 0.0),
+            "random_state": config["seed"],
+            "name": name,
+            **{key: config[key] for key in (*SHARED, *ASKED)},
+        }
+        if "decision" in takes:
+            settings["decision"] = Decision.of(_needed(method, "decision", f"method {name}"))
+            settings["scheme"] = build(config["scheme"], "scheme")
+        methods[name] = estimator(**{key: each for key, each in settings.items() if key in takes})
     return methods
 
 
@@ -110,7 +114,8 @@ def _needed(node: Config, key: str, place: str) -> Any:
 
 def _named(config: Config) -> dict[str, Config]:
     """An experiment's name for a model and decision lapses when either is swapped."""
-    pairing = "{model}_{decision}".format_map(config["choices"])
+    parts = "{model}_{decision}" if config["estimator"] == "classifier" else "{model}"
+    pairing = parts.format_map(config["choices"])
     name = str(config["method"] or config["names"].get(pairing, pairing))
     has_dropout = "dropout" in config["model"]
     return {name: config} | {

@@ -16,7 +16,7 @@ from neurodx.text.wording import suggest
 COMMANDS = {
     "measure": "find which measures differ, are reliable, and change, without training",
     "train": "train an experiment, test it on unseen subjects, and save its model and report",
-    "predict": "diagnose new people with a saved model, with a page for each",
+    "predict": "answer for new people with a saved model, with a page for each",
     "evaluate": "score a saved model on a labelled cohort from elsewhere",
     "compare": "set runs side by side, with paired differences",
     "sweep": "search an experiment's settings with Optuna, then test the winner once",

@@ -80,7 +80,7 @@ def _read(address: str, tracking_uri: str | None) -> tuple[str, Results]:
 
 def _summary(rows: pd.DataFrame) -> dict[str, Any]:
     """Run, method, task, metric: nested names and plain numbers, as `dvc metrics show` reads."""
-    scores = rows.filter(regex="accuracy")
+    scores = rows.filter(regex="accuracy|^mae|^saving|^spearman")
     summary: dict[str, Any] = {}
     for row, values in zip(rows.itertuples(), scores.to_dict("records"), strict=True):
         tasks = summary.setdefault(row.run, {"simulated": row.simulated}).setdefault(row.method, {})

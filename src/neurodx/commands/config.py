@@ -17,7 +17,7 @@ from neurodx.commands.overrides import grammatical, key_of, parsed, quoted
 from neurodx.commands.places import choices, own_folders
 from neurodx.commands.text import keys_in
 from neurodx.errors import UserError
-from neurodx.presets import CONF
+from neurodx.presets import CONF, for_scores
 from neurodx.text.redaction import redacted
 from neurodx.text.wording import suggest
 
@@ -36,6 +36,12 @@ def load(command: str, overrides: Sequence[str], config_dir: str | None = None) 
     for_hydra = [_for_hydra(command, each) for each in passed]
     try:
         composed, taken = _composed(command, for_hydra, config_dir)
+        model = str(taken.get("model"))
+        if composed.get("estimator") == "regressor" and for_scores(model) != model:
+            # For a score, model=cnn_lstm means that network's regressor.
+            for_hydra = [each for each in for_hydra if key_of(each) != "model"]
+            for_hydra.append(f"model={for_scores(model)}")
+            composed, taken = _composed(command, for_hydra, config_dir)
         refuse_unread(command, _plain(composed, resolve=False))
         for override in overrides:
             _keep_as_typed(command, override, composed)
@@ -54,7 +60,9 @@ def _for_hydra(command: str, override: str) -> str:
     key = key_of(override)
     if re.match(r"hydra\b", key):
         raise UserError(f"{key}: {NO_HYDRA}")
-    if command == "evaluate" and override.startswith("data."):  # The model's reader checks them.
+    if command in ("evaluate", "predict") and override.startswith(
+        "data."
+    ):  # The model's reader checks them.
         override = f"++{override}"
     if "=" in override and not override.startswith("~") and text.is_text(command, key):
         return f"++{key}=null" if override.startswith("+") else f"{key}=null"

@@ -28,11 +28,16 @@ reason
     Why, in sentences.
 confidence
     `untested`, `low`, `moderate` or `high`.
-label
-    The input's label, if any subject has one. The model never sees it.
+recording, low, high, grade
+    For a score, a row is a recording, and `prediction` is a number, or empty. `low` and `high` are
+    its interval, and a rating has a whole `grade`. `model_uncertainty` is the SD of the passes.
+label, target
+    The input's label or score, if it has any. The model never sees it.
 """
 
 import sys
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -51,7 +56,10 @@ def main(config: dict[str, Any]) -> None:
         raise UserError("Name a model and the people: neurodx predict model=PATH input=PATH.")
     require_flag("pages", config["pages"])
     source, model = existing(config["input"]), model_of(config)
-    model.class_names = {**(model.class_names or {}), **(config["class_names"] or {})}
+    if config["class_names"] and model.target.name == "class":
+        model.set_params(class_names={**(model.class_names or {}), **config["class_names"]})
+    if config["data"]:
+        model.inputs_ = model.inputs_.with_settings(**config["data"])
     cohort = model.read(source)
 
     from neurodx.reporting import cuts
@@ -63,24 +71,42 @@ def main(config: dict[str, Any]) -> None:
         print("SIMULATED: the model was trained on simulated data, and diagnoses no real person.")
     for note in filter(None, [*cohort.notes, unlike]):
         print(note, file=sys.stderr)
-    print(_shown(table, cuts.worded(model.chain_, {name: name for name in model.classes_})))
+    if model.target.name == "score":
+        print(_listed(table, partial(_estimate, model.chain_.scale.shown)))
+    else:
+        worded = cuts.worded(model.chain_, {name: name for name in model.classes_})
+        print(_listed(table, partial(_diagnosis, worded)))
+        print(*cuts.of_model(model), assumption(model), sep="\n")
     if (held_out := model.record_.held_out) and held_out.verdict:
         print(f"The verdict on this model: {held_out.verdict}")
-    print(*cuts.of_model(model), assumption(model), f"Table: {out.folder / TABLE}", sep="\n")
+    print(f"Table: {out.folder / TABLE}")
     if config["pages"]:
         print(f"Pages: {out.folder / 'index.html'}")
 
 
-def _shown(table: pd.DataFrame, worded: dict[str, str]) -> str:
-    lines, table = [], table.assign(answer=table["prediction"].replace(worded))
-    names, answers = (min(table[key].str.len().max(), 40) for key in ("subject", "answer"))
-    for row in table.head(SHOWN).itertuples():
-        others = [name for name in row.set.split("|") if name not in ("", row.prediction)]
-        rivals = f"; not ruled out: {', '.join(others)}" if others else ""
-        remark = f"confidence {row.confidence}{rivals}"
-        if row.prediction == UNDECIDED:
-            remark = row.reason
-        line = f"{row.subject:<{names}}  {row.answer:<{answers}}  {remark}".rstrip()
-        lines.append("".join(each if each.isprintable() else " " for each in line))
-    more = len(table) - SHOWN
-    return "\n".join([*lines, *[f"… and {more:,} more"] * (more > 0)])
+def _listed(table: pd.DataFrame, cells_of: Callable[[Any], tuple[str, str, str]]) -> str:
+    rows = [cells_of(row) for row in table.head(SHOWN).itertuples()]
+    names, answers = (min(max(len(row[at]) for row in rows), 40) for at in (0, 1))
+    lines = [
+        f"{who:<{names}}  {answer:<{answers}}  {remark}".rstrip() for who, answer, remark in rows
+    ]
+    if len(table) > SHOWN:
+        lines.append(f"… and {len(table) - SHOWN:,} more")
+    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+
+
+def _diagnosis(worded: dict[str, str], row: Any) -> tuple[str, str, str]:
+    if row.prediction == UNDECIDED:
+        return row.subject, row.prediction, row.reason
+    others = [name for name in row.set.split("|") if name not in ("", row.prediction)]
+    rivals = f"; not ruled out: {', '.join(others)}" if others else ""
+    answer = worded.get(row.prediction, row.prediction)
+    return row.subject, answer, f"confidence {row.confidence}{rivals}"
+
+
+def _estimate(shown: Callable[[float], str], row: Any) -> tuple[str, str, str]:
+    who = f"{row.subject} {row.recording}".strip()
+    if pd.isna(row.prediction):
+        return who, UNDECIDED, row.reason
+    interval = "" if pd.isna(row.low) else f" ({shown(row.low)} to {shown(row.high)})"
+    return who, shown(row.prediction) + interval, f"confidence {row.confidence}"

@@ -14,7 +14,6 @@ import optuna
 from optuna.trial import FrozenTrial
 from tqdm import tqdm
 
-from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.commands import sweep_output
 from neurodx.commands.build import cohort_of, methods_of, plan_of
 from neurodx.commands.config import Config
@@ -24,6 +23,7 @@ from neurodx.commands.sweep_output import LIMITS, as_experiment, check_searchabl
 from neurodx.commands.train import conduct
 from neurodx.data.cohort import Cohort
 from neurodx.data.fingerprints import fingerprints_of
+from neurodx.estimators.base import SubjectEstimator
 from neurodx.evaluation.folds.plan import Methods, Plan, families
 from neurodx.execution.output import SWEEP
 from neurodx.presets import build
@@ -37,7 +37,7 @@ from neurodx.tracking import Run, RunUpdate, Tracker, TrackingError
 SCORING = ("model", "decision", "mc_dropout", "split", "scheme", "seed", "inner_folds")
 # So do these, which count only where they differ, as studies were stored before they existed.
 USUAL: Config = {"metric": "balanced_accuracy", "calibrate": True, "check_input": True}
-USUAL |= dict.fromkeys(("positive", "sensitivity", "prevalence"))
+USUAL |= dict.fromkeys(("positive", "sensitivity", "prevalence", "scale"))
 
 
 def main(config: Config) -> None:
@@ -49,6 +49,7 @@ def main(config: Config) -> None:
     Tracker(**config["tracking"])  # MLflow starts up while the data is read.
     plan = plan_of(config, cohort_of(config))
 
+    config = config | {"metric": config["metric"] or plan.target.metrics[0]}
     name = str(config["study"] or config["choices"].get("experiment") or plan.primary)
     folder = Path(config["output_dir"] or f"outputs/sweep_{name}").expanduser()
     identity = {
@@ -85,7 +86,7 @@ def _family(config: Config, settings: dict[str, Any]) -> Methods:
     return families(methods_of(with_settings(config, settings)))[0]
 
 
-def _primary(config: Config, settings: dict[str, Any]) -> SubjectClassifier:
+def _primary(config: Config, settings: dict[str, Any]) -> SubjectEstimator:
     return next(iter(_family(config, settings).values()))
 
 

@@ -293,6 +293,21 @@ class Cohort:
             **self._people(keep),
         )
 
+    def take_recordings(self, kept: np.ndarray) -> Self:
+        """The recordings that a mask chooses, of those subjects who are left with any."""
+        if self.recordings is None:
+            return self.take(kept)
+        recordings = self.recordings.take(kept)
+        people, owners = np.unique(recordings.owners, return_inverse=True)
+        return replace(
+            self,
+            values=self.values[np.repeat(kept, self.recordings.counts)],
+            counts=np.bincount(owners, recordings.counts).astype(int),
+            recordings=recordings._replace(owners=owners),
+            long=self.long and tuple(compress(self.long, kept)),
+            **self._people(people),
+        )
+
     def with_features(self, features: Sequence[str]) -> Self:
         """Just these features, in this order."""
         if missing := [name for name in features if name not in self.features]:

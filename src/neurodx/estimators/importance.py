@@ -23,8 +23,10 @@ def swapped(
 
     def asked(versions: np.ndarray) -> np.ndarray:
         """Each version of a subject stands as a subject of its own."""
-        counts = np.tile(test.counts, len(versions))
-        answers = ask(replace(test, values=np.concatenate(versions), counts=counts))
+        counts, subjects = (np.tile(each, len(versions)) for each in (test.counts, test.subjects))
+        answers = ask(
+            replace(test, values=np.concatenate(versions), counts=counts, subjects=subjects)
+        )
         return answers.reshape(len(versions), len(test), -1)
 
     values, masks = test.values, clusters == np.arange(clusters.max() + 1)[:, None]

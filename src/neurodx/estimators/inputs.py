@@ -55,17 +55,21 @@ class Inputs:
         if self.one_row and cases.counts.max() > 1:
             raise UserError(
                 f"Subject '{cases.subjects[cases.counts.argmax()]}' has {cases.counts.max()} "
-                "rows, and the model learned from one row a subject. Give each row its own subject."
+                "rows, and the model learned from one row a subject. Give each row its own "
+                "subject, or for a score its own recording."
             )
+
+    def with_settings(self, **settings: Any) -> Self:
+        known = [each.name for each in fields(self.reader)]
+        for key in settings.keys() - known:
+            raise UserError(f"This model's reader has no setting '{key}'. {suggest(key, known)}")
+        return replace(self, reader=replace(self.reader, **settings))
 
     def read_external(self, source: People, **settings: Any) -> Cohort:
         """People whose truth is known, for `read`. The reader's `settings` may differ for them."""
         if isinstance(source, Cohort):
             return replace(source)
-        known = [each.name for each in fields(self.reader)]
-        for key in settings.keys() - known:
-            raise UserError(f"This model's reader has no setting '{key}'. {suggest(key, known)}")
-        reader = replace(self.reader, **settings)
+        reader = self.with_settings(**settings).reader
         if isinstance(source, pd.DataFrame):
             return reader.read_labelled(source, self.features)
         if str(source).endswith(prepared.SUFFIX) or source in ("simulated", "published"):

@@ -21,7 +21,8 @@ config.yaml, run.json
     The resolved settings; the commit, data hashes and start time.
 subjects.csv
     For each test subject: `task, method, repeat, subject, label, prediction`, `p_CLASS`,
-    `data_uncertainty`, `model_uncertainty`, `set`, `segments` and `fold`.
+    `data_uncertainty`, `model_uncertainty`, `set`, `segments` and `fold`. For a score, a row is a
+    recording, with `recording, target, prediction, low, high`, a rating's `grade` and the `guess`.
 repeats.csv, scores.csv
     Each metric in each repeat; and its mean, SD, minimum, maximum and interval.
 
@@ -43,6 +44,8 @@ adjusted.csv
     beside it, the score with the classes weighted to agree in it, and what the method adds.
 subgroups.csv, groups.csv, new_site.csv
     The scores at each level of a covariate, in each site, and as expected at a new one.
+within_class.csv, change.csv, confounders.csv
+    For a score: each class apart; change within people; and each covariate's two tests.
 importance.csv
     For each cluster of correlated measures, the fall in the true class's probability when it is
     swapped. `top_share` is the share of folds with it among the first three.

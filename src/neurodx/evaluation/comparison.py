@@ -19,6 +19,8 @@ def compare(runs: Mapping[str, Results], paired: bool = True) -> pd.DataFrame:
 
     Paired, a row also has its difference from the primary method of the first run with its task.
     """
+    if len({run.summary["target"] for run in runs.values()}) > 1:
+        raise UserError("These runs answer different questions. Compare those of one kind.")
     tables = _paired(runs) if paired else {name: run.subjects for name, run in runs.items()}
     answers = {name: run.target.parsed(tables[name]) for name, run in runs.items()}
     samples = {name: sample_of(each) for name, each in answers.items()}

@@ -48,7 +48,7 @@ def cross_validate(
 
     Parameters
     ----------
-    classifier : SubjectClassifier, or a dict of them by name
+    classifier : SubjectClassifier or SubjectRegressor, or a dict of them by name
         It is not changed. Of several, the first is the primary method, and those with the same
         view and model are trained once for all.
     cohort : Cohort
@@ -85,7 +85,9 @@ def cross_validate(
     if isinstance(classifier, SubjectEstimator):
         classifier = {classifier.method_name(): classifier}
     if not isinstance(classifier, dict) or not classifier:
-        raise UserError("Give a SubjectClassifier, as in SubjectClassifier(model=your_estimator).")
+        raise UserError(
+            "Give a SubjectClassifier or a SubjectRegressor, as in SubjectClassifier(model=yours)."
+        )
     context = context or Context(Workers(processes))
     chosen = build(preset("split", split), "split") if isinstance(split, str) else split
     chosen = chosen or KFold(k=k)

@@ -1,25 +1,32 @@
-"""For a classifier that has no rules to show: which features carry its answer."""
+"""For a model that has no rules to show: which features carry its answer."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from neurodx.models.protocols import PartlyReadable, Selective
 
-LEAST = 0.005  # a fall in log odds that is worth a sentence
+LEAST = 0.005  # a fall in support that is worth a sentence
 MOST_TRIED = 64  # features, one by one
 ALIKE = 0.9  # a correlation from which two features say the same
 CELLS_AT_ONCE = 4_000_000
 
 
-def influential(
-    model: Any, X: np.ndarray, others: np.ndarray, answers: np.ndarray, most: int
-) -> list[list[int]]:
-    """For each row, the columns whose value in `others` would most weaken its answer."""
+def log_odds(model: Any, rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    own = model.predict_proba(rows)[np.arange(len(rows)), classes]
+    return np.log((own + 1e-3) / (1 + 1e-3 - own))
 
-    def log_odds(rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
-        own = model.predict_proba(rows)[np.arange(len(rows)), classes]
-        return np.log((own + 1e-3) / (1 + 1e-3 - own))
+
+def influential(
+    model: Any,
+    X: np.ndarray,
+    others: np.ndarray,
+    answers: np.ndarray,
+    most: int,
+    support: Callable[[Any, np.ndarray, np.ndarray], np.ndarray] = log_odds,
+) -> list[list[int]]:
+    """For each row, the columns whose value in `others` would most lower its answer's support."""
 
     def falls(groups: np.ndarray) -> np.ndarray:
         """Row × group × column numbers in; the fall for each row and group out."""
@@ -31,10 +38,10 @@ def influential(
             changed = X[rows[part]]
             swapped = others[rows[part, None], columns[part]]
             np.put_along_axis(changed, columns[part], swapped, axis=1)
-            after[part] = log_odds(changed, answers[rows[part]])
+            after[part] = support(model, changed, answers[rows[part]])
         return (before[rows] - after).reshape(len(X), -1).round(4)
 
-    before, differs = log_odds(X, answers), np.not_equal(X, others)
+    before, differs = support(model, X, answers), np.not_equal(X, others)
     tried = np.tile(np.arange(X.shape[1]), (len(X), 1))
     if isinstance(model, Selective):
         tried = model.leading_features(X, MOST_TRIED)

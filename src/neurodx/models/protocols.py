@@ -38,6 +38,16 @@ class CrossFitted(Protocol):
 
 
 @runtime_checkable
+class Pooling(Protocol):
+    """A regressor that estimates whole recordings. Its `fit` takes each row's, as `recordings`."""
+
+    def predict_recordings(self, X: np.ndarray, owners: np.ndarray) -> np.ndarray: ...
+
+    def out_of_fold_estimates(self) -> np.ndarray:
+        """For each training recording. Such a model is not fitted again for the inner folds."""
+
+
+@runtime_checkable
 class Explainer(Protocol):
     def explain(self, X: np.ndarray, words: Words) -> list[Reason]:
         """One reason for each row."""

@@ -16,8 +16,8 @@ from neurodx.stats.summaries import median
 
 
 @dataclass(eq=False)
-class SegmentClassifier:
-    """An estimator that learns each subject's class from its segments, with their gaps filled."""
+class SegmentModel:
+    """An estimator of segments, which gets them with their gaps filled."""
 
     estimator: Any
     medians: np.ndarray = field(default_factory=lambda: np.zeros(0))  # of each column, in training
@@ -25,6 +25,15 @@ class SegmentClassifier:
     def inputs(self, cohort: Cohort) -> np.ndarray:
         gaps = np.isnan(cohort.values)
         return np.where(gaps, self.medians, cohort.values) if gaps.any() else cohort.values
+
+    def learn_gaps(self, training: Cohort) -> None:
+        values = training.values
+        by_feature = np.moveaxis(values, 1, 0).reshape(values.shape[1], -1)
+        self.medians = np.nan_to_num(median(by_feature)).reshape(1, -1, *[1] * (values.ndim - 2))
+
+
+class SegmentClassifier(SegmentModel):
+    """It learns each subject's class from its segments."""
 
     def predict(self, cohort: Cohort) -> SegmentPredictions:
         model, X, counts = self.estimator, self.inputs(cohort), cohort.counts
@@ -55,7 +64,7 @@ def fit_all(fits: Iterable[Fit]) -> None:
     datasets: list[Dataset] = []
     for classifier, everyone, targets in fits:
         cohort, targets = everyone.take(targets >= 0), targets[targets >= 0]
-        classifier.medians = _medians(cohort.values)
+        classifier.learn_gaps(cohort)
         model, X, owners = classifier.estimator, classifier.inputs(cohort), cohort.owners
         groups = inner_groups(targets, cohort.groups)
         clusters = None if groups is None else groups[owners]
@@ -76,8 +85,3 @@ def seed_keys(estimator: Any) -> list[str]:
 
 def seeded(estimator: Any, seed: int) -> Any:
     return clone(estimator).set_params(**dict.fromkeys(seed_keys(estimator), seed))
-
-
-def _medians(values: np.ndarray) -> np.ndarray:
-    by_feature = np.moveaxis(values, 1, 0).reshape(values.shape[1], -1)
-    return np.nan_to_num(median(by_feature)).reshape(1, -1, *[1] * (values.ndim - 2))

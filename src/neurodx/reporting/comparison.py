@@ -2,21 +2,41 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.classifier.scores.metrics import BINARY_MEAN
-from neurodx.reporting.estimates import Score
+from neurodx.reporting.estimates import IN_UNITS, Score, metric_name
 from neurodx.reporting.headline import WARNINGS, Bar
 from neurodx.reporting.pages import render
 from neurodx.reporting.reading import task_name
 from neurodx.reporting.table import WIDEST_CELL, WIDTH, TextTable, points
 from neurodx.text.wording import shortened
 
-DIFFERENCE = "balanced_accuracy_difference"
 Row = dict[str, Any]  # of `compare.csv`
+
+
+class Columns(NamedTuple):
+    """Those of `compare.csv` that are shown, for one kind of run."""
+
+    main: str  # a share, of which higher is better
+    plain: dict[str, str]  # beside it, with their headings
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame | Row) -> "Columns":
+        if "saving" in rows:
+            return cls("saving", {"mae": "Mean absolute error", "mae_guess": "By guessing"})
+        plain = {"chance": "Chance", "accuracy": "Accuracy", "majority": "Majority class"}
+        return cls("balanced_accuracy", plain)
+
+    @property
+    def name(self) -> str:
+        return metric_name(self.main)
+
+    def difference(self, row: Row) -> Score:
+        return Score.of(row, f"{self.main}_difference")
 
 
 def text(rows: pd.DataFrame) -> str:
@@ -34,10 +54,11 @@ def page(rows: pd.DataFrame) -> str:
     return render(
         "comparison.html",
         simulated=rows["simulated"].any(),
+        metric=Columns.of(rows).name,
         runs=main.drop_duplicates("run").itertuples(),
         bars={
             task_name(task): [
-                Bar(row["name"], *Score.of(row, "balanced_accuracy"), row["chance"])
+                Bar(row["name"], *Score.of(row, Columns.of(row).main), row.get("chance", 0))
                 for row in each.to_dict("records")
             ]
             for task, each in main.groupby("task", sort=False)
@@ -74,13 +95,14 @@ def _main(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _table(rows: pd.DataFrame, in_words: bool = False) -> TextTable:
+    shown = Columns.of(rows)
     header = [
         "",
-        "Balanced accuracy (95% interval)",
+        f"{shown.name} (95% interval)",
         "Difference (95% interval)",
         "Clearly better or worse",
     ]
-    table = TextTable([*header, "Chance", "Accuracy", "Majority class"])
+    table = TextTable([*header, *shown.plain.values()])
     for task, each in rows.groupby("task", sort=False):
         table.rows.append([task_name(task)])
         references = set(each["reference"])
@@ -88,15 +110,18 @@ def _table(rows: pd.DataFrame, in_words: bool = False) -> TextTable:
             difference = ["reference" * (row["name"] in references), ""]
             if pd.notna(row["reference"]):
                 clear = _direction(row) or "neither"
-                difference = [Score.of(row, DIFFERENCE).points(), clear * in_words]
-            score = Score.of(row, "balanced_accuracy").share()
-            plain = (points(row[name]) for name in ("chance", "accuracy", "majority"))
+                difference = [shown.difference(row).points(), clear if in_words else ""]
+            score = Score.of(row, shown.main).share()
+            plain = (
+                Score(row[name]).text(name) if name.startswith(IN_UNITS) else points(row[name])
+                for name in shown.plain
+            )
             table.rows.append([row["name"], score, *difference, *plain])
     return table.without_empty_columns()
 
 
 def _direction(row: Row) -> str | None:
-    _, low, high = Score.of(row, DIFFERENCE)
+    _, low, high = Columns.of(row).difference(row)
     return "better" if low > 0 else "worse" if high < 0 else None
 
 
@@ -106,16 +131,16 @@ def _findings(rows: pd.DataFrame) -> Iterator[str]:
         direction = _direction(row)
         relation = f"{direction} than" if direction else "not clearly different from"
         task = f" ({task_name(row['task'])})" * (rows["task"].nunique() > 1)
-        size = Score.of(row, DIFFERENCE).points()
+        size = Columns.of(row).difference(row).points()
         yield f"'{row['name']}' is {relation} '{row['reference']}'{task}: {size}."
 
 
 def _remarks(rows: pd.DataFrame) -> Iterator[str]:
     if rows["reference"].notna().any():
         yield (
-            "A difference is in points of balanced accuracy, on the same subjects and folds. It is "
-            "clear when its 95% interval leaves out 0. One that is not clear does not show that "
-            "two methods are equally good."
+            f"A difference is in points of {Columns.of(rows).name.lower()}, on the same subjects "
+            "and folds. It is clear when its 95% interval leaves out 0. One that is not clear does "
+            "not show that two methods are equally good."
         )
     elif rows["run"].nunique() > 1:
         yield "The scores are not paired, so none is shown to be better than another."

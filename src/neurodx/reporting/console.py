@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from neurodx.evaluation.results import Results
 from neurodx.reporting import checks, cuts, headline, measures, scores
 from neurodx.reporting.reading import Reading
+from neurodx.reporting.severity import headline as severity
 from neurodx.reporting.table import WIDTH
 
 SIMULATED = "Simulated data: these scores say nothing about real people."
@@ -15,6 +16,9 @@ METHODS_ACROSS = 2  # with their intervals, in one table
 def summary(results: Results) -> str:
     """The verdict comes last, where the eye is when a run ends."""
     run = Reading(results.summary, results.tables)
+    if run.summary["target"] == "score":
+        table = severity.table(run).text()
+        return f"Test subjects{_over(run)}, with 95% intervals\n{table}\n\n{brief(results)}"
     tables = list(_as_in_the_paper(run) if run.summary.get("published") else _by_method(run))
     if len(run.tasks) > 1:
         tables.append(f"{run.primary} on each task\n{checks.by_task(run, most=20).text()}")
@@ -28,8 +32,9 @@ def summary(results: Results) -> str:
 def brief(results: Results) -> str:
     """The main answer, in a few sentences."""
     run = Reading(results.summary, results.tables)
-    remarks = [*headline.remarks(run), *cuts.chosen(run), *headline.assumption(run)]
-    ending = [headline.answer(run), headline.verdict(run), headline.warning(run)]
+    said = severity if run.summary["target"] == "score" else headline
+    remarks = [*said.remarks(run), *cuts.chosen(run), *headline.assumption(run)]
+    ending = [said.answer(run), headline.verdict(run), headline.warning(run)]
     ending.append(SIMULATED * run.summary["simulated"])
     return "\n\n".join(filter(None, [_lines(remarks), _lines(ending)]))
 

@@ -26,9 +26,32 @@ NAMES = {
     "ece": "Calibration error (ECE)",
     "coverage": "Sets that hold the true class",
     "set_size": "Classes in a set",
+    "mae": "Mean absolute error",
+    "mae_guess": "The same, by guessing",
+    "saving": "Saving over guessing",
+    "rmse": "Root mean squared error",
+    "r2": "R²",
+    "spearman": "Spearman's correlation",
+    "icc": "ICC for agreement",
+    "kappa": "Weighted kappa",
+    "bias": "Mean error (bias)",
+    "interval_width": "Width of an interval",
 }
 OF_A_CLASS = {"recall": "Recall of {}", "coverage": "Sets of {} that hold it"}
-NOT_SHARES = ("lr_", "auc", "calibration_", "brier", "ece", "set_size")
+NOT_SHARES = (
+    "lr_",
+    "auc",
+    "calibration_",
+    "brier",
+    "ece",
+    "set_size",
+    "r2",
+    "spearman",
+    "icc",
+    "kappa",
+    "slope_",
+)
+IN_UNITS = ("mae", "rmse", "bias", "interval_width")  # of a score
 
 
 class Score(NamedTuple):
@@ -51,6 +74,9 @@ class Score(NamedTuple):
         return self._text(100, "+z.1f")
 
     def text(self, metric: str, digits: int = 1) -> str:
+        if metric.startswith(IN_UNITS):
+            largest = max(abs(each) for each in (*self, 1e-9) if math.isfinite(each))
+            return self._text(1, f"z,.{min(max(2 - math.floor(math.log10(largest)), 0), 6)}f")
         return self._text(1, "z.2f") if metric.startswith(NOT_SHARES) else self.share(digits)
 
     def _text(self, scale: int, form: str, unit: str = "") -> str:

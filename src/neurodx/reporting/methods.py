@@ -28,6 +28,9 @@ WORDS = {
     "RuleClassifier": "PS-Merge rules",
     "FewRulesClassifier": "PS-Merge rules with few conditions, smoothed over similar patterns",
     "MCDropoutClassifier": "a convolutional LSTM network with dropout",
+    "EnsembleRegressor": "an ensemble of kernel ridge regressions and extremely randomised trees",
+    "FewMeasuresRegressor": "a linear model of a few measures, chosen by forward selection",
+    "MCDropoutRegressor": "a convolutional LSTM network with dropout and a linear output",
     "SupportVectorMachine": "a support vector machine",
     "Perceptron": "a multilayer perceptron",
     "Tree": "a decision tree",
@@ -46,7 +49,7 @@ INCIDENTAL = {
 
 
 def paragraph(summary: Summary) -> str:
-    parts = _cohort, _methods, _validation, _answers, _statistics
+    parts = _cohort, _methods, validation, _answers, _statistics
     return " ".join(sentence for part in parts for sentence in part(summary))
 
 
@@ -98,7 +101,7 @@ def _methods(summary: Summary) -> Iterator[str]:
             yield "The values given here are the saved model's; each fold had its own."
 
 
-def _validation(summary: Summary) -> Iterator[str]:
+def validation(summary: Summary, strata: str = "class") -> Iterator[str]:
     split, repeats = summary["split"], summary["repeats"]
     if external := summary.get("external"):
         size = counted(
@@ -109,7 +112,7 @@ def _validation(summary: Summary) -> Iterator[str]:
     grouped = summary.get("intervals", {}).get("groups")
     unit = "group" if grouped else "subject"
     design = {
-        "KFold": lambda: f"by {split['k']}-fold cross-validation, stratified by class",
+        "KFold": lambda: f"by {split['k']}-fold cross-validation, stratified by {strata}",
         "LeaveOneOut": lambda: f"by leaving out one {unit} at a time",
         "HoldOut": lambda: (
             f"on about {percent(split['test'], 0)} of the subjects, held out at random"
@@ -181,8 +184,8 @@ def _statistics(summary: Summary) -> Iterator[str]:
 def method_in_words(method: dict[str, Any], waveform: bool = False) -> str:
     """What follows the method's name in a sentence. Waveforms are never cut into windows."""
     whole = waveform and method["view"]["name"] == "Windows"
-    seen = "each waveform" if whole else _part(method["view"])
-    steps = f"applied {_part(method['model'])} to {seen}"
+    seen = "each waveform" if whole else part_in_words(method["view"])
+    steps = f"applied {part_in_words(method['model'])} to {seen}"
     if method["mc_dropout"] and method["model"]["name"] == "MCDropoutClassifier":
         steps += ", with Monte Carlo dropout at test time"
     calibrated = ", with probabilities calibrated on training subjects"
@@ -192,20 +195,20 @@ def method_in_words(method: dict[str, Any], waveform: bool = False) -> str:
 
 def _decision(decision: Described) -> str:
     if decision["name"] == "Highest":
-        return HIGHEST.get(decision["settings"]["features"], _part(decision))
-    return _part(decision)
+        return HIGHEST.get(decision["settings"]["features"], part_in_words(decision))
+    return part_in_words(decision)
 
 
 def _value(value: Any) -> str:
     """A setting may hold parts of its own, as a pipeline holds its steps."""
     if isinstance(value, list):
         return f"[{listed(map(_value, value), most=12)}]"
-    return _part(value) if isinstance(value, dict) else setting(value)
+    return part_in_words(value) if isinstance(value, dict) else setting(value)
 
 
-def _part(part: Described) -> str:
+def part_in_words(part: Described) -> str:
     if part["name"] == "SideBySide":
-        return " together with ".join(map(_part, part["settings"]["views"]))
+        return " together with ".join(map(part_in_words, part["settings"]["views"]))
     settings = [
         f"{key} = {_value(value)}"
         for key, value in part["settings"].items()

@@ -139,7 +139,8 @@ class Reading(Results):
 def present_classes(summary: dict[str, Any]) -> list[str]:
     """An external cohort may lack some of the model's."""
     classes, scores = summary["data"]["classes"], summary["headline"]
-    return [c for c in classes if f"recall_{c}" in scores or not summary.get("external")]
+    may_lack = summary.get("external") and summary["target"] == "class"
+    return [c for c in classes if f"recall_{c}" in scores or not may_lack]
 
 
 def last_fit(rows: pd.DataFrame) -> int:

@@ -1,11 +1,13 @@
 """A run's report and figures, drawn from its results alone."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from neurodx.evaluation.results import Results
-from neurodx.reporting import headline
-from neurodx.reporting.blocks import Section, flattened
+from neurodx.reporting import headline, measures
+from neurodx.reporting.blocks import Block, Section, flattened
 from neurodx.reporting.figures import chart, tree
+from neurodx.reporting.methods import paragraph
 from neurodx.reporting.pages import render
 from neurodx.reporting.questions import (
     accuracy,
@@ -19,13 +21,19 @@ from neurodx.reporting.questions import (
     sweep,
 )
 from neurodx.reporting.reading import Reading, present_classes
+from neurodx.reporting.severity import headline as severity_headline
+from neurodx.reporting.severity import sections as severity
 
 
 def write_report(results: Results, folder: Path) -> None:
     """Write `report.html`, and each of its figures to `figures/` as PNG and SVG."""
     run = Reading(results.summary, results.tables)
+    is_score = run.summary["target"] == "score"
+    said = severity_headline if is_score else headline
     with chart.style():
-        sections = _sections(run)
+        answers = severity.answers(run) if is_score else _answers(run)
+        sections = [Section(list(blocks), question) for question, blocks in answers.items()]
+        sections = [section for section in sections if section.blocks]
         pictures = [each for each in flattened(sections) if isinstance(each, chart.Picture)]
         if "tree" in run.tables and run.repeats > 1:
             pictures += [tree.tree(run, repeat) for repeat in range(run.repeats)]
@@ -36,20 +44,21 @@ def write_report(results: Results, folder: Path) -> None:
         simulated=run.summary["simulated"],
         run=run,
         classes=present_classes(run.summary),
-        answer=headline.answer(run),
+        answer=said.answer(run),
         verdict=headline.verdict(run),
-        remarks=list(headline.remarks(run)),
+        remarks=list(said.remarks(run)),
         warning=headline.warning(run),
-        methods=headline.method_bars(run),
-        checks=headline.check_bars(run),
+        methods=[] if is_score else headline.method_bars(run),
+        checks=[] if is_score else headline.check_bars(run),
         sections=sections,
     )
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 
-def _sections(run: Reading) -> list[Section]:
-    answers = {
-        "Does it hold outside its own cohort?": external.held_up(run),
+def _answers(run: Reading) -> dict[str, Iterable[Block]]:
+    metrics = [*measures.of_answers(run), *measures.of_sets(run)]
+    return {
+        "Does it hold outside its own cohort?": external.held_up(run, metrics),
         "What was searched, and what won?": sweep.searched(run),
         "How often is it right?": accuracy.how_often(run),
         "Would something simpler do?": accuracy.simpler(run),
@@ -61,7 +70,5 @@ def _sections(run: Reading) -> list[Section]:
         f"How are single {run.segment}s judged?": grounds.segments(run),
         "Would more people help?": grounds.learning(run),
         "Who took part?": people.took_part(run),
-        "What goes in the paper?": paper.for_authors(run),
+        "What goes in the paper?": paper.for_authors(run, paragraph(run.summary)),
     }
-    sections = [Section(list(blocks), question) for question, blocks in answers.items()]
-    return [section for section in sections if section.blocks]

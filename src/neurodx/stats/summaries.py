@@ -64,3 +64,11 @@ def correlations(table: np.ndarray, among: np.ndarray | slice = slice(None)) -> 
 def persistence(z: np.ndarray) -> np.ndarray:
     """The correlation of z-scores with those one step later."""
     return mean(z[..., 1:] * z[..., :-1])
+
+
+def weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
+    """With equal weights, the plain median."""
+    order = np.argsort(values)
+    reached = weights[order].cumsum() / weights.sum()
+    middle = [reached.searchsorted(0.5 - 1e-9), reached.searchsorted(0.5 + 1e-9)]
+    return float(values[order][middle].mean())

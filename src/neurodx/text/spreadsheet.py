@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 TEXT = ["task", "method", "subject", "label", "prediction", "set", "answer", "feature", "shortcut"]
+TEXT += ["recording", "measure"]
 TEXT += ["group", "level", "covariate", "characteristic", "column"]
 # A cell that would start a formula gets a quote in front. So does one that already has such quotes.
 FORMULA = r"^('*[=+\-@\t\r])"
@@ -18,6 +19,8 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 def read_csv(path: Path) -> pd.DataFrame:
     """A table that `write_csv` wrote."""
     table = pd.read_csv(path, dtype=dict.fromkeys(TEXT, "str"), keep_default_na=False, na_values="")
+    if {"target", "prediction"} <= set(table):  # It is a score's, and no class's name.
+        table["prediction"] = table["prediction"].astype(float)
     return _each_text(table, "^'" + FORMULA[1:], r"\1")
 
 

@@ -31,11 +31,11 @@ def shortened(text: str, most: int = 28) -> str:
     return line if len(line) <= most else f"{line[:half]}…{line[-half:]}"
 
 
-def figure(value: float) -> str:
-    """Four significant digits, and no exponent."""
+def figure(value: float, digits: int = 4) -> str:
+    """So many significant digits, and no exponent."""
     from numpy import format_float_positional  # --help does not wait for NumPy.
 
-    return format_float_positional(value, precision=4, fractional=False, trim="-")
+    return format_float_positional(value, precision=digits, fractional=False, trim="-")
 
 
 def counted(count: int, noun: str) -> str:

@@ -18,7 +18,7 @@ from neurodx.tracking.settings import in_effect, of_baselines
 from neurodx.tracking.tracker import Run
 from neurodx.tracking.update import Model, RunUpdate
 
-ACCURACIES = ("accuracy", "balanced_accuracy")
+ACCURACIES = ("accuracy", "balanced_accuracy", "mae", "saving")
 Tables = dict[str, pd.DataFrame]
 
 
@@ -39,7 +39,7 @@ def summary_of(results: Results, folder: Path, name: str, key: str, time: float)
         tags=_tags(summary),
         metrics=_headline(scores, summary) | sizes,
         files=files_in(folder, summary["tables"]).get(None, {})
-        | dict(_matrices(tables["confusion"]))
+        | dict(_matrices(tables.get("confusion")))
         | dict(_rules(_of_saved_model(tables, summary))),
         data=data_of(summary, settings),
         model=Model(folder / "model", name, key) if (folder / "model").is_dir() else None,
@@ -54,7 +54,7 @@ def log_repeats(
     for repeat in range(summary["repeats"]):
         own = _of(repeat, results.tables)
         metrics = _headline(own["repeats"], summary) | dict(_details(own))
-        shown = files.get(repeat, {}) | dict(_matrices(own["confusion"]))
+        shown = files.get(repeat, {}) | dict(_matrices(own.get("confusion")))
         shown |= dict(_rules(own.get("rules")))
         params = {"repeat": repeat, "seed": summary["seed"] + repeat}
         update = RunUpdate(params, tags, metrics, shown, time=time)
@@ -108,7 +108,8 @@ def _details(tables: Tables) -> Iterator[tuple[str, float | list[float]]]:
         yield names.key(row.task, row.method, row.part, f"{row.level}_{row.metric}"), row.value
     if "passes" in tables:
         for where, rows in tables["passes"].groupby(["task", "method", "part"]):
-            yield names.key(*where, "accuracy_by_pass"), rows["accuracy"].tolist()
+            for name, scores in rows.filter(ACCURACIES).items():
+                yield names.key(*where, f"{name}_by_pass"), scores.tolist()
     if "history" in tables:
         history = tables["history"]
         for (task, method, fold), rows in history.groupby(["task", "method", "fold"]):
@@ -117,8 +118,10 @@ def _details(tables: Tables) -> Iterator[tuple[str, float | list[float]]]:
                 yield f"{names.key(task, method)}/{name}{suffix}", curve.dropna().tolist()
 
 
-def _matrices(confusion: pd.DataFrame) -> Iterator[tuple[str, str]]:
+def _matrices(confusion: pd.DataFrame | None) -> Iterator[tuple[str, str]]:
     """For each task, its matrices one below the other, summed over the repeats given."""
+    if confusion is None:
+        return
     keys = ["task", "method", "level", "label", "prediction"]
     counts = confusion.groupby(keys, sort=False)["count"].sum()
     for task, cells in counts.groupby("task", sort=False):

@@ -8,11 +8,12 @@ from typing import Self
 import numpy as np
 
 from neurodx.classifier.answers.chain import ClassChain
+from neurodx.estimators import confidence
+from neurodx.estimators.confidence import HIGH, LOW, MODERATE, UNTESTED
 from neurodx.estimators.record import Performance
 from neurodx.stats.intervals import clopper_pearson
 from neurodx.text.wording import joined
 
-LOW, UNTESTED, MODERATE, HIGH = LEVELS = ("low", "untested", "moderate", "high")
 LIKELY, SURE = 0.6, 0.8
 LEAST_PROVEN = 1 / 3
 AUC = ("auc", "auc_low", "auc_high")
@@ -85,11 +86,7 @@ def restated(held_out: Performance, before: ClassChain, after: ClassChain) -> Pe
     return replace(held_out, repeats=1, scores=scores, confusion=cells)
 
 
-@dataclass(frozen=True)
-class Confidence:
-    level: str
-    because: str  # a clause
-
+class Confidence(confidence.Confidence):
     @classmethod
     def of(
         cls,

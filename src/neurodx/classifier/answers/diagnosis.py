@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from neurodx.classifier.answers.confidence import LOW, Confidence, HeldOutRecord
+from neurodx.classifier.answers.confidence import Confidence, HeldOutRecord
 from neurodx.classifier.answers.predictions import SubjectPredictions
 from neurodx.data.cohort import Cohort
+from neurodx.estimators.confidence import LOW
 from neurodx.estimators.record import Performance
 from neurodx.explanation import UNDECIDED, Explanation
 from neurodx.models.predictions import ABSTAINED

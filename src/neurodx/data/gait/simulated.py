@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
-from neurodx.data.gait.columns import COLUMNS, from_phases
+from neurodx.data.gait.columns import COLUMNS, FEATURES, from_phases, unit_of
 from neurodx.data.simulated import enrol, generator
 
 RATE = 100  # Hz
@@ -44,6 +44,34 @@ def simulate_walks(subjects: int, seed: int) -> Cohort:
         COLUMNS,
         simulated=True,
         covariates=pd.DataFrame({"age": ages}, index=list(labels)),
+    )
+
+
+def simulate_visits(subjects: int, seed: int, target: str) -> Cohort:
+    """Three yearly walks of each patient, whose score of 0 to 40 rises as their gait declines."""
+    rng, names = generator(seed), list(enrol(subjects, {"pd": 1}))
+    years = np.tile(np.arange(3), subjects)
+    stages = rng.uniform(0, 0.7, subjects).repeat(3) + years * rng.gamma(4, 0.025, subjects).repeat(
+        3
+    )
+    ends = np.array([GAITS["control"], GAITS["als"]])
+    walks = [_walk(Gait(*ends[0] + stage * (ends[1] - ends[0]) * 2), rng) for stage in stages]
+    scores = (40 * stages + rng.normal(0, 2, len(stages))).clip(0, 40).round()
+    counts = [len(walk) for walk in walks]
+    return Cohort.from_rows(
+        np.concatenate(walks)[:, 1:],
+        np.repeat(names, 3).repeat(counts),
+        {},
+        FEATURES,
+        recordings=np.repeat([f"year {year}" for year in years], counts),
+        scores=scores.repeat(counts),
+        when=(years * 365).astype("timedelta64[D]").repeat(counts),
+        target=target,
+        name="gait",
+        segment="stride",
+        units=tuple(map(unit_of, FEATURES)),
+        simulated=True,
+        covariates=pd.DataFrame({"age": rng.normal(62, 9, subjects).round()}, index=names),
     )
 
 

@@ -9,6 +9,7 @@ from neurodx.data.files.columns import matching
 from neurodx.data.files.folders import headers_in
 from neurodx.data.files.words import is_demographic
 from neurodx.data.gait import GaitReader
+from neurodx.data.gait.simulated import simulate_visits
 from neurodx.data.people.settings import Purpose
 from neurodx.data.table.excerpts import ExcerptedFiles
 from neurodx.data.table.features import (
@@ -26,6 +27,8 @@ class TableReader(TableSettings, FileReader):
     """The settings are explained in conf/data/table.yaml."""
 
     def simulate(self) -> Cohort:
+        if self.target:
+            return replace(simulate_visits(subjects=40, seed=0, target=self.target), reader=self)
         return replace(GaitReader().simulate(), reader=self)
 
     def settled(self, cohort: Cohort) -> Self:

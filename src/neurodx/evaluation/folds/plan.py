@@ -39,7 +39,9 @@ class Plan:
         require_count("permutations", self.permutations, least=0)
         if self.seed + self.repeats >= 2**32:
             raise UserError(f"seed={self.seed} is too large. Keep it under 4 billion.")
-        for estimator in self.methods.values():
+        for name, estimator in self.methods.items():
+            if not isinstance(estimator, SubjectEstimator) or estimator.target is not self.target:
+                raise UserError(f"'{name}' is another kind of estimator than '{self.primary}'.")
             estimator.check(self.cohort)
         if not is_checked(self.cohort):
             self.cohort = cached(self.target.checked(self.cohort))

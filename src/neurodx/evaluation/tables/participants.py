@@ -31,6 +31,9 @@ def participants(cohort: Cohort) -> pd.DataFrame:
     amounts = {f"{cohort.segment}s": cohort.whole_counts}
     if cohort.recordings is not None:
         amounts = {"recordings": np.bincount(cohort.recordings.owners)} | amounts
+        if (scores := cohort.recordings.scores) is not None:
+            means = pd.Series(scores).groupby(cohort.recordings.owners).mean().to_numpy()
+            amounts = {cohort.target or "score": means} | amounts
     for name, values in amounts.items():
         rows += _amount(name, values, classes)
     if (sites := sites_of(cohort)) is not None:

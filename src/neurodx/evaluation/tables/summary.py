@@ -67,7 +67,7 @@ def _split(cohort: Cohort, folds: Sequence[Fold]) -> pd.DataFrame:
 def _examples(cohort: Cohort) -> pd.DataFrame:
     """From the first subjects of each class a waveform, or the start of the first channel."""
     parts, recordings = [], cohort.by_subject()
-    for name in cohort.classes:
+    for name in dict.fromkeys([*cohort.classes, *cohort.labels]):
         for number in np.flatnonzero(cohort.labels == name)[:EXAMPLES]:
             rows = recordings[number]
             values = rows[len(rows) // 2] if cohort.waveform else rows[:128, 0]

@@ -31,10 +31,16 @@ class Ridges:
 
     @classmethod
     def solve(cls, X: np.ndarray, y: np.ndarray, emphases: np.ndarray | None = None) -> Self:
-        """Class-balanced least squares on the first rows as centres: exact if they are all."""
-        targets, weights = np.eye(y.max() + 1)[y], balanced(y)[y]
-        targets -= 1 / targets.shape[1]
-        emphases = _emphases(X, y) if emphases is None else emphases
+        """For classes, which count alike."""
+        targets = np.eye(y.max() + 1)[y] - 1 / (y.max() + 1)
+        emphases = emphases_of(f_statistic(X, y)) if emphases is None else emphases
+        return cls.least_squares(X, targets, balanced(y)[y], emphases)
+
+    @classmethod
+    def least_squares(
+        cls, X: np.ndarray, targets: np.ndarray, weights: np.ndarray, emphases: np.ndarray
+    ) -> Self:
+        """With the first rows as centres: exact if they are all."""
         ridges, solutions = cls(X[:MOST_CENTRES].astype(np.float32), emphases, np.zeros(0)), []
         for kernel in ridges._kernels(X):
             if len(X) <= MOST_CENTRES:
@@ -110,12 +116,11 @@ def f_statistic(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return between / (within + 0.05) + 1e-9
 
 
-def _emphases(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+def emphases_of(merit: np.ndarray) -> np.ndarray:
     """Powers of each feature's F statistic, alone and pooled with its neighbours'.
 
     A description puts kindred features side by side, so pooling finds a faint, shared effect.
     """
-    merit = f_statistic(X, y)
     pooled = uniform_filter1d(merit, 5)
     emphases = np.array([merit**0, merit, merit**3, pooled**3])
     return emphases / emphases.sum(axis=1, keepdims=True)

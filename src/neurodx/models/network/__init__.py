@@ -5,6 +5,6 @@ in order, so the number of threads changes no bit. On a GPU a step is a CUDA gra
 networks replay theirs at once, each on its own stream. Training may use TF32; prediction does not.
 """
 
-from neurodx.models.network.classifier import MCDropoutClassifier
+from neurodx.models.network.heads import MCDropoutClassifier, MCDropoutRegressor
 
-__all__ = ["MCDropoutClassifier"]
+__all__ = ["MCDropoutClassifier", "MCDropoutRegressor"]

@@ -33,14 +33,18 @@ class Passes:
         self._each(fill, len(segments), chunk_size(device, segments.shape[2]))
 
     def under(self, masks: np.ndarray, average: bool = False) -> np.ndarray:
-        """Probabilities as pass × segment × class; with `average`, their mean as the only pass."""
+        """Probabilities as pass × segment × class; with `average`, their mean as the only pass.
+
+        A head with one output gives that number.
+        """
         shape = 1 if average else len(masks), len(self.features), self.classes
         dtype = torch.float64 if average else torch.float32
         result = torch.empty(shape, dtype=dtype, pin_memory=self.features.is_cuda)
         kept = torch.from_numpy(masks).to(self.device, non_blocking=True)
 
         def fill(passes: slice, rows: slice) -> None:
-            found = self.network.passes(self.features[rows], kept[passes]).softmax(1, dtype)
+            found = self.network.passes(self.features[rows], kept[passes])
+            found = found.softmax(1, dtype) if self.classes > 1 else found.to(dtype)
             result[passes, rows] = (found.mean(dim=0, keepdim=True) if average else found).mT
 
         room = LOGITS_AT_ONCE[self.device.type] // self.classes

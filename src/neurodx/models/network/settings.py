@@ -55,5 +55,5 @@ RULES: dict[str, Rule] = {
 
 def check_settings(settings: Mapping[str, Any]) -> None:
     for name, (wanted, allows) in RULES.items():
-        if not allows(settings[name]):
+        if name in settings and not allows(settings[name]):
             raise UserError(f"The network's {name} is {settings[name]!r}; it must be {wanted}.")

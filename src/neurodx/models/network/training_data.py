@@ -1,7 +1,7 @@
 """What one network is to learn, and from which random numbers. NumPy only."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,12 +13,19 @@ from neurodx.splitter import Splitter
 HELD_OUT_SHARE = 0.2
 
 
+class Head(NamedTuple):
+    """What the last layer is to give: a logit for each class or, with one output, a number."""
+
+    outputs: int
+    targets: np.ndarray  # each segment's class by number, or its standardised score
+    weights: np.ndarray  # in the loss: of each class, or of each segment
+
+
 @dataclass
 class TrainingData:
     segments: np.ndarray  # segment × channel × time, standardised
-    targets: np.ndarray  # each segment's class, by number
+    head: Head
     held_out: np.ndarray  # true for the segments that only decide when to stop
-    class_weights: np.ndarray
     random: np.random.Generator  # the only source of weights, batches and masks, on any device
     on_gpu: bool
     settings: dict[str, Any]

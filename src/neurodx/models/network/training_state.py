@@ -26,15 +26,15 @@ class TrainingState:
         self.device = device = device_for(data.on_gpu)
         count, channels, _ = data.segments.shape
         filters, units = self.settings["filters"], self.settings["units"]
-        classes = len(data.class_weights)
+        classes = data.head.outputs
         self.best = initial_weights(data.random, channels, filters, units, classes)
         self.network = CnnLstm(self.best, device)
         self.parameters = list(self.network.parameters())
         rate = float(self.settings["learning_rate"])
         self.optimizer = torch.optim.Adam(self.parameters, rate, fused=True, capturable=data.on_gpu)
         self.segments = torch.as_tensor(data.segments, device=device)
-        self.targets = torch.as_tensor(data.targets, device=device)
-        self.class_weights = torch.as_tensor(data.class_weights, device=device)
+        self.targets = torch.as_tensor(data.head.targets, device=device)
+        self.weights = torch.as_tensor(data.head.weights, device=device)
         self.masks = self.segments.new_empty(count, units)
         self.offsets = self.segments.new_zeros(count, channels, 1)
         self.logits = self.segments.new_zeros(count, classes)
@@ -62,8 +62,7 @@ class TrainingState:
             segments += self.offsets[rows]
         logits = self.network(segments, self.masks[rows])
         self.logits.index_copy_(0, rows, logits.detach())
-        weights = self.class_weights / batch_size
-        loss = functional.cross_entropy(logits, self.targets[rows], weights, reduction="sum")
+        loss = _losses(logits, self.targets, self.weights / batch_size, rows).sum()
         return torch.autograd.grad(loss, self.parameters)
 
     def update(self, gradients: Sequence[Tensor]) -> None:
@@ -95,13 +94,16 @@ class TrainingState:
     def _record(self, part: str, chosen: np.ndarray) -> list[float]:
         """Add this epoch's loss and accuracy to the history, and return all losses so far."""
         logits = torch.from_numpy(self.logits.numpy(force=True)[chosen])
-        targets = torch.from_numpy(self.data.targets[chosen])
-        weights = torch.from_numpy(self.data.class_weights)
-        each = functional.cross_entropy(logits, targets, weights, reduction="none")
+        targets, weights = map(torch.from_numpy, self.data.head[1:])
+        rows = torch.from_numpy(np.flatnonzero(chosen))
         loss = MeanMetric(nan_strategy="disable")
-        loss.update(each)
-        accuracy = multiclass_accuracy(logits, targets, len(weights), "micro", validate_args=False)
-        for name, value in ("loss", loss.compute()), ("accuracy", accuracy):
+        loss.update(_losses(logits, targets, weights, rows))
+        scores, classes = {"loss": loss.compute()}, self.data.head.outputs
+        if classes > 1:
+            scores["accuracy"] = multiclass_accuracy(
+                logits, targets[rows], classes, "micro", validate_args=False
+            )
+        for name, value in scores.items():
             self.history.setdefault(f"{part}/{name}", []).append(value.item())
         losses = self.history[f"{part}/loss"]
         if not math.isfinite(losses[-1]):
@@ -113,3 +115,10 @@ class TrainingState:
             f"Training failed in epoch {len(self.history['train/loss'])}: the loss became NaN or "
             f"infinite. Lower the network's learning_rate (now {self.settings['learning_rate']})."
         )
+
+
+def _losses(outputs: Tensor, targets: Tensor, weights: Tensor, rows: Tensor) -> Tensor:
+    """Of these rows' outputs. The targets and weights are those of the whole `Head`."""
+    if outputs.shape[1] > 1:
+        return functional.cross_entropy(outputs, targets[rows], weights, reduction="none")
+    return weights[rows] * functional.huber_loss(outputs[:, 0], targets[rows], reduction="none")

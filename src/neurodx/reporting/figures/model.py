@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
 from neurodx.classifier.scores.metrics import probabilities_of
+from neurodx.reporting.estimates import metric_name
 from neurodx.reporting.figures.chart import BAND, SHARES, Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, colour, percent
 from neurodx.reporting.reading import Reading
@@ -114,14 +115,19 @@ def _named(run: Reading, rows: pd.DataFrame) -> str:
     return run.named(f"The method {rows['method'].iloc[0]}", rows["task"].iloc[0])
 
 
-def importance(run: Reading, rows: pd.DataFrame) -> Picture:
+def importance(
+    run: Reading,
+    rows: pd.DataFrame,
+    label: str = "fall in the probability of the true class, in points",
+    scale: float = 100,
+) -> Picture:
     """The rows come sorted. A bar too short to see is left to the table."""
     visible = (rows["importance"] > rows["importance"].max() / 50).sum()
     rows = rows[: max(visible, FEWEST_BARS)]
     chart = Chart(run, "Importance of the measures", height=0.8 + 0.34 * len(rows), width=8)
-    (axes,) = chart.axes("fall in the probability of the true class, in points", left=4.4)
-    places, fall = range(len(rows)), 100 * rows["importance"]
-    sd = 100 * rows["sd"]
+    (axes,) = chart.axes(label, left=4.4)
+    places, fall = range(len(rows)), scale * rows["importance"]
+    sd = scale * rows["sd"]
     axes.barh(places, fall, 0.6, color=colour(4))
     axes.hlines(places, fall - sd, fall + sd, INK, linewidth=1)
     axes.axvline(0, color=MUTED, linewidth=0.8)
@@ -134,10 +140,10 @@ def _wrapped(name: str) -> str:
     return textwrap.fill(shortened(name, 110), 62, max_lines=2, placeholder=" …")
 
 
-def learning(run: Reading, rows: pd.DataFrame) -> Picture:
+def learning(run: Reading, rows: pd.DataFrame, metric: str = "balanced_accuracy") -> Picture:
     chart = Chart(run, "Learning curve")
-    (axes,) = chart.axes("training subjects", "balanced accuracy")
+    (axes,) = chart.axes("training subjects", metric_name(metric).lower())
     axes.fill_between(rows["subjects"], rows["low"], rows["high"], **BAND)
-    axes.plot(rows["subjects"], rows["balanced_accuracy"], "o-", color=colour(0), markersize=4)
+    axes.plot(rows["subjects"], rows[metric], "o-", color=colour(0), markersize=4)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return chart.picture("learning", f"The method {run.primary} on test subjects, with a 95% band.")

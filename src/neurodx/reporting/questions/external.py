@@ -1,6 +1,6 @@
 """An external validation, beside what the model scored in its own cohort."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from neurodx.reporting import measures
 from neurodx.reporting.blocks import Block, Note
@@ -13,12 +13,11 @@ ELSEWHERE = ("majority", "lr_", "ppv", "npv")  # in the report
 OF_ONE_CLASS = ("recall_", "coverage_", "sensitivity", "specificity", "undecided")
 
 
-def held_up(run: Reading) -> Iterator[Block]:
+def held_up(run: Reading, wanted: Sequence[str]) -> Iterator[Block]:
     if not run.external:
         return
     if own := run.own_scores:
         here = run.estimates(run.headline_task, run.primary)
-        wanted = [*measures.of_answers(run), *measures.of_sets(run)]
         metrics = [name for name in wanted if name in here and not name.startswith(ELSEWHERE)]
         if len(present_classes(run.summary)) < len(run.classes):
             metrics = [name for name in metrics if name.startswith(OF_ONE_CLASS)]

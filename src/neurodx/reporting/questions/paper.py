@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from neurodx.reporting.blocks import Block, Bullets, Group, Note
-from neurodx.reporting.methods import paragraph
 from neurodx.reporting.reading import Reading
 
 # A topic of TRIPOD+AI or STARD, the table that covers it, and what to say where there is none.
@@ -11,12 +10,13 @@ TOPICS = [
     ("The method, its validation and the statistics", "scores", ""),
     ("Who took part, by class", "participants", ""),
     ("The flow of participants, and undecided answers", "flow", ""),
-    ("Answers against the true diagnosis, and accuracy with intervals", "scores", ""),
+    ("Answers against the truth, and accuracy with intervals", "scores", ""),
     ("Calibration", "calibration", ""),
     ("Clinical usefulness, as a decision curve", "decision_curve", "set positive"),
     ("Accuracy in subgroups, such as by age and sex", "subgroups", "give data.covariates"),
     ("Differences between sites", "groups", "give data.group, if there are several"),
 ]
+OF_CLASSES = ("calibration", "decision_curve")
 FROM_THE_AUTHOR = [
     "The intended use, and its place in the path of care",
     "Setting, dates, recruitment, and who was eligible",
@@ -30,11 +30,13 @@ FROM_THE_AUTHOR = [
 ]
 
 
-def for_authors(run: Reading) -> Iterator[Block]:
-    yield paragraph(run.summary)
+def for_authors(run: Reading, paragraph: str) -> Iterator[Block]:
+    yield paragraph
     yield Note("This methods paragraph is written from the run's own settings.")
     covered, missing = [], []
     for topic, table, remedy in TOPICS:
+        if table in OF_CLASSES and run.summary["target"] != "class":
+            continue
         rows = run.rows(table)
         if len(rows[rows["task"] == run.tasks[0]] if "task" in rows else rows):
             covered.append(topic)

@@ -19,7 +19,7 @@ STAGES = {
     "not tested": "Used for training only",
     "cleaned": "Of these, with a recording that cleaning changed",
     "scored": "Scored as test subjects",
-    "undecided": "Undecided, and counted as wrong",
+    "undecided": "Given no answer",
     "answered": "Given an answer",
 }
 FEWEST_SEGMENTS = 10  # a subject; fewer make no signal to look at
@@ -34,7 +34,8 @@ def took_part(run: Reading) -> Iterator[Block]:
         yield TextTable(["", "Subjects"], cells, title="The flow of participants")
     if data["notes"]:
         yield Bullets("What reading and cleaning found", data["notes"])
-    if data["waveform"] or data["segments"] >= FEWEST_SEGMENTS * data["subjects"]:
+    has_signals = data["waveform"] or data["segments"] >= FEWEST_SEGMENTS * data["subjects"]
+    if has_signals and run.summary["target"] == "class":
         drawings = {"examples": cohort.examples} | ({} if run.external else {"split": cohort.split})
         if pictures := [draw(run) for table, draw in drawings.items() if table in run.tables]:
             yield Details(

@@ -9,17 +9,22 @@ from typing import Any
 
 import pandas as pd
 
-from neurodx.classifier.answers.confidence import LEVELS, HeldOutRecord
+from neurodx.classifier.answers.confidence import HeldOutRecord
 from neurodx.classifier.answers.diagnosis import Diagnosis
 from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.data.cohort import Cohort
+from neurodx.estimators.base import SubjectEstimator
 from neurodx.estimators.checks import shift
 from neurodx.estimators.checks.profile import Profile
+from neurodx.estimators.confidence import LEVELS
 from neurodx.evaluation.tables.covariates import as_text
 from neurodx.execution.output import Output
+from neurodx.explanation import Explanation
+from neurodx.regressor.estimates import Estimate
+from neurodx.regressor.estimator import SubjectRegressor
 from neurodx.reporting import cuts
 from neurodx.reporting.pages import render
-from neurodx.reporting.subject import drawings
+from neurodx.reporting.subject import course, drawings
 from neurodx.text.spreadsheet import write_csv
 from neurodx.text.wording import probability
 
@@ -45,18 +50,23 @@ TERMS = {
 
 
 def publish(
-    model: SubjectClassifier, cohort: Cohort, out: Output, pages: bool = True
+    model: SubjectEstimator, people: Cohort, out: Output, pages: bool = True
 ) -> tuple[pd.DataFrame, str]:
     """The table, and how these people differ from the training cohort, if they do."""
+    cohort = model.target.cases(people)
     profile = Profile.of(cohort)
     answers, unlike = model.explain(cohort, profile), shift.sentence(model.shifts(profile))
     table = model.table(answers)
-    recordings = None if cohort.recordings is None else model.table_of_recordings(cohort)
+    recordings = None
+    if cohort.recordings is not None and "recording" not in table:
+        recordings = model.table_of_recordings(cohort)
     with out.publishing(last=TABLE) as draft:
         write_csv(table, draft / TABLE)
         if recordings is not None:
             write_csv(recordings, draft / "recordings.csv")
-        if pages:
+        if pages and isinstance(model, SubjectRegressor):
+            write_courses(model, cohort, answers, unlike, draft)
+        elif pages and isinstance(model, SubjectClassifier):
             write_pages(model, cohort, answers, recordings, unlike, draft)
     return table, unlike
 
@@ -71,9 +81,7 @@ def write_pages(
 ) -> None:
     """`recordings` has an answer for each; `unlike` says how the batch differs from training."""
     shared = {
-        "model": model,
-        "card": model.card(),
-        "simulated": model.record_.simulated,
+        **_of_the_model(model, unlike),
         "classes": model.classes_,
         "names": model.full_names(),
         "worded": cuts.worded(model.chain_, model.full_names()),
@@ -81,8 +89,6 @@ def write_pages(
         "about_cut": " ".join(cuts.of_model(model)),
         "assumption": assumption(model),
         "probability": probability,
-        "today": date.today().isoformat(),
-        "unlike": unlike,
     }
     (folder / FOLDER).mkdir()
     rows = []
@@ -103,6 +109,34 @@ def write_pages(
     (folder / "index.html").write_text(index, encoding="utf-8")
 
 
+def write_courses(
+    model: SubjectRegressor, cases: Cohort, answers: Sequence[Estimate], unlike: str, folder: Path
+) -> None:
+    rows: list[dict[str, Any]] = []
+    chain = model.chain_
+    shared = _of_the_model(model, unlike) | {"scale": chain.scale, "name_of": course.name_of}
+    (folder / FOLDER).mkdir()
+    for visits in course.by_person(answers):
+        answer, change = course.latest(visits), course.change(visits, chain)
+        file = f"{FOLDER}/{file_name(answer.subject)}"
+        page = render(
+            "course.html",
+            **shared,
+            **_of_the_person(cases, answer.subject, answer.explanation),
+            answer=answer,
+            visits=visits,
+            change=change,
+            drawn=course.drawing(visits, chain),
+        )
+        (folder / file).write_text(page, encoding="utf-8")
+        rows.append({"answer": answer, "file": file})
+    rows.sort(
+        key=lambda row: (row["answer"].is_given, LEVELS.index(row["answer"].confidence.level))
+    )
+    index = render("course_index.html", **shared, rows=rows, notes=cases.notes)
+    (folder / "index.html").write_text(index, encoding="utf-8")
+
+
 def file_name(subject: str) -> str:
     """Safe on any file system, and different for any two names, even if only in case."""
     if len(subject) <= 60 and PLAIN.fullmatch(subject):
@@ -117,17 +151,31 @@ def _certainty(answer: Diagnosis) -> tuple[bool, int, float]:
     return decided, LEVELS.index(answer.confidence.level), answer.probability
 
 
-def _about(model: SubjectClassifier, cohort: Cohort, answer: Diagnosis) -> dict[str, Any]:
-    repairs, explanation = cohort.repairs.get(answer.subject), answer.explanation
-    facts = cohort.covariates.reindex([answer.subject]).iloc[0].dropna()
+def _of_the_model(model: SubjectEstimator, unlike: str) -> dict[str, Any]:
+    shown = {"model": model, "card": model.card(), "simulated": model.record_.simulated}
+    return shown | {"today": date.today().isoformat(), "unlike": unlike}
+
+
+def _of_the_person(cohort: Cohort, subject: str, explanation: Explanation) -> dict[str, Any]:
+    repairs, known = (
+        cohort.repairs.get(subject),
+        cohort.covariates.reindex([subject]).iloc[0].dropna(),
+    )
     return {
-        "answer": answer,
-        "covariates": {k: as_text(v) for k, v in facts.items()},
+        "covariates": {k: as_text(v) for k, v in known.items()},
         "repairs": repairs.sentences if repairs else (),
-        "record": HeldOutRecord.of(model.record_.held_out, answer.prediction),
-        "segment": model.segment_,
         "terms": explained(explanation.sentences),
         "findings": [drawings.finding(each) for each in explanation.findings],
+    }
+
+
+def _about(model: SubjectClassifier, cohort: Cohort, answer: Diagnosis) -> dict[str, Any]:
+    repairs, explanation = cohort.repairs.get(answer.subject), answer.explanation
+    return {
+        **_of_the_person(cohort, answer.subject, explanation),
+        "answer": answer,
+        "record": HeldOutRecord.of(model.record_.held_out, answer.prediction),
+        "segment": model.segment_,
         "recording": drawings.recording(model, answer, repairs.copied if repairs else {}),
         "passes": explanation.passes and drawings.passes(explanation.passes),
     }

@@ -1,0 +1,2 @@
+model:
+  trees: {low: 50, high: 400, step: 50}

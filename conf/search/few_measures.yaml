@@ -1,0 +1,2 @@
+model:
+  measures: {low: 1, high: 8}

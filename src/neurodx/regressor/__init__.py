@@ -1,0 +1,1 @@
+"""How severe? `SubjectRegressor`, and all that is particular to that question."""

@@ -1,0 +1,133 @@
+"""A fitted regressor, from its view's columns on: the model, the scale and the intervals."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.special import stdtrit
+
+from neurodx.data.cohort import Cohort
+from neurodx.estimators.cache import remembered
+from neurodx.models.protocols import Network, Pooling
+from neurodx.models.regression.pooling import pooled
+from neurodx.models.segments import SegmentModel
+from neurodx.regressor.scale import Scale
+
+FEWEST_RETESTS = 5
+TUNED = 3  # numbers that out-of-fold estimates have had a part in choosing: a level, a slope, a mix
+
+
+class Outputs(NamedTuple):
+    """What a model makes of each recording."""
+
+    means: np.ndarray
+    passes: np.ndarray | None = None  # pass × recording
+    plain: np.ndarray | None = None  # with dropout off
+
+    def under(self, dropout: bool) -> "Outputs":
+        return self if dropout or self.plain is None else Outputs(self.plain)
+
+
+class SegmentRegressor(SegmentModel):
+    """It learns each recording's score from its segments."""
+
+    def predict(self, cases: Cohort) -> Outputs:
+        model, X, owners = self.estimator, self.inputs(cases), cases.owners
+        if isinstance(model, Pooling):
+            return Outputs(model.predict_recordings(X, owners))
+        if isinstance(model, Network):
+            passes, plain = model.predict_passes_and_plain(X)
+            passes = pooled(passes.T, owners).T
+            return Outputs(passes.mean(axis=0), passes.astype(np.float32), pooled(plain, owners))
+        return Outputs(pooled(np.ravel(model.predict(X)).astype(float), owners))
+
+
+class Estimates(NamedTuple):
+    """For each recording. All are NaN where the answer is withheld."""
+
+    values: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    uncertainty: np.ndarray  # the SD of a network's passes
+    passes: np.ndarray | None
+
+
+@dataclass(frozen=True)
+class ScoreChain:
+    model: SegmentRegressor
+    scale: Scale
+    mc_dropout: bool
+    guess: float  # the training subjects' median
+    coverage: float | None = None
+    margin: float | None = None  # an interval reaches this far to each side
+    guess_margin: float | None = None  # and so far, were the estimate the guess
+    noise: float | None = None  # 95% of estimates' changes without a true one are smaller
+
+    def predict(self, cohort: Cohort, refused: np.ndarray | None = None) -> Estimates:
+        outputs = remembered(cohort, self.model, partial(self.model.predict, cohort))
+        outputs, scale = outputs.under(self.mc_dropout), self.scale
+        values = self.within_scale(outputs.means)
+        if refused is not None:
+            values = np.where(refused, np.nan, values)
+        margin = np.nan if self.margin is None else self.margin
+        low, high = np.clip([values - margin, values + margin], scale.floor, scale.ceiling)
+        spread = np.nan if outputs.passes is None else outputs.passes.std(axis=0, dtype=float)
+        return Estimates(values, low, high, spread + 0 * values, outputs.passes)
+
+    def within_scale(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs.clip(self.scale.lowest, self.scale.highest)
+
+    def distance(self, first: Estimates, second: Estimates) -> np.ndarray:
+        """In halves of an interval's margin, which is about the model's usual error."""
+        margin = self.margin or (self.scale.highest - self.scale.lowest) / 4
+        return np.nan_to_num(np.abs(first.values - second.values)) / (margin / 2)
+
+    def answering(self) -> Self:
+        return self
+
+    def calibrated(
+        self, estimates: np.ndarray, cases: Cohort, coverage: float, out_of_fold: bool
+    ) -> Self:
+        """From the estimates of a model that never saw these cases' people."""
+        assert cases.recordings is not None and cases.recordings.scores is not None
+        scores, estimates = cases.recordings.scores, self.within_scale(estimates)
+        people = np.unique(cases.subjects, return_inverse=True)[1]
+        # Akaike's final prediction error: they are a little too good, the more so on few people.
+        size = max(people.max() + 1, 2 * TUNED)
+        optimism = np.sqrt((size + TUNED) / (size - TUNED)) if out_of_fold else 1
+        margin, guess_margin = (
+            conformal_margin(optimism * np.abs(scores - each), people, coverage)
+            for each in (estimates, self.guess)
+        )
+        noise = _noise(estimates, scores, people)
+        return replace(
+            self, coverage=coverage, margin=margin, guess_margin=guess_margin, noise=noise
+        )
+
+
+def conformal_margin(errors: np.ndarray, people: np.ndarray, coverage: float) -> float:
+    """The error that a new person's recording stays within at this rate, or else the largest.
+
+    Of n exchangeable errors, the k-th smallest is not passed with a chance of k / (n + 1). Each
+    person counts once, and between ranks the margin is interpolated. Recordings of one person add
+    to n as far as their errors differ: by Kish's design effect.
+    """
+    visits, order = np.bincount(people), np.argsort(errors)
+    weights = 1 / visits[people] / len(visits)
+    centred = errors.argsort().argsort() / len(errors)
+    centred -= weights @ centred
+    of_people = np.bincount(people, weights * centred)
+    size = max(weights @ centred**2 / max(of_people @ of_people, 1e-12), len(visits))
+    size = min(size, 1 / (weights @ weights))
+    return float(np.interp(coverage * (size + 1) / size, weights[order].cumsum(), errors[order]))
+
+
+def _noise(estimates: np.ndarray, scores: np.ndarray, people: np.ndarray) -> float | None:
+    """The minimal detectable change, from the spread of a person's estimates about their scores."""
+    freedom = len(people) - people.max() - 2
+    if freedom < FEWEST_RETESTS:
+        return None
+    x, y = (each - pooled(each, people)[people] for each in (scores, estimates))
+    left = y - x * (x @ y) / (x @ x) if x @ x > 1e-12 else y
+    return float(stdtrit(freedom, 0.975) * np.sqrt(2 * (left @ left) / freedom))

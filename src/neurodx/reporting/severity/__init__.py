@@ -1,0 +1,1 @@
+"""What is particular to a score in the console, the report and a person's page."""
