@@ -156,7 +156,7 @@ def test_a_second_table_gives_groups_where_names_give_labels(visits, tmp_path):
         ({"pattern": "(?P<subject>"}, "no regular expression"),
         ({"pattern": "(?P<subject>Q.)"}, "fits neither the subject 'P0'"),
         ({"pattern": "(?P<label>P)"}, "'P0' has two labels, 'a' and 'P'"),
-        ({"label": "pitch"}, "regression is not supported"),
+        ({"label": "pitch"}, "experiment=table_severity"),
         ({"label_changes": "any"}, "refuse, first or last"),
     ],
 )
@@ -166,7 +166,7 @@ def test_refusals(visits, settings, message):
 
 
 def test_a_score_is_no_label_and_a_few_stages_are():
-    with pytest.raises(UserError, match="regression is not supported"):
+    with pytest.raises(UserError, match="experiment=table_severity"):
         check(TableReader().read(table_of({f"P{n}": str(n % 13) for n in range(40)})))
     check(TableReader().read(table_of({f"P{n}": str(n % 5) for n in range(40)})))
 

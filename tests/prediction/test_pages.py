@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
-from neurodx.classifier.answers.confidence import Confidence, HeldOutRecord
+from neurodx.classifier.answers.confidence import HeldOutRecord, confidence_of
 from neurodx.commands.cli import main
 from neurodx.data.sca2 import Sca2Reader
 from neurodx.reporting.subject.pages import file_name
@@ -70,7 +70,7 @@ def test_repeats_add_no_certainty():
 
 def test_the_held_out_record_limits_the_confidence():
     def level(record, rivals=(), doubts=()):
-        return Confidence.of(0.999, rivals, doubts, record).level
+        return confidence_of(0.999, rivals, doubts, record).level
 
     good = HeldOutRecord("a", {"a": 49, "b": 1}, 1)
     assert level(good) == "high"

@@ -221,3 +221,23 @@ def test_intervals_hold_their_rates(setting):
 @parametrize_with_checks([EnsembleRegressor(trees=10), FewMeasuresRegressor()])
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
+
+
+def test_a_fitted_model_takes_another_coverage_as_if_trained_with_it():
+    cohort, new = read(rated(40, 2)), rated(5, seed=1)
+    settings = {"coverage": 0.5, "scale": (0, 44.0 + cohort.recordings.scores.max())}
+    trained = neurodx.SubjectRegressor(Ridge(), **settings).fit(cohort).predict(new)
+    later = neurodx.SubjectRegressor(Ridge()).fit(cohort).set_params(**settings).predict(new)
+    pd.testing.assert_frame_equal(later, trained)
+    with pytest.raises(UserError, match="without intervals"):
+        neurodx.SubjectRegressor(Ridge(), coverage=None).fit(cohort).set_params(coverage=0.9)
+
+
+def test_a_retake_has_its_own_score_and_a_slip_stops_the_run():
+    table = rated(12, 2)
+    assert len(read(table.assign(visit=table["visit"].mask(table.index == 1, 0))).apart()) == 24
+    rows = table.loc[table.index.repeat(5)].reset_index(drop=True)
+    rows[MEASURES] += visits(120)[0][MEASURES]
+    rows.loc[0, "score"] += 10
+    with pytest.raises(UserError, match="two scores"):
+        read(rows)

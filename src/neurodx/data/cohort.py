@@ -257,9 +257,7 @@ class Cohort:
         if self.recordings is None:
             return self
         owners, counts = self.recordings.owners, self.recordings.counts
-        own = None
-        if self.recordings.stated:
-            own = self.recordings._replace(owners=np.arange(len(owners)))
+        own = self.recordings._replace(owners=np.arange(len(owners)))
         return replace(self, counts=counts, recordings=own, **self._people(owners))
 
     def per_recording(self, change: Callable[[Self], Self]) -> Self:

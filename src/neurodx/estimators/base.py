@@ -273,7 +273,8 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         """How far each measure of these people lies from the training cohort's."""
         if (ranges := self.reference_.profiles) is None:
             return pd.DataFrame({"shifted": np.zeros(0, dtype=bool)})
-        return shift.shifts(ranges, self.record_.subjects, people, by_stratum)
+        each_once = people.take(~pd.Index(people.subjects).duplicated())
+        return shift.shifts(ranges, self.record_.subjects, each_once, by_stratum)
 
     def explain(self, cohort: Cohort, profile: Profile) -> list[Any]:
         """Each subject's answer with its reasons and confidence, in the cohort's order."""

@@ -14,6 +14,7 @@ from neurodx.models.regression.pooling import pooled
 from neurodx.models.segments import SegmentModel
 from neurodx.regressor.scale import Scale
 
+RATES = np.linspace(0, 1, 201)
 FEWEST_RETESTS = 5
 TUNED = 3  # numbers that out-of-fold estimates have had a part in choosing: a level, a slope, a mix
 
@@ -60,9 +61,22 @@ class ScoreChain:
     mc_dropout: bool
     guess: float  # the training subjects' median
     coverage: float | None = None
-    margin: float | None = None  # an interval reaches this far to each side
-    guess_margin: float | None = None  # and so far, were the estimate the guess
+    margins: np.ndarray | None = None  # how far intervals reach to each side, at each of RATES
+    guess_margins: np.ndarray | None = None  # and how far, were the estimate the guess
     noise: float | None = None  # 95% of estimates' changes without a true one are smaller
+
+    @property
+    def margin(self) -> float | None:
+        return self._at_coverage(self.margins)
+
+    @property
+    def guess_margin(self) -> float | None:
+        return self._at_coverage(self.guess_margins)
+
+    def _at_coverage(self, margins: np.ndarray | None) -> float | None:
+        if margins is None or self.coverage is None:
+            return None
+        return float(np.interp(self.coverage, RATES, margins))
 
     def predict(self, cohort: Cohort, refused: np.ndarray | None = None) -> Estimates:
         outputs = remembered(cohort, self.model, partial(self.model.predict, cohort))
@@ -96,18 +110,18 @@ class ScoreChain:
         # Akaike's final prediction error: they are a little too good, the more so on few people.
         size = max(people.max() + 1, 2 * TUNED)
         optimism = np.sqrt((size + TUNED) / (size - TUNED)) if out_of_fold else 1
-        margin, guess_margin = (
-            conformal_margin(optimism * np.abs(scores - each), people, coverage)
+        margins, guess_margins = (
+            conformal_margins(optimism * np.abs(scores - each), people)
             for each in (estimates, self.guess)
         )
         noise = _noise(estimates, scores, people)
         return replace(
-            self, coverage=coverage, margin=margin, guess_margin=guess_margin, noise=noise
+            self, coverage=coverage, margins=margins, guess_margins=guess_margins, noise=noise
         )
 
 
-def conformal_margin(errors: np.ndarray, people: np.ndarray, coverage: float) -> float:
-    """The error that a new person's recording stays within at this rate, or else the largest.
+def conformal_margins(errors: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """The error that a new person's recording stays within at each rate, or else the largest.
 
     Of n exchangeable errors, the k-th smallest is not passed with a chance of k / (n + 1). Each
     person counts once, and between ranks the margin is interpolated. Recordings of one person add
@@ -120,7 +134,7 @@ def conformal_margin(errors: np.ndarray, people: np.ndarray, coverage: float) ->
     of_people = np.bincount(people, weights * centred)
     size = max(weights @ centred**2 / max(of_people @ of_people, 1e-12), len(visits))
     size = min(size, 1 / (weights @ weights))
-    return float(np.interp(coverage * (size + 1) / size, weights[order].cumsum(), errors[order]))
+    return np.interp(RATES * (size + 1) / size, weights[order].cumsum(), errors[order])
 
 
 def _noise(estimates: np.ndarray, scores: np.ndarray, people: np.ndarray) -> float | None:

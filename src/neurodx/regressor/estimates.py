@@ -68,6 +68,8 @@ class Estimate:
 
 def _confidence(chain: ScoreChain, held_out: Performance | None) -> Confidence:
     """The held-out record sets the limit, and not the model's own view. The first cause counts."""
+    if held_out is not None and held_out.doubt:
+        return Confidence(LOW, held_out.doubt)
     if held_out is None or chain.margin is None or not chain.guess_margin:
         return Confidence(UNTESTED, "the model's intervals were not tested on other people")
     width, scores = chain.margin / chain.guess_margin, held_out.scores

@@ -1,6 +1,7 @@
 """The estimator of scores: from a cohort to an estimate for each recording."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -105,7 +106,7 @@ class SubjectRegressor(SubjectEstimator[ScoreChain]):
         return clone(self).set_params(coverage=None)
 
     def described(self, cohort: Cohort | None = None) -> dict[str, Any]:
-        return super().described() | {"mc_dropout": self.mc_dropout}
+        return super().described(cohort) | {"mc_dropout": self.as_fitted.mc_dropout}
 
     # Fitting
 
@@ -137,6 +138,22 @@ class SubjectRegressor(SubjectEstimator[ScoreChain]):
         )
 
     # Once fitted
+
+    def _refitted(self, params: dict[str, Any]) -> dict[str, Any]:
+        chain, held_out = self.chain_, self.record_.held_out
+        if (coverage := params.get("coverage", chain.coverage)) is not None:
+            require_share("coverage", coverage)
+            if chain.margins is None:
+                raise UserError("This model was trained without intervals. Train it again.")
+        scale = chain.scale.ending(params["scale"]) if "scale" in params else chain.scale
+        if held_out and (coverage, scale) != (chain.coverage, chain.scale):
+            lost = ("coverage", "interval_width")
+            kept = {key: each for key, each in held_out.scores.items() if not key.startswith(lost)}
+            held_out = replace(held_out, scores=kept)
+        return super()._refitted(params) | {
+            "chain_": replace(chain, coverage=coverage, scale=scale),
+            "record_": replace(self.record_, held_out=held_out),
+        }
 
     def table(self, answers: Sequence[Estimate]) -> pd.DataFrame:
         return estimates.table_of(answers, self.chain_, self.record_.simulated)

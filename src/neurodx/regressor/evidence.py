@@ -23,7 +23,7 @@ from neurodx.regressor.metrics import METRICS, TRAINED, Estimated
 from neurodx.regressor.scale import is_rating
 from neurodx.splitter import TEST, Fold
 from neurodx.stats import confounding
-from neurodx.stats.intervals import Estimate, Interval, are_sites
+from neurodx.stats.intervals import Estimate, Interval
 from neurodx.stats.summaries import weighted_median
 
 TASK = "score"
@@ -48,6 +48,7 @@ class Evidence:
             "confounders": pd.DataFrame(self._confounder_rows()),
             "subgroups": pd.DataFrame(self._subgroups()),
             "groups": pd.DataFrame(self._sites()),
+            "new_site": pd.DataFrame(self._new_site()),
         }
         scores = scores_by_task(tables["scores"])
         summary = {
@@ -187,10 +188,7 @@ class Evidence:
     def _findings(self) -> tuple[list[str], dict[str, confounding.Finding]]:
         own, sample = self._own, self._own.sample
         means = own.by_person(own.targets), own.by_person(own.estimates.mean(axis=0))
-        are_families = sample.groups is not None and not are_sites(sample.groups)
-        scored = confounding.Scored.of(
-            *means, sample.groups if are_families else None, sample.trained
-        )
+        scored = confounding.Scored.of(*means, sample.clusters, sample.trained)
         covariates = {name: each[self._scored] for name, each in candidates(self.cohort).items()}
         if len(set(labels := self.cohort.labels[self._scored])) > 1:
             covariates[DIAGNOSIS] = labels
@@ -226,6 +224,11 @@ class Evidence:
                 yield from (
                     {"group": site} | row for row in self._of_part(own.only(of_each == site))
                 )
+
+    def _new_site(self) -> Iterator[Rows]:
+        if elsewhere := self._own.sample.elsewhere():
+            rows = self._of_part(replace(self._own, sample=elsewhere), ("mae", "saving"))
+            yield from ({"task": TASK} | row for row in rows)
 
 
 def _plain(repeats: np.ndarray) -> tuple[np.ndarray, Interval]:

@@ -1,7 +1,7 @@
 """The scale of a score: its ends, whether it is a rating, and its bands."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -25,13 +25,17 @@ class Scale:
 
     @classmethod
     def of(cls, name: str, scores: np.ndarray, ends: Sequence[float] | None) -> Self:
+        lowest, highest = float(scores.min()), float(scores.max())
+        return cls(name, lowest, highest, lowest, highest, is_rating(scores)).ending(ends)
+
+    def ending(self, ends: Sequence[float] | None) -> Self:
         """Without stated ends, a rating has those of its grades, and other scores at most 0."""
-        lowest, highest, graded = float(scores.min()), float(scores.max()), is_rating(scores)
+        require_ends(ends, np.array([self.lowest, self.highest]))
         if ends is not None:
-            return cls(name, lowest, highest, float(ends[0]), float(ends[1]), graded)
-        if graded:
-            return cls(name, lowest, highest, lowest, highest, graded)
-        return cls(name, lowest, highest, 0.0 if lowest >= 0 else -np.inf, np.inf, graded)
+            return replace(self, floor=float(ends[0]), ceiling=float(ends[1]))
+        if self.is_rating:
+            return replace(self, floor=self.lowest, ceiling=self.highest)
+        return replace(self, floor=0.0 if self.lowest >= 0 else -np.inf, ceiling=np.inf)
 
     def shown(self, value: float) -> str:
         """With the decimals that give the scale's range two or three digits."""

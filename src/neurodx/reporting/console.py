@@ -17,8 +17,8 @@ def summary(results: Results) -> str:
     """The verdict comes last, where the eye is when a run ends."""
     run = Reading(results.summary, results.tables)
     if run.summary["target"] == "score":
-        table = severity.table(run).text()
-        return f"Test subjects{_over(run)}, with 95% intervals\n{table}\n\n{brief(results)}"
+        scored = severity.table(run).text()
+        return f"Test subjects{_over(run)}, with 95% intervals\n{scored}\n\n{brief(results)}"
     tables = list(_as_in_the_paper(run) if run.summary.get("published") else _by_method(run))
     if len(run.tasks) > 1:
         tables.append(f"{run.primary} on each task\n{checks.by_task(run, most=20).text()}")

@@ -8,8 +8,7 @@ from typing import Self
 import numpy as np
 
 from neurodx.classifier.answers.chain import ClassChain
-from neurodx.estimators import confidence
-from neurodx.estimators.confidence import HIGH, LOW, MODERATE, UNTESTED
+from neurodx.estimators.confidence import HIGH, LOW, MODERATE, UNTESTED, Confidence
 from neurodx.estimators.record import Performance
 from neurodx.stats.intervals import clopper_pearson
 from neurodx.text.wording import joined
@@ -86,40 +85,39 @@ def restated(held_out: Performance, before: ClassChain, after: ClassChain) -> Pe
     return replace(held_out, repeats=1, scores=scores, confusion=cells)
 
 
-class Confidence(confidence.Confidence):
-    @classmethod
-    def of(
-        cls,
-        probability: float,
-        rivals: Sequence[str],
-        doubts: Sequence[str],
-        record: HeldOutRecord | None,
-        of_model: str = "",
-    ) -> Self:
-        """`rivals` are the other classes in the answer's set, and `of_model` is its verdict's
-        doubt. The first cause counts.
-        """
-        if doubts:
-            return cls(LOW, joined(doubts, "and"))
-        if of_model:
-            return cls(LOW, of_model)
-        if record is None:
-            return cls(UNTESTED, "no person kept out of training was given this answer")
-        proven, _ = record.interval
-        if rivals:
-            return cls(LOW, f"{joined(rivals, 'or')} cannot be ruled out")
-        if probability < LIKELY:
-            return cls(LOW, f"the probability of this answer is under {LIKELY:.0%}")
-        if record.share < LIKELY:
-            return cls(LOW, "this answer was often wrong for people kept out of training")
-        if proven < LEAST_PROVEN:
-            return cls(LOW, "too few people kept out of training were given this answer")
-        if probability < SURE:
-            return cls(MODERATE, f"the probability of this answer is under {SURE:.0%}")
-        if record.share < SURE:
-            return cls(MODERATE, "this answer was at times wrong for people kept out of training")
-        if proven < SURE:
-            return cls(MODERATE, "few people kept out of training were given this answer")
-        return cls(
-            HIGH, "this answer is probable, and was seldom wrong for people kept out of training"
+def confidence_of(
+    probability: float,
+    rivals: Sequence[str],
+    doubts: Sequence[str],
+    record: HeldOutRecord | None,
+    of_model: str = "",
+) -> Confidence:
+    """`rivals` are the other classes in the answer's set, and `of_model` is its verdict's
+    doubt. The first cause counts.
+    """
+    if doubts:
+        return Confidence(LOW, joined(doubts, "and"))
+    if of_model:
+        return Confidence(LOW, of_model)
+    if record is None:
+        return Confidence(UNTESTED, "no person kept out of training was given this answer")
+    proven, _ = record.interval
+    if rivals:
+        return Confidence(LOW, f"{joined(rivals, 'or')} cannot be ruled out")
+    if probability < LIKELY:
+        return Confidence(LOW, f"the probability of this answer is under {LIKELY:.0%}")
+    if record.share < LIKELY:
+        return Confidence(LOW, "this answer was often wrong for people kept out of training")
+    if proven < LEAST_PROVEN:
+        return Confidence(LOW, "too few people kept out of training were given this answer")
+    if probability < SURE:
+        return Confidence(MODERATE, f"the probability of this answer is under {SURE:.0%}")
+    if record.share < SURE:
+        return Confidence(
+            MODERATE, "this answer was at times wrong for people kept out of training"
         )
+    if proven < SURE:
+        return Confidence(MODERATE, "few people kept out of training were given this answer")
+    return Confidence(
+        HIGH, "this answer is probable, and was seldom wrong for people kept out of training"
+    )

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from neurodx.classifier.answers.confidence import Confidence, HeldOutRecord
+from neurodx.classifier.answers.confidence import HeldOutRecord, confidence_of
 from neurodx.classifier.answers.predictions import SubjectPredictions
 from neurodx.data.cohort import Cohort
-from neurodx.estimators.confidence import LOW
+from neurodx.estimators.confidence import LOW, Confidence
 from neurodx.estimators.record import Performance
 from neurodx.explanation import UNDECIDED, Explanation
 from neurodx.models.predictions import ABSTAINED
@@ -53,7 +53,7 @@ class Diagnosis:
         rivals = [names[name] for name in self.possible if name != self.prediction]
         record = HeldOutRecord.of(held_out, self.prediction)
         of_model = held_out.doubt if held_out else ""
-        confidence = Confidence.of(self.probability, rivals, doubts, record, of_model)
+        confidence = confidence_of(self.probability, rivals, doubts, record, of_model)
         return replace(self, confidence=confidence, doubted=bool(doubts))
 
 

@@ -156,15 +156,18 @@ def _starts(times: pd.Series, units: np.ndarray, pause: np.timedelta64) -> pd.Se
 
 
 def _one_score(scores: pd.Series, units: np.ndarray, cells: pd.DataFrame) -> pd.Series:
+    """Another score with a whole recording's rows is a retake. With fewer it is a slip."""
     by_unit = scores.groupby(units)
     low, high = by_unit.transform("min"), by_unit.transform("max")
-    if (differs := high - low > DRIFT * (scores.max() - scores.min())).any():
-        at = differs.argmax()
+    differs = high - low > DRIFT * (scores.max() - scores.min())
+    rows = scores.groupby([units, scores]).transform("size")
+    if (slips := differs & ~(rows >= np.median(np.bincount(units)))).any():
+        at = slips.argmax()
         raise UserError(
             f"{place_of(cells, at)}: this recording has two scores, {low[at]:g} and {high[at]:g}. "
             "Correct one, or tell the visits apart with data.recording or data.when."
         )
-    return low.where(low == high, by_unit.transform("mean"))
+    return scores.where(differs, low.where(low == high, by_unit.transform("mean")))
 
 
 def _filled(values: pd.Series, units: np.ndarray, noun: str, cells: pd.DataFrame) -> pd.Series:

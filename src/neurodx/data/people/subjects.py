@@ -139,9 +139,9 @@ def refuse_amounts(labels: list[str]) -> None:
     many = len(sizes) > 20 or (len(sizes) > 6 and sizes.min() < 5)
     if many and all(map(is_number, sizes.index)):
         raise UserError(
-            f"The label is a number with {len(sizes)} values ({listed(sizes.index, 3)}), and "
-            "regression is not supported. Group the values into a few classes, or set data.label "
-            "to the column of the diagnosis."
+            f"The label is a number with {len(sizes)} values ({listed(sizes.index, 3)}), and so "
+            "no class. To estimate it, give +experiment=table_severity and name it in data.target. "
+            "Or set data.label to the column of the diagnosis."
         )
 
 

@@ -28,6 +28,7 @@ class Profile:
     ties: np.ndarray
     measures: np.ndarray  # subject × each feature's level, and then the logarithm of its spread
     counts: np.ndarray
+    subjects: np.ndarray
     strata: np.ndarray
     features: tuple[str, ...]
     waveform: bool
@@ -40,7 +41,7 @@ class Profile:
         measures = np.hstack([levels, np.log(np.where(spreads > 0, spreads, np.nan))])
         gaps = 1 - known / channels.counts[:, None]
         traits = least, level, most, spread, longest, known, gaps, np.stack(ties, axis=1)
-        about = cohort.counts, cohort.strata, cohort.features, cohort.waveform
+        about = cohort.counts, cohort.subjects, cohort.strata, cohort.features, cohort.waveform
         return cls(*traits, measures, *about)
 
     @property

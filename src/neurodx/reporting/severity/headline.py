@@ -24,6 +24,8 @@ def answer(run: Reading) -> str:
         run.answers["subject"].nunique(), "simulated subject" if simulated else "subject"
     )
     who = "of another cohort" if run.external else "that it was not trained on"
+    if run.at_a_new_site:
+        who += f", at these {run.summary['intervals']['groups']} sites"
     saved = scores.get("saving", Score())
     return (
         f"On {people} {who}, {run.primary} estimates {shortened(run.summary['score'], 40)} with a "
@@ -52,6 +54,9 @@ def remarks(run: Reading) -> Iterator[str]:
             f"It {follows[run.summary['follows_change']]} change within a person, and saves "
             f"{change['saving'].share(0)} over carrying the first score forward."
         )
+    if "mae" in (elsewhere := run.at_a_new_site):
+        error = elsewhere["mae"].text("mae")
+        yield f"The other intervals hold at these sites. Mean error expected at a new one: {error}."
     if share := scores["undecided"].value:
         yield f"It gave no estimate for {percent(share)} of the recordings. They count as guessed."
     if test := run.summary.get("permutation_test"):
