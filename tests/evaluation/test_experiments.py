@@ -9,16 +9,16 @@ from safetensors.numpy import load_file
 from sklearn import metrics
 
 from neurodx.commands.config import load
-from neurodx.commands.places import choices
 from neurodx.commands.train import train
 from neurodx.evaluation.results import Results
+from tests.shipped import CLASSIFIERS
 
 FIXED = ["task", "method", "repeat", "subject", "label", "prediction"]
 PAIRS = ["control_vs_als", "control_vs_hd", "control_vs_pd", "als_vs_hd", "als_vs_pd", "pd_vs_hd"]
 BINARY = {*PAIRS, "control_vs_rest", "als_vs_rest", "hd_vs_rest", "pd_vs_rest"}
 
 
-@pytest.mark.parametrize("experiment", choices("experiment"))
+@pytest.mark.parametrize("experiment", CLASSIFIERS)
 def test_an_experiment_gives_outputs_that_agree(finished, experiment):
     folder = finished(experiment)
     summary = json.loads((folder / "metrics.json").read_text())

@@ -9,14 +9,14 @@ from bs4 import BeautifulSoup
 
 import neurodx
 from neurodx.commands.cli import main
-from neurodx.commands.places import choices
 from neurodx.data.gait.simulated import simulate_walks
 from neurodx.data.sca2 import Sca2Reader
 from neurodx.reporting.subject.pages import file_name
 from neurodx.text.spreadsheet import read_csv
+from tests.shipped import CLASSIFIERS
 
 CUT = ("table_psmerge", "positive=hd", "sensitivity=0.9", "prevalence=0.05", "decision=tree")
-KINDS = [*((name,) for name in choices("experiment")), CUT, (*CUT[:2], CUT[3])]
+KINDS = [*((name,) for name in CLASSIFIERS), CUT, (*CUT[:2], CUT[3])]
 
 
 def text_of(page, selector):

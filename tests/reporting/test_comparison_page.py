@@ -5,7 +5,7 @@ import pytest
 
 from neurodx.reporting import comparison
 
-DIFFERENCE = comparison.DIFFERENCE
+DIFFERENCE = "balanced_accuracy_difference"
 
 
 def rows_of(runs, differences):

@@ -34,7 +34,7 @@ def difference(first: Results, second: Results) -> str | None:
         return "one is simulated"
     if not ours.index.equals(theirs.index):
         return f"only one has {ours.index.symmetric_difference(theirs.index)[0]}"
-    if (unlike := ours != theirs).any():
+    if (unlike := (ours != theirs) & (ours != "") & (theirs != "")).any():
         return f"{unlike.idxmax()} has two diagnoses"
     if "ranks" in first.tables and "ranks" in second.tables:
         alike = fingerprints.ranks_agree(first.tables["ranks"], second.tables["ranks"], ours)
@@ -45,4 +45,5 @@ def difference(first: Results, second: Results) -> str | None:
 
 
 def _labels(run: Results) -> pd.Series:
-    return run.tables["split"].drop_duplicates("subject").set_index("subject")["label"].sort_index()
+    people = run.tables["split"].drop_duplicates("subject").set_index("subject")
+    return people["label"].fillna("").sort_index()
