@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from neurodx.data import long, prepared
+from neurodx.data.files.cells import read_table
 from neurodx.data.files.clock import resampled
 from neurodx.data.table import TableReader, excerpts
 from neurodx.errors import UserError
@@ -152,3 +153,30 @@ def test_what_cannot_be_held_is_refused(held_and_long, monkeypatch, tmp_path):
         long.seen_by(Windows(length=64, step=32), excerpted)
     with pytest.raises(UserError, match="too long to be held in one prepared file"):
         prepared.write(excerpted, {}, tmp_path / "a.cohort")
+
+
+def test_a_fast_channel_of_a_wfdb_record_keeps_its_content(tmp_path):
+    emg, force = np.sin(2 * np.pi * 50 * np.arange(800) / 200 + 1), np.linspace(0, 9, 40)
+    (tmp_path / "a.hea").write_text(
+        "a 2 10 40\na.dat 16x20 1000/mV 16 0 0 0 0 EMG\na.dat 16 100/N 16 0 0 0 0 force\n"
+    )
+    frames = np.column_stack([emg.reshape(40, 20) * 1000, force * 100])
+    frames.round().astype("<i2").tofile(tmp_path / "a.dat")
+    table = read_table(tmp_path / "a.hea")
+    assert (table.rate, table.units) == (200, {"EMG": "mV", "force": "N"})
+    np.testing.assert_allclose(table.cells["EMG"], emg, atol=0.001)
+    np.testing.assert_allclose(table.cells["force"][::20], force, atol=0.05)
+
+
+@pytest.mark.parametrize(("onset", "gap"), [(b"+3", 100), (b"+9", 200)])
+def test_a_pause_in_an_edf_file_is_a_gap(tmp_path, onset, gap):
+    signals = [
+        edfio.EdfSignal(np.repeat([0.0, 0, 10], rate), rate, label=f"at {rate}")
+        for rate in (100, 25)
+    ]
+    whole = edfio.Edf(signals, annotations=[edfio.EdfAnnotation(0, None, "start")]).to_bytes()
+    paused = whole.replace(b"EDF+C", b"EDF+D").replace(b"+2\x14\x14", onset + b"\x14\x14")
+    (tmp_path / "a.edf").write_bytes(paused)
+    expected = np.repeat([0, np.nan, 10], [200, gap, 100])
+    for _, values in read_table(tmp_path / "a.edf").cells.items():
+        np.testing.assert_allclose(values, expected, atol=0.001)

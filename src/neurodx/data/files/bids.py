@@ -2,19 +2,31 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from neurodx.data.files.formats import decoding, stem_of, suffix_of
 from neurodx.data.files.tables import Table
 from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
 PARTICIPANTS = "participants.tsv"
 SUBJECT = "participant_id"
 PATTERN = r"^(?P<subject>sub-[A-Za-z0-9+]+)_(?P<recording>.+)"
 _ABOUT_THE_DATA = ("channels", "electrodes", "events", "physioevents", "scans", "sessions", "stim")
+_UNMEASURED = {  # by a channel's type
+    "TRIG": "event codes",
+    "PD": "the stimulus",
+    "DAC": "the stimulus",
+    "SYSCLOCK": "a clock",
+    "LATENCY": "a clock",
+    "FITERR": "the device's own state",
+    "HLU": "the device's own state",
+}
 _DEEPEST = 4  # study/sub-01/ses-1/eeg
 
 
@@ -29,8 +41,7 @@ def is_data(path: Path, dataset: Path) -> bool:
 
 def is_recording(path: Path) -> bool:
     """A table of samples with no header, whose rate and columns stand in other files."""
-    named = re.match(PATTERN, path.name) and suffix_of(path) == ".tsv"
-    return bool(named) and _kind(path) in ("physio", "motion")
+    return is_named(path) and suffix_of(path) == ".tsv" and _kind(path) in ("physio", "motion")
 
 
 def pattern_for(paths: list[Path]) -> str | None:
@@ -45,36 +56,61 @@ def pattern_for(paths: list[Path]) -> str | None:
     return PATTERN if all(map(in_place, paths)) else None
 
 
-def with_sidecar(cells: pd.DataFrame, path: Path) -> Table:
-    """The recording under the names of its columns, with its rate and units."""
+def is_named(path: Path) -> bool:
+    return re.match(PATTERN, path.name) is not None
+
+
+def sidecar_of(path: Path) -> dict[str, Any]:
+    """What the JSON files that apply to this one say."""
     sidecar: dict[str, Any] = {}
-    tables = _inherited(path, "channels.tsv")
     for each in _inherited(path, f"{_kind(path)}.json"):
         with decoding(each, "JSON"):
             sidecar |= json.loads(each.read_bytes())
+    return sidecar
+
+
+def stated(path: Path) -> tuple[dict[str, str], float]:
+    """A recording's columns with their units, and its rate."""
+    sidecar = sidecar_of(path)
     with decoding(path, "BIDS"):
         if "Columns" in sidecar:
             units = {name: sidecar.get(name, {}).get("Units", "") for name in sidecar["Columns"]}
-        elif tables:
-            channels = pd.read_csv(tables[-1], sep="\t", dtype=str).fillna("")
-            units = dict(zip(channels["name"], channels["units"], strict=True))
         else:
-            units = {}
+            units = _channels(path)["units"].to_dict()
         rate = float(sidecar.get("SamplingFrequency", 0))
     if not units or not rate > 0:
         raise UserError(
             f"{path}: no sidecar gives its Columns and SamplingFrequency. "
             f"Put {stem_of(path)}.json beside it."
         )
-    if len(units) != cells.shape[1]:
-        raise UserError(
-            f"{path}: {cells.shape[1]} columns, and its sidecar names {len(units)}. Correct that."
-        )
-    return Table(cells.set_axis(list(units), axis=1), rate, units)
+    return units, rate
+
+
+def with_channels(table: Table, path: Path) -> Table:
+    """A channel that is bad here is a gap here: it may be sound in other recordings."""
+    if _kind(path) == "physio":  # the table of channels beside it is another recording's
+        return table
+    channels = _channels(path).filter(table.cells.columns, axis=0)
+    kinds = channels["type"].str.upper().map(_UNMEASURED).dropna()
+    table = replace(table, unmeasured={**table.unmeasured, **kinds})
+    if bad := list(channels.index[channels["status"].str.lower() == "bad"]):
+        note = f"Marked as bad in {path.name}, and taken as missing: {listed(bad)}."
+        cells = table.cells.assign(**dict.fromkeys(bad, np.nan))
+        return table.with_cells(cells).with_notes([note])
+    return table
 
 
 def sidecars(path: Path) -> list[Path]:
     return _inherited(path, f"{_kind(path)}.json") + _inherited(path, "channels.tsv")
+
+
+def _channels(path: Path) -> pd.DataFrame:
+    """By name: the type, units and status of each, with "" for what is not told."""
+    channels = pd.DataFrame(index=pd.Index([], dtype="str"))
+    for table in _inherited(path, "channels.tsv")[-1:]:
+        with decoding(table, "BIDS"):
+            channels = pd.read_csv(table, sep="\t", dtype=str, index_col="name")
+    return channels.reindex(columns=["type", "units", "status"]).astype("str").fillna("")
 
 
 def _inherited(path: Path, ending: str) -> list[Path]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from neurodx.data.files import bids, formats
 from neurodx.data.files.delimited import delimited_grid
-from neurodx.data.files.header import has_header, under_header
+from neurodx.data.files.header import has_header, under_header, without_repeats_of
 from neurodx.data.files.names import as_text, cell_text, find, key
 from neurodx.data.files.signals import is_signal, signal_table
 from neurodx.data.files.tables import Table
@@ -34,15 +34,17 @@ def read_table(path: Path, expected: tuple[str, ...] = (), worded: Sequence[str]
         if not size:
             return Table(under_header(pd.DataFrame(), expected, path))
         if is_signal(path):
-            return signal_table(path)
+            table = signal_table(path)
+            return bids.with_channels(table, path) if bids.is_named(path) else table
+        if bids.is_recording(path):
+            return _bids_recording(path)
         if suffix in formats.PARQUET:
             return Table(frame_cells(_parquet(path), path))
         if suffix in (*formats.SPSS, *formats.STATA):
             return Table(frame_cells(_coded_frame(path, worded), path))
         if suffix in formats.WORKBOOKS:
             return _main_sheet(path, expected)
-        cells = under_header(delimited_grid(path), expected, path)
-        return bids.with_sidecar(cells, path) if bids.is_recording(path) else Table(cells)
+        return Table(under_header(delimited_grid(path), expected, path))
     except (OSError, csv.Error, pa.ArrowException) as error:
         raise _unreadable(path, error) from error
 
@@ -61,6 +63,18 @@ def frame_cells(frame: pd.DataFrame, place: Path | str) -> pd.DataFrame:
     table = pd.DataFrame({at: cells.array for at, cells in enumerate(columns)})
     table.index += 1
     return under_header(table, (), place, header=[cell_text(name) for name in frame.columns])
+
+
+def _bids_recording(path: Path) -> Table:
+    """Its sidecar names the columns, so no header is looked for."""
+    units, rate = bids.stated(path)
+    grid = delimited_grid(path)
+    if len(units) != grid.shape[1]:
+        raise UserError(
+            f"{path}: {grid.shape[1]} columns, and its sidecar names {len(units)}. Correct that."
+        )
+    cells = under_header(without_repeats_of(list(units), grid), (), path, header=list(units))
+    return bids.with_channels(Table(cells, rate, units), path)
 
 
 def _parquet(path: Path) -> pd.DataFrame:

@@ -88,7 +88,7 @@ class Files:
         """Notes that name the other files, a few of each kind."""
         parts = list(_parts_of_records(read))
         used = {path.absolute() for path in (*read, *parts, *_parts_of_records(parts))}
-        used |= {each for path in read if bids.is_recording(path) for each in bids.sidecars(path)}
+        used |= {each for path in read if bids.is_named(path) for each in bids.sidecars(path)}
         skipped: list[str] = []
         kinds: dict[str, list[str]] = {}
         for path in unhidden_files(folder):

@@ -1,18 +1,25 @@
 """EDF, BDF and WFDB recordings, as a table with a column for each channel."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from neurodx.data.files.clock import resampled
+from neurodx.data.files.clock import LONGEST_PAUSE, resampled
 from neurodx.data.files.formats import EDF, WFDB, decoding, refuse_cells, suffix_of
 from neurodx.data.files.names import key, tidy
 from neurodx.data.files.tables import Table
 from neurodx.errors import UserError
-from neurodx.text.wording import listed
+from neurodx.text.wording import counted, listed
+
+if TYPE_CHECKING:
+    import edfio
+
+EVENT_CODES = "event codes"
+MOST_CODES = 256  # a trigger port has eight lines
 
 
 class Channel(NamedTuple):
@@ -22,27 +29,51 @@ class Channel(NamedTuple):
     values: np.ndarray
 
 
+class Part(NamedTuple):
+    """A stretch without a pause, in seconds."""
+
+    start: float  # in the channels' values
+    stop: float
+    paused: float = 0  # before it, in all
+
+
 def is_signal(path: Path) -> bool:
     return suffix_of(path) in (*EDF, *WFDB)
 
 
 def signal_table(path: Path) -> Table:
-    """Slower channels are brought to the rate of the fastest."""
-    channels, remarks = _edf(path) if suffix_of(path) in EDF else (_wfdb(path), [])
+    """Slower channels are brought to the rate of the fastest, and a pause is a gap."""
+    channels, parts, remarks = _edf(path) if suffix_of(path) in EDF else (_wfdb(path), [], [])
     if not channels or not len(channels[0].values):
         raise UserError(f"{path}: holds no signal. Move it out of the folder, or use data.skip.")
     rate, samples = max((each.rate, len(each.values)) for each in channels)
+    parts = parts or [Part(0, samples / rate)]
+    samples += round(parts[-1].paused * rate)
     refuse_cells(samples * len(channels), path)
     values = np.full((len(channels), samples), np.nan)
     for row, channel in zip(values, channels, strict=True):
-        at_rate = resampled(channel.values, channel.rate, rate)[:samples]
-        row[: len(at_rate)] = at_rate
+        for start, stop, paused in parts:
+            own = channel.values[round(start * channel.rate) : round(stop * channel.rate)]
+            room = row[round((start + paused) * rate) : round((stop + paused) * rate)]
+            at_rate = resampled(own, channel.rate, rate)[: len(room)]
+            room[: len(at_rate)] = at_rate
     if slower := [each.name for each in channels if each.rate < rate]:
         remarks.append(f"Brought the slower channels {listed(slower)} to {rate:g} Hz.")
-    names = _distinct([tidy(each.name) for each in channels])
-    cells = pd.DataFrame(values.T, pd.RangeIndex(1, samples + 1), names, copy=False)
-    units = {name: channel.unit for name, channel in zip(names, channels, strict=True)}
-    return Table(cells, rate, units, notes=tuple(remarks))
+    if len(parts) > 1:
+        remarks.append(f"{path.name} has {counted(len(parts) - 1, 'pause')}, taken as gaps.")
+    named = dict(zip(_distinct([tidy(each.name) for each in channels]), channels, strict=True))
+    cells = pd.DataFrame(values.T, pd.RangeIndex(1, samples + 1), list(named), copy=False)
+    units = {name: channel.unit for name, channel in named.items()}
+    codes = [name for name, each in named.items() if any(units.values()) and _holds_codes(each)]
+    return Table(cells, rate, units, dict.fromkeys(codes, EVENT_CODES), notes=tuple(remarks))
+
+
+def _holds_codes(channel: Channel) -> bool:
+    """It has no unit, where others have one, and it rests at a few levels between its jumps."""
+    if channel.unit.casefold() not in ("", "boolean", "nu"):  # WFDB's "no unit"
+        return False
+    rests = np.mean(np.diff(channel.values, prepend=channel.values[:1]) == 0) > 0.9
+    return bool(rests) and len(pd.unique(channel.values)) <= MOST_CODES
 
 
 def signal_files(header: Path) -> list[Path]:
@@ -54,7 +85,7 @@ def signal_files(header: Path) -> list[Path]:
     return [header.parent / f"{name}{suffix}" for name in specified[1:]]
 
 
-def _edf(path: Path) -> tuple[list[Channel], list[str]]:
+def _edf(path: Path) -> tuple[list[Channel], list[Part], list[str]]:
     with decoding(path, "EDF") as warned:
         with path.open("rb") as file:
             start = file.read(11)
@@ -74,21 +105,40 @@ def _edf(path: Path) -> tuple[list[Channel], list[str]]:
             for each in recording.signals
             if not (biosemi and each.label == "Status")  # trigger codes
         ]
-        paused = not recording.is_continuous
+        parts = [] if recording.is_continuous else _parts(recording, path, 3 if biosemi else 2)
     remarks = [f"{path.name}: {' '.join(str(each.message).split())}" for each in warned]
-    if paused:
-        remarks.append(f"{path.name} has pauses: its parts are joined.")
-    return channels, remarks
+    return channels, parts, remarks
+
+
+def _parts(recording: "edfio.Edf | edfio.Bdf", path: Path, sample_bytes: int) -> list[Part]:
+    """edfio does not tell when each record began. EDF+ has it open the first annotations."""
+    raw = np.memmap(path, np.uint8, mode="r")
+    header = raw[256 : recording.bytes_in_header_record].tobytes()
+    count = len(header) // 256
+    labels = [label.strip() for label in np.frombuffer(header, "S16", count)]
+    sizes = np.frombuffer(header, "S8", count, offset=216 * count).astype(int) * sample_bytes
+    at = [label.endswith(b"DF Annotations") for label in labels].index(True)
+    records, duration = recording.num_data_records, recording.data_record_duration
+    body = raw[recording.bytes_in_header_record :][: records * sizes.sum()].reshape(records, -1)
+    texts = body[:, sizes[:at].sum() : sizes[: at + 1].sum()]
+    onsets = [float(text.tobytes().partition(b"\x14")[0]) for text in texts]
+    pauses = (np.diff(onsets, prepend=onsets[0]) - duration).round(4).clip(0, LONGEST_PAUSE)
+    edges, paused = [0, *np.flatnonzero(pauses), records], pauses.cumsum()
+    return [Part(at * duration, end * duration, paused[at]) for at, end in pairwise(edges)]
 
 
 def _wfdb(path: Path) -> list[Channel]:
+    """The uniform layout would average a fast channel's samples within each frame."""
     with decoding(path, "WFDB"):
         import wfdb
 
-        record = wfdb.read_record(path.resolve(), layout="uniform")
-    described = zip(record.metadata.signals, record.signals.values.T, strict=True)
-    rate = float(record.metadata.fs)
-    return [Channel(each.name or "", each.units or "", rate, values) for each, values in described]
+        record = wfdb.read_record(path.resolve(), layout="expanded")
+    signals, frames = record.signals, float(record.metadata.fs)
+    described = zip(record.metadata.signals, signals.samples_per_frame, signals.values, strict=True)
+    return [
+        Channel(each.name or "", each.units or "", frames * samples, np.asarray(values))
+        for each, samples, values in described
+    ]
 
 
 def _distinct(names: list[str]) -> list[str]:

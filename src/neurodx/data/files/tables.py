@@ -16,6 +16,8 @@ class Table:
     cells: pd.DataFrame  # indexed by the number of the row in its file
     rate: float | None = None  # Hz
     units: Mapping[str, str] = field(default_factory=dict)  # by column
+    unmeasured: Mapping[str, str] = field(default_factory=dict)  # what each such column is instead
+    clock: str | None = None  # the column that its format names as such
     pixels_per_degree: float | None = None
     notes: tuple[str, ...] = ()  # sentences on how it was read
     whole_rows: int | None = None  # of the file, where the cells are an excerpt
@@ -30,6 +32,11 @@ class Table:
 
 def notes_of(tables: Iterable[Table]) -> list[str]:
     return list(dict.fromkeys(note for table in tables for note in table.notes))
+
+
+def unmeasured_in(tables: Iterable[Table]) -> dict[str, str]:
+    """By the key of each column that some file shows to be no measurement: what it is."""
+    return {key(name): what for table in tables for name, what in table.unmeasured.items()}
 
 
 def located(files: Mapping[Path, pd.DataFrame]) -> pd.DataFrame:
