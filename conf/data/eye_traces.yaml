@@ -27,10 +27,12 @@ when: null
 modality: null
 pattern: null
 naming: (?P<control>c|control(s|es)?|healthy)|(?P<presymptomatic>p|pre[-_ ]?(symptomatic|sintom[aá]tico)s?)|(?P<sick>s|sick|enfermos?)
-classes: null
 distinct: false
 label_changes: refuse
 date_order: null
+where: null
+classes: null
+describe: []
 covariates: [] # columns such as age, which are checked and never learned from
 
 # The files

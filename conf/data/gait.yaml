@@ -20,10 +20,12 @@ when: null
 modality: null
 pattern: null
 naming: (?P<control>control)|(?P<als>als)|(?P<hd>hunt|hd)|(?P<pd>park|pd)
-classes: null
 distinct: false
 label_changes: refuse
 date_order: null
+where: null
+classes: null
+describe: []
 covariates: [] # beside age, sex, height and weight
 missing: []
 decimal: null

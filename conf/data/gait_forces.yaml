@@ -9,6 +9,7 @@ time: null # the column of time stamps, if it is not called time, t or timestamp
 rate: null # Hz, for files that have no time column and state no rate
 columns: [] # names for files without a header; 2, 3 or 19 columns need none
 skip: [] # files or subfolders to leave out; wildcards are allowed
+always_skip: [] # those that a published set must do without; data.skip adds to them
 missing: [] # further marks for a lost sample
 decimal: null # point or comma, where a number such as 1,234 could be either
 
@@ -23,10 +24,12 @@ when: null
 modality: null
 pattern: null
 naming: (?P<control>control)|(?P<als>als)|(?P<hd>hunt|hd)|(?P<pd>park|pd)
-classes: null
 distinct: false
 label_changes: refuse
 date_order: null
+where: null
+classes: null
+describe: []
 covariates: [] # empty takes age, sex, height and weight, where they are given
 
 # The strides, as for data=gait

@@ -13,15 +13,19 @@ when: null # the column of a recording's date, or of a number whose name gives i
 modality: null # the column that names the kind of recording, such as a usual or a dual-task walk
 pattern: null # a regular expression that finds any of these in a name, as (?P<subject>.+)_
 naming: null # a published set's words for each class, in labels, folders and names such as hunt20
-classes: null # new names for labels, such as {Co: control, Pt: pd}
 distinct: false # true: names that look like takes of one person (P01_1, P01_2) are other people
 label_changes: refuse # or first, or last: the label of a person whose diagnosis changed
+
+# Whom to use
+where: null # the rows or files to keep, as {task: [usual, fast], age: {min: 50}, site: {not: north}}
+classes: null # the classes to keep and join, as [control, {patient: [pd, msa]}]; {Co: control} renames
 
 # What is learned from; * and ? are wildcards in features, keep and ignore
 features: [] # the only columns to learn from; empty means every measurement
 keep: [] # columns to learn from, though they would be left out: age, sex, a counter
 ignore: [] # columns to drop
 covariates: [] # further columns to check and never learn from; a subject's first value counts
+describe: [] # columns for the table of participants only: neither learned from nor checked
 rows: auto # what a row is: waveform or step; auto takes numbered columns that make a curve
 
 # How values are written

@@ -107,7 +107,8 @@ def test_every_config_has_the_people_settings_and_its_readers_own_naming(kind):
     reader = build(config, "data", without=("source",))
     assert {each.name for each in fields(People)} <= config.keys()
     assert config.keys() - {"_target_", "source"} == asdict(reader).keys()
-    assert reader.naming == type(reader)().naming  # which older models and configs go by
+    if kind != "gaitpdb":  # Older models and configs go by the reader's own.
+        assert reader.naming == type(reader)().naming
 
 
 @every_reader

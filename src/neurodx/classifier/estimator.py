@@ -152,7 +152,7 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
         super().check(cohort)
         require_labels(cohort)
         require_flag("mc_dropout", self.mc_dropout)
-        _check_answers(vars(self), cohort.classes)
+        _check_answers(vars(self), cohort.present_classes)
         for key in CUTS:
             if vars(self)[key] and not self.has_one_answer(cohort):
                 raise UserError(f"{key} needs an answer among all classes. Set scheme.multiclass.")

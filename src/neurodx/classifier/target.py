@@ -15,7 +15,7 @@ from neurodx.classifier.scores import fold_rows
 from neurodx.classifier.scores.answers import answers_of
 from neurodx.classifier.scores.held_out import HeldOutClasses, as_table, from_table
 from neurodx.classifier.scores.metrics import BINARY_MEAN, with_binary_mean
-from neurodx.data.checks import check, check_subjects
+from neurodx.data.checks import check, check_subjects, labelled
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 from neurodx.estimators import importance
@@ -33,7 +33,7 @@ class Classes(Target[HeldOutClasses]):
 
     def checked(self, cohort: Cohort) -> Cohort:
         check(cohort)
-        return cohort
+        return labelled(cohort)
 
     def strata(self, cohort: Cohort) -> pd.Categorical:
         return pd.Categorical(cohort.labels, pd.Index(cohort.classes, dtype=object))
@@ -43,12 +43,13 @@ class Classes(Target[HeldOutClasses]):
 
     def external(self, chain: ClassChain, cohort: Cohort) -> Cohort:
         """It may lack a class, and spell one in another letter case."""
+        cohort = labelled(cohort)
         spelling = {name.casefold(): name for name in chain.classes}
         for subject, label in zip(cohort.subjects, cohort.labels, strict=True):
             if label and label.casefold() not in spelling:
                 raise UserError(
                     f"Subject '{subject}' has the label '{label}', and the model knows "
-                    f"{listed(chain.classes)}. Rename that class, or leave its people out."
+                    f"{listed(chain.classes)}. Rename it, or leave it out, with data.classes."
                 )
         labels = np.array([spelling.get(each.casefold(), "") for each in cohort.labels], object)
         classes = tuple(name for name in chain.classes if name in labels)

@@ -1,8 +1,10 @@
 """What is checked and shown before any cohort is trained on."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from neurodx.data.cohort import Cohort
+from neurodx.data.cohort import NOT_LISTED, Cohort
 from neurodx.data.fingerprints import copies_in
 from neurodx.data.people.subjects import refuse_amounts
 from neurodx.errors import UserError
@@ -10,9 +12,20 @@ from neurodx.explanation import UNDECIDED
 from neurodx.text.wording import counted, listed
 
 
+def labelled(cohort: Cohort) -> Cohort:
+    """Without the people whom the table of labels lacks, and the classes that nobody has."""
+    kept = np.array([cohort.unlabelled.get(name) != NOT_LISTED for name in cohort.subjects], bool)
+    if not kept.all():
+        left_out = {**cohort.left_out, **dict.fromkeys(cohort.subjects[~kept], NOT_LISTED)}
+        note = f"Left out, as they have no label: {counted((~kept).sum(), 'subject')}."
+        cohort = replace(cohort.take(kept), left_out=left_out, notes=(*cohort.notes, note))
+    present = cohort.present_classes
+    return cohort if present == cohort.classes else replace(cohort, classes=present)
+
+
 def check(cohort: Cohort) -> None:
     """Stop where training a classifier would fail, or would give a score that means nothing."""
-    require_labels(cohort)
+    require_labels(cohort := labelled(cohort))
     _require_two_classes(cohort)
     check_people(cohort)
     _refuse_labels_in_disguise(cohort)
@@ -34,7 +47,7 @@ def check_people(cohort: Cohort) -> None:
 
 def check_prepared(cohort: Cohort) -> None:
     """As for a classifier, if this is a cohort that one could learn from."""
-    if len(cohort.classes) > 1 and all(cohort.labels):
+    if len(cohort.classes) > 1 and all(labelled(cohort).labels):
         check(cohort)
     else:
         check_people(cohort)
@@ -64,9 +77,10 @@ def refuse_copies(cohort: Cohort) -> None:
 
 
 def require_labels(cohort: Cohort) -> None:
-    if len(lacking := cohort.subjects[cohort.labels == ""]):
-        plain = f"Subject '{lacking[0]}' has no label. Give each subject one."
-        raise UserError(cohort.unlabelled.get(lacking[0], plain))
+    lacking = cohort.subjects[cohort.labels == ""]
+    if unexplained := [name for name in lacking if cohort.unlabelled.get(name) != NOT_LISTED]:
+        plain = f"Subject '{unexplained[0]}' has no label. Give each subject one."
+        raise UserError(cohort.unlabelled.get(unexplained[0], plain))
 
 
 def _require_two_classes(cohort: Cohort) -> None:

@@ -19,6 +19,7 @@ from neurodx.text.wording import counted, figure, listed
 
 Names: TypeAlias = Sequence[str] | np.ndarray | pd.Series
 YEAR = np.timedelta64(31_557_600, "s")  # 365.25 days
+NOT_LISTED = "not in the table of labels"  # in `Cohort.unlabelled`: nothing is to be put right
 
 
 class Recordings(NamedTuple):
@@ -114,9 +115,12 @@ class Cohort:
     name: str = "cohort"
     simulated: bool = False
     covariates: pd.DataFrame = field(default_factory=pd.DataFrame)  # indexed by subject name
+    described: pd.DataFrame = field(default_factory=pd.DataFrame)  # alike, but never checked
     notes: tuple[str, ...] = ()  # what reading found, left out or repaired, in sentences
     repairs: Mapping[str, Repairs] = field(default_factory=dict)  # of those who needed any
     left_out: Mapping[str, str] = field(default_factory=dict)  # who was read but is not here: why
+    withheld: Mapping[str, str] = field(default_factory=dict)  # new people not to answer: why
+    where: Mapping[str, Any] | None = None  # what of `data.where` chose among a person's own rows
     recordings: Recordings | None = None  # None where each subject has one, with no score or date
     target: str | None = None  # what the recordings' scores are called
     unlabelled: Mapping[str, str] = field(default_factory=dict)  # who has no label: the remedy
@@ -192,7 +196,7 @@ class Cohort:
         used = f"{names[0]} … {names[-1]}" if self.waveform else listed(names, most=40)
         return [
             f"{kind} {self.name}: {size(np.ones(len(self), dtype=bool))}",
-            *(f"  {name}: {size(self.labels == name)}" for name in self.classes),
+            *(f"  {name}: {size(self.labels == name)}" for name in self.present_classes),
             *self._about_labels_and_recordings(),
             f"{counted(len(names), 'feature')}: {used}",
             *self.notes,
@@ -222,6 +226,11 @@ class Cohort:
         """A column that no view has made is its own channel."""
         name = self.features[column]
         return Feature(name, self.units[column], self.channels.get(name, (name,)))
+
+    @property
+    def present_classes(self) -> tuple[str, ...]:
+        """A part of a cohort keeps the names of all its classes, as a fold must."""
+        return tuple(name for name in self.classes if name in self.labels)
 
     @property
     def strata(self) -> np.ndarray:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,10 @@ from neurodx.data.files.names import find, key, require
 from neurodx.data.files.tables import Table, notes_of
 from neurodx.data.fingerprints import repeated_file
 from neurodx.data.people import guards
-from neurodx.data.people.manifest import Manifest, Source, manifest_of
+from neurodx.data.people.manifest import Manifest, manifest_of
 from neurodx.data.people.naming import Naming
 from neurodx.data.people.settings import People, Purpose
+from neurodx.data.people.source import Source
 from neurodx.data.people.subjects import LabelsTable
 from neurodx.data.reader import Reader, existing
 from neurodx.errors import UserError
@@ -48,7 +49,34 @@ class FileReader(People, Reader):
         return replace(self._read(source, Purpose.PREDICTION, features), reader=self)
 
     def input_columns(self, training: Cohort) -> dict[str, bool]:
-        return dict.fromkeys(self.parting_columns[1:], False)
+        return dict.fromkeys(self.optional_columns, False)
+
+    def settled(self, cohort: Cohort) -> Self:
+        return replace(self, where=cohort.where)
+
+    def chosen_from(self, simulated: Cohort) -> Cohort:
+        if not (self.where or self.classes or self.describe):
+            return simulated
+        table = simulated.covariates.reindex(simulated.subjects).reset_index(drop=True)
+        cells = frame_cells(table.assign(subject=simulated.subjects, label=simulated.labels), "")
+        settings = {
+            name: getattr(self, name) for name in ("where", "classes", "describe", "naming")
+        }
+        people = People(covariates=list(table), distinct=True, **settings)
+        source = Source(Path("simulated"), {Path("simulated"): Table(cells)})
+        manifest = manifest_of(source, people, Purpose.TRAINING)
+        found = manifest.cohort(np.zeros((len(manifest.cells), 0)), ())
+        cohort = simulated.take(np.isin(simulated.subjects, found.subjects))
+        classes = dict.fromkeys(map(people.class_of, simulated.classes))
+        return replace(
+            cohort,
+            labels=found.labels,
+            classes=tuple(name for name in classes if name in found.classes),
+            covariates=found.covariates,
+            described=found.described,
+            left_out=found.left_out,
+            notes=(*found.notes, *cohort.notes),
+        )
 
     def _loaded(
         self,
@@ -91,9 +119,9 @@ class FileReader(People, Reader):
         return kept
 
     def _labels_table(self, source: Data, own: Path | None, purpose: Purpose) -> LabelsTable | None:
-        """New people bring their own, and it matters only for their scores, dates or modalities."""
+        """New people bring their own, and it matters only for what it says of their recordings."""
         if purpose is Purpose.PREDICTION:
-            path = own if self.target or self.when or self.modality else None
+            path = own if self.target or self.when or self.modality or self.where else None
         elif self.labels:
             near = [source, source.absolute().parent] if isinstance(source, Path) else []
             places = [Path(self.labels).expanduser(), *(folder / self.labels for folder in near)]
@@ -126,7 +154,7 @@ class FileReader(People, Reader):
         if lone and not find(self.subject, lone.cells):
             cells = lone.cells
             if set(map(key, needed)) <= set(map(key, cells)):  # or else that is the message
-                known = matching([*needed, *ignored, *self.parting_columns], cells)
+                known = matching([*needed, *ignored, *self.optional_columns], cells)
                 guards.refuse_unnamed_people(
                     cells.drop(columns=list(known)), loaded.root, self.subject
                 )

@@ -14,6 +14,7 @@ from neurodx.text.identity import differences
 from neurodx.text.wording import listed
 
 SUFFIX = ".cohort"
+_GAITPDB_CLASSES = {"Co": "control", "Pt": "pd"}  # which 0.2.0 had in place of a naming
 
 
 def write(cohort: Cohort, settings: dict[str, Any], path: Path) -> None:
@@ -28,6 +29,7 @@ def write(cohort: Cohort, settings: dict[str, Any], path: Path) -> None:
     if cohort.recordings is not None:
         stored["recordings"] = _stored_recordings(cohort.recordings)
     covariates = stored.pop("covariates").to_dict("split")
+    stored["described"] = stored["described"].to_dict("split")
     described = {"cohort": stored, "covariates": covariates, "settings": settings}
     table.attrs["neurodx"] = json.dumps(described, default=np.ndarray.tolist)
     table.to_parquet(path)
@@ -44,6 +46,10 @@ def read(path: Path, settings: dict[str, Any], defaults: dict[str, Any]) -> Coho
     except (ValueError, KeyError) as error:
         raise UserError(f"{path} is no prepared cohort. Run neurodx prepare again.") from error
     then = json.loads(json.dumps(defaults)) | described["settings"]
+    if "naming" not in described["settings"] and then.get("classes") == _GAITPDB_CLASSES:
+        then |= {"naming": settings["naming"], "classes": settings["classes"] and then["classes"]}
+    if settings.get("where") == described["cohort"].get("where"):  # as a model of it keeps it
+        then["where"] = settings.get("where")
     if changed := [f"data.{name}" for name in differences(then, settings)]:
         raise UserError(
             f"{path} was prepared with other settings ({listed(changed)}). "
@@ -94,6 +100,8 @@ def _restored(name: str, stored: Any) -> Any:
     match name, stored:
         case "subjects" | "labels" | "groups" | "stratified_by", list():
             return np.array(stored, dtype=object)
+        case "described", _:
+            return pd.DataFrame(**stored)
         case "counts", _:
             return np.array(stored)
         case "recordings", list():

@@ -11,7 +11,8 @@ from neurodx.data import prepared
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 
-PLACES = ("source", "labels", "skip", "cache", "address")  # they say where the data is, not what
+# They say where the data is, not what.
+PLACES = ("source", "labels", "skip", "always_skip", "cache", "address")
 
 
 @dataclass(frozen=True)
@@ -68,13 +69,17 @@ class Reader(ABC):
         """The reader for new people, with any setting that was left for the files to decide."""
         return self
 
+    def chosen_from(self, simulated: Cohort) -> Cohort:
+        """Those whom the settings keep."""
+        return simulated
+
     def conformed(self, cohort: Cohort) -> Cohort:
         """A cohort that was read apart from the model, as this reader would have given it."""
         return cohort
 
     def _named(self, source: str) -> Cohort:
         if source == "simulated":
-            return self.simulate()
+            return self.chosen_from(self.simulate())
         if source.endswith(prepared.SUFFIX):
             return prepared.read(existing(source), self.settings, self._defaults())
         return self.read(self.fetch() if source == "published" else existing(source))

@@ -15,9 +15,10 @@ from neurodx.data.files.cells import IN_MEMORY, frame_cells
 from neurodx.data.files.folders import unpacked
 from neurodx.data.files.formats import PLAIN_TABLES
 from neurodx.data.files.tables import Table
-from neurodx.data.people.manifest import Source, manifest_of
+from neurodx.data.people.manifest import manifest_of
 from neurodx.data.people.naming import Naming
 from neurodx.data.people.settings import Purpose
+from neurodx.data.people.source import Source
 from neurodx.data.reader import existing
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
@@ -92,7 +93,9 @@ class Sca2Reader(FileReader):
         manifest = manifest_of(replace(source, other_columns=unread), self, purpose)
         values = manifest.cells[list(FEATURES)].to_numpy()
         cohort = manifest.cohort(values, FEATURES, waveform=True, segment="saccade", name="sca2")
-        notes = [] if purpose is Purpose.PREDICTION else _beside_the_paper(cohort)
+        notes = list(cohort.notes)
+        if purpose is not Purpose.PREDICTION:
+            notes += _beside_the_paper(cohort)
         if unread:
             notes.append(f"Columns left out, as no part of a saccade: {listed(unread, 20)}.")
         if skipped:

@@ -16,9 +16,11 @@ from neurodx.data.files.header import INDEX
 from neurodx.data.files.names import as_names, find, require
 from neurodx.data.files.tables import Table, located, notes_of
 from neurodx.data.people import guards, subjects
-from neurodx.data.people.manifest import Manifest, Source, manifest_of
+from neurodx.data.people.choosing import chosen_samples
+from neurodx.data.people.manifest import Manifest, manifest_of
 from neurodx.data.people.recordings import recordings_of
 from neurodx.data.people.settings import Purpose
+from neurodx.data.people.source import Source
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
@@ -35,6 +37,18 @@ class Cut(NamedTuple):
     place: str
     row: int  # in the manifest
     segments: Segments
+    error: UserError | None = None  # which counts only if the recording is chosen
+
+
+def chosen_cuts(cuts: list[Cut], manifest: Manifest) -> list[Cut]:
+    """Those of which the manifest has kept a row."""
+    owners = np.searchsorted([cut.row for cut in cuts], manifest.kept, side="right") - 1
+    found = zip(*np.unique(owners, return_index=True), strict=True)
+    chosen = [cuts[at]._replace(row=int(row)) for at, row in found]
+    for cut in chosen:
+        if cut.error:
+            raise cut.error
+    return chosen
 
 
 @dataclass(frozen=True)
@@ -60,6 +74,7 @@ class SignalReader(FileReader):
     def _read(self, source: Data, purpose: Purpose, features: tuple[str, ...]) -> Cohort:
         loaded, cuts = self._cut_source(source, purpose)
         manifest = manifest_of(loaded, self, purpose)
+        cuts = chosen_cuts(cuts, manifest)
         if purpose is Purpose.TRAINING and not any(len(cut.segments.values) for cut in cuts):
             raise UserError(f"{manifest.place}: no {self.segment} was found. Check the files.")
         notes = notes_of(manifest.tables.values())
@@ -91,9 +106,9 @@ class SignalReader(FileReader):
             columns.update(dict.fromkeys(table.cells))
             told, notes = [], list[str]()
             for place, about, signal in self._recordings(path, table):
-                cuts.append(Cut(place, rows, segments := self.cut(signal, place)))
+                cuts.append(self._tried(signal, place, rows))
                 told.append(about)
-                notes += segments.notes
+                notes += cuts[-1].segments.notes
                 rows += len(about)
             return Table(pd.concat(told), notes=(*table.notes, *notes), alias=table.alias)
 
@@ -107,6 +122,14 @@ class SignalReader(FileReader):
             loaded = replace(loaded, tables=tables)
         return replace(loaded, are_segments=False, other_columns=list(columns)), cuts
 
+    def _tried(self, signal: Table, place: str, row: int) -> Cut:
+        try:
+            return Cut(place, row, self.cut(signal, place))
+        except UserError as error:
+            if not self.where:
+                raise
+            return Cut(place, row, Segments(np.empty(0)), UserError(str(error)))
+
     def _signal_columns(self) -> Sequence[str]:
         """Those that the settings name, which help to find the header."""
         return ()
@@ -116,9 +139,9 @@ class SignalReader(FileReader):
         cells = located({path: table.cells})
         own = self._own_columns(cells)
         telling = [*self.people_columns, *self.further_columns, *own.values()]
-        about = cells[[name for name in cells if find(name, telling)]]
+        about = cells[[name for name in cells if find(name, [*telling, *self.where_columns])]]
         samples = cells[
-            [name for name in cells if name not in about and not name.startswith(INDEX)]
+            [name for name in cells if not find(name, telling) and not name.startswith(INDEX)]
         ]
         about = about.assign(**{ours: about[theirs] for ours, theirs in own.items()})
         if not find(self.subject, about):
@@ -127,7 +150,10 @@ class SignalReader(FileReader):
         for within, rows in self._parted(about):
             told = about.iloc[rows].drop_duplicates() if about.shape[1] else about.iloc[:1]
             place = f"{path} ({within})" if within else str(path)
-            yield place, told.droplevel(0), table.with_cells(samples.iloc[rows])
+            signal = samples.iloc[rows]
+            if self.where:
+                signal = signal[chosen_samples(about.iloc[rows], self)]
+            yield place, told.droplevel(0), table.with_cells(signal)
 
     def _parted(self, about: pd.DataFrame) -> Iterator[tuple[str, np.ndarray | slice]]:
         """The rows of each recording in a file, and words that tell it from the others."""

@@ -19,7 +19,7 @@ from neurodx.data.files.tables import Table, notes_of
 from neurodx.data.people.manifest import manifest_of
 from neurodx.data.people.settings import Purpose
 from neurodx.data.sca2 import NAMING, Sca2Reader
-from neurodx.data.signal_reader import Cut, Segments, SignalReader
+from neurodx.data.signal_reader import Cut, Segments, SignalReader, chosen_cuts
 from neurodx.errors import UserError
 from neurodx.text.wording import counted, listed
 
@@ -92,6 +92,7 @@ class TraceReader(SignalReader):
         new = purpose is Purpose.PREDICTION
         # A lone S01.csv is no sign that a new person is sick.
         manifest = manifest_of(loaded, replace(self, label=None) if new else self, purpose)
+        cuts = chosen_cuts(cuts, manifest)
         if not new and not self.distinct:
             exports.refuse_shared_participants(manifest.cells, manifest.owners)
         if not new and not any(len(cut.segments.values) for cut in cuts):

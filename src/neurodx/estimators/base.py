@@ -302,6 +302,8 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         shown, objections = transformed(self.view_, cohort), [""] * len(cohort)
         if (check := self.input_check_) is not None:
             shown, objections = check.screened(cohort, profile, self.view_, shown, chain)
+        if withheld := cohort.withheld:
+            objections = list(map(withheld.get, cohort.subjects, objections))
         return Predicted(shown, objections, chain.predict(shown, np.array(objections) != ""))
 
     @abstractmethod

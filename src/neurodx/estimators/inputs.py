@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from neurodx.data import prepared
@@ -52,7 +53,9 @@ class Inputs:
         return replace(cohort, units=self.units, waveform=self.waveform, segment=self.segment)
 
     def refuse_further_rows(self, cases: Cohort) -> None:
-        if self.one_row and cases.counts.max() > 1:
+        if cases.withheld:
+            cases = cases.take(~np.isin(cases.subjects, list(cases.withheld)))
+        if self.one_row and cases.counts.max(initial=0) > 1:
             raise UserError(
                 f"Subject '{cases.subjects[cases.counts.argmax()]}' has {cases.counts.max()} "
                 "rows, and the model learned from one row a subject. Give each row its own "

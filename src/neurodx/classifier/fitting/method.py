@@ -39,8 +39,8 @@ class ClassMethod(Method):
         return *super().shared, self.scheme
 
     def check(self, cohort: Cohort) -> None:
-        self.scheme.tasks(cohort.classes)
-        for name in set(named_weights(self.model)) - {*cohort.classes, REST}:
-            hint = suggest(name, cohort.classes)
+        self.scheme.tasks(cohort.present_classes)
+        for name in set(named_weights(self.model)) - {*cohort.present_classes, REST}:
+            hint = suggest(name, cohort.present_classes)
             raise UserError(f"model.class_weight: there is no class '{name}'. {hint}")
         super().check(cohort)

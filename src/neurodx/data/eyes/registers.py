@@ -83,7 +83,8 @@ def _people_columns(
 ) -> dict[str, str]:
     """By the settings' names. The register and the class are also known by others, or by values."""
     naming, headers = Naming(people.naming), list(cells) if has_header(cells) else []
-    found = {name: column for name in people.people_columns if (column := find(name, headers))}
+    named = [*people.people_columns, *people.where_columns]
+    found = {name: column for name in named if (column := find(name, headers))}
     free = [name for name in headers if name not in found.values()]
     for setting, default, others, reads in (
         (people.subject, People.subject, _REGISTER_COLUMNS, naming.code_in),

@@ -25,7 +25,7 @@ from neurodx.data.gait.simulated import simulate_forces
 from neurodx.data.gait.strides import find_strides, require_rate
 from neurodx.data.people.manifest import Manifest, manifest_of
 from neurodx.data.people.settings import Purpose
-from neurodx.data.signal_reader import Cut, Segments, SignalReader
+from neurodx.data.signal_reader import Cut, Segments, SignalReader, chosen_cuts
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
@@ -45,10 +45,11 @@ class ForceReader(SignalReader, GaitReader):
     right: Sequence[str] = ()
     time: str | None = None
     rate: float | None = None
+    always_skip: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._as_lists("left", "right")
+        self._as_lists("left", "right", "always_skip")
         if self.rate is not None:
             require_rate(self.rate)
 
@@ -72,7 +73,7 @@ class ForceReader(SignalReader, GaitReader):
         return Segments(strides, (_taken(feet, others),))
 
     def input_columns(self, training: Cohort) -> dict[str, bool]:
-        optional = dict.fromkeys([*self.parting_columns[1:], self.time or "time"], False)
+        optional = dict.fromkeys([*self.optional_columns, self.time or "time"], False)
         feet = [*(self.left or ["left"]), *(self.right or ["right"])]
         return optional | dict.fromkeys(feet, True)
 
@@ -98,6 +99,7 @@ class ForceReader(SignalReader, GaitReader):
         if (about := loaded.root / SUBJECT_TABLE).is_file():
             loaded = replace(loaded, described=self._described(about))
         manifest = manifest_of(loaded, self, purpose)
+        cuts = chosen_cuts(cuts, manifest)
         idle = [cut for cut in cuts if not len(cut.segments.values)]
         if purpose is Purpose.TRAINING and len(idle) == len(cuts):
             raise UserError(
@@ -118,7 +120,8 @@ class ForceReader(SignalReader, GaitReader):
         return cohort_of_columns(manifest, dict(zip(COLUMNS, strides.T, strict=True)), notes)
 
     def _files(self) -> Files:
-        return Files((*headers_in(self.columns), *_HEADERS), self.skip, about=(SUBJECT_TABLE,))
+        skip = (*self.always_skip, *self.skip)
+        return Files((*headers_in(self.columns), *_HEADERS), skip, about=(SUBJECT_TABLE,))
 
     def _signal_columns(self) -> Sequence[str]:
         return (*self.left, *self.right)

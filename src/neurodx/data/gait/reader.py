@@ -17,8 +17,9 @@ from neurodx.data.gait import database
 from neurodx.data.gait.cleaning import cleaned
 from neurodx.data.gait.columns import CLASSES, COLUMNS, FEATURES, unit_of
 from neurodx.data.gait.simulated import simulate_walks
-from neurodx.data.people.manifest import Source, manifest_of
+from neurodx.data.people.manifest import manifest_of
 from neurodx.data.people.settings import Purpose
+from neurodx.data.people.source import Source
 from neurodx.data.people.subjects import LabelsTable
 from neurodx.errors import UserError
 from neurodx.text.wording import listed, suggest
@@ -118,7 +119,7 @@ class GaitReader(FileReader):
         notes = []
         if purpose is not Purpose.PREDICTION:
             refuse_codes(columns, manifest.cells, "remove the row, for no stride has it")
-            used = [*names, *self.people_columns]
+            used = [*names, *self.people_columns, *self.where_columns]
             if others := [name for name in manifest.cells if not find(name, used)]:
                 notes.append(f"Left out (data.covariates keeps one): {listed(others, 20)}.")
         return cohort_of_columns(manifest, columns, notes)

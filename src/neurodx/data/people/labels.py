@@ -9,11 +9,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from neurodx.data.cohort import NOT_LISTED
 from neurodx.data.files.names import as_labels, no_such_column
 from neurodx.data.files.numbers import place_of
 from neurodx.data.people import subjects
 from neurodx.data.people.naming import Naming
 from neurodx.data.people.settings import People, Purpose
+from neurodx.data.people.source import Rows
 from neurodx.data.people.subjects import LabelsTable, column_in
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
@@ -26,15 +28,9 @@ _REMEDIES = {
 }
 
 
-def labels_of(
-    cells: pd.DataFrame,
-    owners: pd.Categorical,
-    entries: pd.DataFrame,
-    table: LabelsTable | None,
-    people: People,
-    purpose: Purpose,
-) -> dict[str, str]:
-    """`entries` has a row of file metadata for each person in each file."""
+def labels_of(rows: Rows, people: People, purpose: Purpose) -> dict[str, str]:
+    cells, owners, entries = rows.cells, rows.owners, rows.entries
+    table = None if purpose is Purpose.PREDICTION else rows.source.labels
     if not people.label:
         return {}
     labels = _in_column(cells, owners, people)
@@ -63,15 +59,20 @@ def labels_of(
     return labels
 
 
+def words_for_classes(rows: Rows, people: People) -> set[str]:
+    """Each label as any source spells it."""
+    columns = [rows.entries[source] for source in _SOURCES]
+    for cells in (rows.cells, *(table.cells for table in rows.source.subject_tables)):
+        if (column := column_in(cells, people.label)) is not None:
+            columns.append(column)
+    return {word for column in columns for word in as_labels(column).categories} - {""}
+
+
 def why_unlabelled(
-    entries: pd.DataFrame,
-    labels: dict[str, str],
-    columns: Sequence[str],
-    table: LabelsTable | None,
-    people: People,
-    place: str,
+    rows: Rows, labels: dict[str, str], columns: Sequence[str], people: People
 ) -> dict[str, str]:
-    """For each subject without a label, the message with which training stops."""
+    """For each subject without a label, the message with which training stops; or `NOT_LISTED`."""
+    entries, table, place = rows.entries, rows.source.labels, str(rows.source.root)
     if len(labels) == entries["subject"].nunique():
         return {}
     lacking = entries[~entries["subject"].isin(list(labels))].drop_duplicates("subject")
@@ -79,8 +80,10 @@ def why_unlabelled(
         return dict.fromkeys(lacking["subject"], "data.label is null. Set it to the diagnosis.")
     classes = Naming(people.naming).classes
     by_name = f"Names tell only of {listed(classes)} (data.naming). " if classes else ""
+    not_listed = {}
     if table and _has_labels(table, people):
-        remedy = f"Add it to {table.path}, spelled alike."
+        remedy = f"Add it to {table.path}, spelled alike; or name those to keep in data.classes."
+        not_listed = dict.fromkeys(table.lacking(rows.owners.categories)[0], NOT_LISTED)
     elif entries["has_labels"].all():
         remedy = "Fill it in, or remove the subject's rows."
     elif labels:
@@ -91,7 +94,8 @@ def why_unlabelled(
             message += f" '{lacking['subject'].iloc[0]}' has no label in its path either. {by_name}"
         return dict.fromkeys(lacking["subject"], message.strip())
     return {
-        subject: f"{file}, row {row}: subject '{subject}' has no label. {remedy}"
+        subject: not_listed.get(subject)
+        or f"{file}, row {row}: subject '{subject}' has no label. {remedy}"
         for (file, row), subject in lacking["subject"].items()
     }
 

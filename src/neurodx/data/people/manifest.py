@@ -9,30 +9,19 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from neurodx.data.cohort import Cohort, Gathered, Recordings, gathered, subdivided
+from neurodx.data.cohort import Cohort, Gathered, Recordings, gathered
 from neurodx.data.files.codes import USUAL_CODES, codes_in, without_marks
-from neurodx.data.files.names import as_labels, as_names, find, first_rows, require
+from neurodx.data.files.names import find, require
 from neurodx.data.files.numbers import place_of
-from neurodx.data.files.tables import Table, located
+from neurodx.data.files.tables import Table
 from neurodx.data.people import guards, subjects
+from neurodx.data.people.choosing import Choice, chosen
 from neurodx.data.people.labels import labels_of, no_column, why_unlabelled
-from neurodx.data.people.paths import Entry, metadata_of
 from neurodx.data.people.recordings import NOUNS, RowRecordings, recordings_of
 from neurodx.data.people.settings import People, Purpose
+from neurodx.data.people.source import Rows, Source
 from neurodx.data.people.subjects import LabelsTable, column_in
 from neurodx.errors import UserError
-
-
-@dataclass(frozen=True)
-class Source:
-    """What a reader has loaded."""
-
-    root: Path
-    tables: dict[Path, Table]
-    labels: LabelsTable | None = None
-    described: LabelsTable | None = None  # a published set's own table of its subjects
-    are_segments: bool = True  # or else the rows only say whose the signals are
-    other_columns: Sequence[str] = ()  # of the files, which the tables do not hold
 
 
 @dataclass(frozen=True)
@@ -47,6 +36,9 @@ class Manifest:
     labels: dict[str, str]
     unlabelled: dict[str, str]
     groups: dict[str, str]
+    kept: np.ndarray  # the position of each chosen row among all that were loaded
+    choice: Choice
+    described: Sequence[str]  # those of the covariates that are only for the table of participants
     covariates: dict[str, pd.Series] = field(default_factory=dict)  # by subject
     row_covariates: dict[str, pd.Series] = field(default_factory=dict)
 
@@ -106,6 +98,9 @@ class Manifest:
         groups = None
         if len(self.groups) == len(names):
             groups = np.array([self.groups[name] for name in names], dtype=object)
+        known = pd.DataFrame(self.covariates).reindex(names)
+        described = [name for name in known if find(name, self.described)]
+        details["notes"] = (*self.choice.notes, *details.get("notes", ()))
         return Cohort(
             values=np.asarray(values, dtype=np.float64)[order],
             counts=counts,
@@ -114,7 +109,11 @@ class Manifest:
             classes=tuple(sorted(set(self.labels.values()), key=str.casefold)),
             features=tuple(features),
             units=("",) * len(features),
-            covariates=pd.DataFrame(self.covariates).reindex(names),
+            covariates=known.drop(columns=described),
+            described=known[described],
+            left_out=self.choice.left_out,
+            withheld=self.choice.withheld,
+            where=self.choice.where or None,
             recordings=recordings and self._with_own_covariates(recordings),
             target=self.target,
             unlabelled=self.unlabelled,
@@ -127,29 +126,21 @@ class Manifest:
         own = {}
         for name, values in self.row_covariates.items():
             firsts = values.groupby(self.recording_numbers).first()
-            if firsts.groupby(recordings.owners).nunique().max() > 1:
+            differs = firsts.groupby(recordings.owners).nunique().max() > 1
+            if differs and not find(name, self.described):
                 own[name] = firsts
         return recordings._replace(covariates=pd.DataFrame(own)) if own else recordings
 
 
 def manifest_of(source: Source, people: People, purpose: Purpose) -> Manifest:
-    """A file without a subject column is one person's, and is named after them."""
-    place = str(source.root)
-    cells = located({path: table.cells for path, table in source.tables.items()})
-    entries, positions = _entries(source, cells, people, purpose)
-    codes, names = pd.factorize(entries["subject"].to_numpy())
-    owners = pd.Categorical.from_codes(codes, pd.Index(names, dtype="str")).take(positions)
-    in_names = {
-        part: pd.Series(pd.Categorical(entries[part]).take(positions), cells.index)
-        for part in ("recording", "group", *NOUNS)
-        if any(entries[part].to_numpy())
-    }
-    columns = list(dict.fromkeys([*cells, *source.other_columns]))
+    """Of the rows that the settings keep."""
+    rows, choice = chosen(Rows.of(source, people, purpose), people, purpose)
+    source, cells, entries, owners = rows.source, rows.cells, rows.entries, rows.owners
+    place, columns = str(source.root), list(dict.fromkeys([*cells, *source.other_columns]))
     table = source.labels or source.described
-    recordings, visits = recordings_of(cells, owners, in_names, table, people)
+    recordings, visits = recordings_of(cells, owners, rows.in_names, table, people)
     new = purpose is Purpose.PREDICTION
-    diagnoses = None if new else source.labels
-    labels = labels_of(cells, owners, entries, diagnoses, people, purpose)
+    labels = labels_of(rows, people, purpose)
     manifest = Manifest(
         place,
         source.tables,
@@ -159,16 +150,17 @@ def manifest_of(source: Source, people: People, purpose: Purpose) -> Manifest:
         gathered(pd.Series(owners), *recordings),
         target=None if recordings.scores is None else people.target or "score",
         labels=labels,
-        unlabelled={}
-        if new
-        else why_unlabelled(entries, labels, columns, diagnoses, people, place),
-        groups={} if new else _groups(cells, owners, in_names.get("group"), table, people),
+        unlabelled={} if new else why_unlabelled(rows, labels, columns, people),
+        groups={} if new else _groups(cells, owners, rows.in_names.get("group"), table, people),
+        kept=rows.kept,
+        choice=choice,
+        described=people.describe,
     )
     if source.described:
         manifest = _with_listed_covariates(manifest, source.described, None, people)
     if source.labels:
         manifest = _with_listed_covariates(manifest, source.labels, visits, people)
-    manifest = manifest.with_covariates(people.covariate_columns, people.decimal)
+    manifest = manifest.with_covariates(people.known_columns, people.decimal)
 
     if purpose is Purpose.TRAINING:
         _require_what_is_named(manifest, entries, columns, table, people)
@@ -176,49 +168,10 @@ def manifest_of(source: Source, people: People, purpose: Purpose) -> Manifest:
         return manifest
     manifest.refuse_codes()
     if not people.distinct:
-        everyone = {name: labels.get(name, "") for name in names}
+        everyone = {name: labels.get(name, "") for name in owners.categories}
         one_row_each = source.are_segments and len(cells) == len(everyone)
         guards.refuse_takes(everyone, manifest.groups, place, one_row_each)
     return manifest
-
-
-def _entries(
-    source: Source, cells: pd.DataFrame, people: People, purpose: Purpose
-) -> tuple[pd.DataFrame, np.ndarray]:
-    """A row of file metadata for each name in each file; and for each row of cells, its entry."""
-    files, tables = cells.index.codes[0], list(source.tables.items())
-    column = column_in(cells, people.subject)
-    names = None if column is None else as_names(column)
-    positions = files if names is None else names.codes
-    if names is not None and len(tables) > 1:
-        positions = pd.factorize(subdivided(files, names.codes))[0]
-    firsts = first_rows(positions)
-
-    is_nameless, has_labels, in_files = [], [], []
-    for path, table in tables:
-        columns = table.cells.columns.tolist()
-        is_nameless.append(not find(people.subject, columns))
-        label = people.label and find(people.label, columns)
-        has_labels.append(bool(label))
-        own = as_labels(table.cells[label]).categories if label and is_nameless[-1] else ()
-        in_files.append(Entry(table.alias or path, "", tuple(own)))
-        if is_nameless[-1] and source.are_segments:
-            guards.refuse_several_people(table.cells, path, people.subject)
-
-    entries = []
-    spelled = [""] * len(firsts) if names is None else np.asarray(names[firsts])
-    for row, file, name in zip(firsts, files[firsts], spelled, strict=True):
-        if not name and not is_nameless[file]:
-            raise UserError(
-                f"{place_of(cells, row)}: the subject is empty. Give every row its subject."
-            )
-        entries.append(Entry(in_files[file].path, name) if name else in_files[file])
-    found = metadata_of(entries, source.root, people, purpose, source.labels is not None)
-    metadata = pd.DataFrame(found, cells.index[firsts], dtype=object)
-    # Names with one row each are takes of one sitting, unless the pattern calls them recordings.
-    if source.are_segments and len(metadata) == len(cells) and not people.in_pattern("recording"):
-        metadata["recording"] = ""
-    return metadata.assign(has_labels=np.array(has_labels)[files[firsts]]), positions
 
 
 def _groups(
@@ -245,10 +198,11 @@ def _with_listed_covariates(
     manifest: Manifest, table: LabelsTable, visits: np.ndarray | None, people: People
 ) -> Manifest:
     """`visits` has each row's position in the table, where that has a row for each visit."""
-    names = pd.Series(table.names(manifest.owners.categories), dtype=object)
+    everyone = manifest.owners.categories
+    names = pd.Series(table.names(everyone), everyone, dtype=object)
     cells = without_marks(table.cells, people.missing)
     covariates, by_row = dict(manifest.covariates), dict(manifest.row_covariates)
-    for name in people.covariate_columns:
+    for name in people.known_columns:
         if (column := column_in(cells, name)) is not None:
             values = subjects.covariate_values(column, people.decimal)
             covariates[name] = names.map(subjects.first_of_each(values, table.owners))
@@ -275,9 +229,10 @@ def _require_what_is_named(
     for part in ("group", *NOUNS):
         if getattr(people, part) and not people.in_pattern(part):
             require(getattr(people, part), columns, part, place)
-    for name in people.covariates:
-        if not find(name, manifest.covariates):
-            require(name, columns, "covariates", place)
+    for setting in ("covariates", "describe"):
+        for name in getattr(people, setting):
+            if not find(name, manifest.covariates):
+                require(name, columns, setting, place)
 
     lacking = ~entries["subject"].isin(list(manifest.groups))
     if (people.group or people.in_pattern("group")) and lacking.any():

@@ -3,7 +3,8 @@
 Each comes from a column, from `data.pattern` or from the table of labels, and these must agree.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from neurodx.data.files.dates import times_in
 from neurodx.data.files.names import as_labels, as_names
 from neurodx.data.files.numbers import number_columns, place_of
 from neurodx.data.people.settings import People
+from neurodx.data.people.source import Rows
 from neurodx.data.people.subjects import LabelsTable, column_in
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
@@ -44,11 +46,7 @@ def recordings_of(
     people: People,
 ) -> tuple[RowRecordings, np.ndarray | None]:
     """And each row's position in the table, where that has a row for each visit; -1 for none."""
-    names = _names(column_in(cells, people.recording_column), in_names.get("recording"), people)
-    stated = _stated(cells, people)
-    for part in NOUNS.keys() & in_names.keys():
-        _add(stated, part, _parsed(part, in_names[part], people), "data.pattern", cells)
-    stated = _settled(stated, cells, owners, names)
+    names, stated = _in_data(cells, owners, in_names, people)
     rows = None
     listed_there = _stated(table.cells, people) if table else {}
     if table and (listed_there or _lists_visits(table)):
@@ -66,6 +64,29 @@ def recordings_of(
         None if when is None else when.to_numpy(),
         None if modalities is None else modalities.fillna(""),
     ), rows
+
+
+def are_listed(
+    rows: Rows, table: LabelsTable, masks: Iterable[np.ndarray], people: People
+) -> list[np.ndarray]:
+    """For each mask of the table's rows: which rows of the data have their visit among them."""
+    people = replace(people, target=None)
+    in_names = {part: each for part, each in rows.in_names.items() if part != "target"}
+    names, stated = _in_data(rows.cells, rows.owners, in_names, people)
+    ours, theirs = _keys(table, _stated(table.cells, people), rows.owners, names, stated, people)
+    if not _lists_visits(table):  # What it says holds for the person, whichever visit it names.
+        ours, theirs = ours[["subject"]], theirs[["subject"]]
+    return [_positions(ours, theirs[mask]) >= 0 for mask in masks]
+
+
+def _in_data(
+    cells: pd.DataFrame, owners: pd.Categorical, in_names: Mapping[str, pd.Series], people: People
+) -> tuple[pd.Categorical | None, Columns]:
+    names = _names(column_in(cells, people.recording_column), in_names.get("recording"), people)
+    stated = _stated(cells, people)
+    for part in NOUNS.keys() & in_names.keys():
+        _add(stated, part, _parsed(part, in_names[part], people), "data.pattern", cells)
+    return names, _settled(stated, cells, owners, names)
 
 
 def _names(

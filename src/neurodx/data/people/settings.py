@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from neurodx.data.files.dates import require_date_order
-from neurodx.data.files.names import names_in
+from neurodx.data.files.names import find, names_in
 from neurodx.data.files.numbers import require_decimal
+from neurodx.data.people.criteria import Classes, Condition, conditions_in
 from neurodx.data.people.naming import Naming
 from neurodx.errors import UserError, require_flag
 from neurodx.text.wording import listed
@@ -39,19 +40,21 @@ class People:
     modality: str | None = None
     pattern: str | None = None
     naming: str | None = None
-    classes: Mapping[str, str] | None = None
+    classes: Mapping[str, Any] | Sequence[Any] | None = None
     distinct: bool = False
     label_changes: str = "refuse"
     covariates: Sequence[str] = ()
     missing: Sequence[str] = ()
     decimal: str | None = None
     date_order: str | None = None
+    where: Mapping[str, Any] | None = None
+    describe: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for part in PARTS:
             if (column := getattr(self, part)) is not None:
                 object.__setattr__(self, part, str(column))
-        self._as_lists("covariates", "missing")
+        self._as_lists("covariates", "missing", "describe")
         _require_pattern(self.pattern)
         Naming(self.naming)  # which checks it
         require_flag("data.distinct", self.distinct)
@@ -59,8 +62,27 @@ class People:
         require_date_order(self.date_order)
         if self.label_changes not in ("refuse", "first", "last"):
             raise UserError(f"data.label_changes={self.label_changes}: give refuse, first or last.")
-        if not isinstance(self.classes, Mapping | None):
-            raise UserError("data.classes renames labels, as in {Co: control, Pt: pd}.")
+        where = {condition.column: condition.setting for condition in self.conditions}
+        object.__setattr__(self, "where", where or None)
+        object.__setattr__(self, "classes", self.chosen_classes.setting)
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return conditions_in(self.where)
+
+    @property
+    def chosen_classes(self) -> Classes:
+        return Classes.of(self.classes)
+
+    @property
+    def where_columns(self) -> list[str]:
+        return list(self.where or ())
+
+    @property
+    def known_columns(self) -> list[str]:
+        """What is known of a person: the covariates, and what is only described."""
+        others = (name for name in self.describe if not find(name, self.covariate_columns))
+        return [*self.covariate_columns, *others]
 
     @property
     def covariate_columns(self) -> Sequence[str]:
@@ -76,7 +98,7 @@ class People:
     def people_columns(self) -> list[str]:
         """Those that the settings give a role, so that they are no measurements."""
         named = (getattr(self, part) for part in PARTS)
-        return [*filter(None, named), *self.covariate_columns]
+        return [*filter(None, named), *self.known_columns]
 
     @property
     def parting_columns(self) -> list[str]:
@@ -85,17 +107,37 @@ class People:
         return list(filter(None, named))
 
     @property
+    def optional_columns(self) -> list[str]:
+        """Those that new people may bring beside their names and measurements."""
+        return [*self.parting_columns[1:], *self.where_columns]
+
+    @property
     def worded_columns(self) -> list[str]:
         """Those whose codes a file may spell out in words."""
-        return [*filter(None, [self.label, self.group, self.modality]), *self.covariate_columns]
+        named = filter(None, [self.label, self.group, self.modality])
+        return [*named, *self.known_columns, *self.where_columns]
 
     def in_pattern(self, part: str) -> bool:
         return part in re.compile(self.pattern or "").groupindex
 
+    def published(self, label: str) -> str:
+        """A published set has several words for a class."""
+        return Naming(self.naming).class_named(label) or label
+
     def class_of(self, label: str) -> str:
         """The class that a label stands for."""
-        renamed = {str(old).casefold(): str(new) for old, new in (self.classes or {}).items()}
-        return renamed.get(label.casefold()) or Naming(self.naming).class_named(label) or label
+        own = self.published(label)
+        if not self.classes:
+            return own
+        names = self.chosen_classes.names.items()
+        renamed = {self.published(old).casefold(): new for old, new in names}
+        return renamed.get(own.casefold()) or own
+
+    def keeps(self, name: str) -> bool:
+        """Whether a list in `data.classes` has this class."""
+        return name.casefold() in {
+            self.class_of(old).casefold() for old in self.chosen_classes.names
+        }
 
     def _as_lists(self, *settings: str) -> None:
         for setting in settings:

@@ -1,7 +1,9 @@
 """From columns of cells to what is known of each subject, in the data or in a table of labels."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 from typing import Self
 
@@ -15,7 +17,7 @@ from neurodx.data.files.numbers import is_number, number_columns, place_of
 from neurodx.data.files.tables import located
 from neurodx.data.people.settings import People
 from neurodx.errors import UserError
-from neurodx.text.wording import listed
+from neurodx.text.wording import counted, listed
 
 
 class LabelsTable:
@@ -50,10 +52,48 @@ class LabelsTable:
                 names[subject] = options[0]
         return names
 
+    def take(self, rows: np.ndarray) -> Self:
+        """Every subject keeps a row."""
+        taken = copy(self)
+        taken.cells, taken.owners = self.cells[rows], self.owners[rows]
+        return taken
+
+    def lacking(self, subjects: Collection[str]) -> tuple[list[str], list[str]]:
+        """Those whom it does not list, and notes. It may list one under another spelling."""
+        names = self.names(subjects)
+        if not (absent := [name for name in subjects if name not in names]):
+            return [], []
+        alike = near_matches(absent, set(self.owners.categories) - set(names.values()))
+        notes = [
+            f"Not in {self.path.name}: {counted(len(absent), 'subject')} ({listed(absent, 4)})."
+        ]
+        if alike:
+            pairs = listed((f"'{there}' for '{here}'" for here, there in alike.items()), 3)
+            notes.append(f"{self.path.name} has {pairs}. If they are the same, spell them alike.")
+        return [name for name in absent if names and name not in alike], notes
+
     def by_subject(self, listed_here: dict[str, str], subjects: Iterable[str]) -> dict[str, str]:
         """From the names in this table to those in the data."""
         names = self.names(subjects).items()
         return {subject: listed_here[name] for subject, name in names if name in listed_here}
+
+
+def near_matches(names: Iterable[str], others: Collection[str]) -> dict[str, str]:
+    """For each name, another that differs only in case, marks, zeros, or a prefix to its number."""
+
+    def bare(name: str) -> str:
+        parts = re.findall(r"[0-9]+|[^\W\d_]+", name.casefold().removeprefix("sub-"))
+        return " ".join(part.lstrip("0") or "0" for part in parts)
+
+    def number(name: str) -> str:
+        return " ".join(filter(str.isdigit, bare(name).split())) or bare(name)
+
+    by_name, by_number = ({form(n): n for n in sorted(others)} for form in (bare, number))
+    found = {
+        name: by_name.get(bare(name)) or by_name.get(number(name)) or by_number.get(bare(name))
+        for name in names
+    }
+    return {name: other for name, other in found.items() if other}
 
 
 def column_in(cells: pd.DataFrame, name: str | None) -> pd.Series | None:

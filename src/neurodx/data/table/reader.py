@@ -33,12 +33,15 @@ class TableReader(TableSettings, FileReader):
 
     def settled(self, cohort: Cohort) -> Self:
         """New recordings are brought to the cohort's rate and units."""
+        settled = super().settled(cohort)
         if cohort.rate is None:
-            return self
+            return settled
         found = {
             name: unit for name, unit in zip(cohort.features, cohort.units, strict=True) if unit
         }
-        return replace(self._for_signals(), rate=cohort.rate, units={**(self.units or {}), **found})
+        return replace(
+            settled._for_signals(), rate=cohort.rate, units={**(self.units or {}), **found}
+        )
 
     def conformed(self, cohort: Cohort) -> Cohort:
         return at_rate_of(self, cohort)
@@ -53,7 +56,8 @@ class TableReader(TableSettings, FileReader):
 
     def _read(self, source: Data, purpose: Purpose, features: tuple[str, ...]) -> Cohort:
         training, behind = purpose is Purpose.TRAINING, list(columns_behind(features, self))
-        files = ExcerptedFiles(headers_in(self.columns), self.skip, parting=self.parting_columns)
+        parting = [*self.parting_columns, *self.where_columns]
+        files = ExcerptedFiles(headers_in(self.columns), self.skip, parting=parting)
         manifest = self._rows(source, purpose, files, behind, self.ignore)
         if training:
             settings = self._for_signals() if are_signals(manifest, self) else self

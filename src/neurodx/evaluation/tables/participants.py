@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ COLUMNS += ["mean", "sd", "median", "q1", "q3"]
 
 
 def participants(cohort: Cohort) -> pd.DataFrame:
-    classes = {name: cohort.labels == name for name in cohort.classes if name in cohort.labels}
+    classes = {name: cohort.labels == name for name in cohort.present_classes}
     classes[EVERYONE] = np.ones(len(cohort), dtype=bool)
     rows = [
         {"characteristic": "subjects", "label": label, "subjects": who.sum(), "share": who.mean()}
@@ -38,7 +39,8 @@ def participants(cohort: Cohort) -> pd.DataFrame:
         rows += _amount(name, values, classes)
     if (sites := sites_of(cohort)) is not None:
         rows += _category("group", {site: sites == site for site in sorted(set(sites))}, classes)
-    for name, column in covariates_of(cohort).items():
+    described = covariates_of(replace(cohort, covariates=cohort.described, recordings=None))
+    for name, column in {**covariates_of(cohort), **described}.items():
         levels = levels_of(column)
         if is_amount(column):
             rows += _amount(name, column.to_numpy(dtype=float, na_value=np.nan), classes)
