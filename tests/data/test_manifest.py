@@ -105,7 +105,7 @@ def assert_visits(cohort):
 def test_every_config_has_the_people_settings_and_its_readers_own_naming(kind):
     config = preset("data", kind)
     reader = build(config, "data", without=("source",))
-    assert {each.name for each in fields(People)} <= config.keys()
+    assert {each.name for each in fields(People)} - {"person"} <= config.keys()
     assert config.keys() - {"_target_", "source"} == asdict(reader).keys()
     if kind != "gaitpdb":  # Older models and configs go by the reader's own.
         assert reader.naming == type(reader)().naming

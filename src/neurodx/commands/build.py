@@ -54,6 +54,16 @@ def model_of(config: Config) -> Any:
     )
 
 
+def model_for_new_people(config: Config) -> Any:
+    """With the names and the reader's settings that `predict` or `serve` asks for."""
+    model = model_of(config)
+    if config["class_names"] and model.target.name == "class":
+        model.set_params(class_names={**(model.class_names or {}), **config["class_names"]})
+    if config["data"]:
+        model.inputs_ = model.inputs_.with_settings(**config["data"])
+    return model
+
+
 def reader_of(config: Config) -> Reader:
     return build(config["data"], "data", without=("source",))
 

@@ -17,6 +17,7 @@ COMMANDS = {
     "measure": "find which measures differ, are reliable, and change, without training",
     "train": "train an experiment, test it on unseen subjects, and save its model and report",
     "predict": "answer for new people with a saved model, with a page for each",
+    "serve": "open a page on this machine, where a colleague drops in files and gets answers",
     "evaluate": "score a saved model on a labelled cohort from elsewhere",
     "compare": "set runs side by side, with paired differences",
     "sweep": "search an experiment's settings with Optuna, then test the winner once",
@@ -44,6 +45,7 @@ examples:
   neurodx train +experiment=sca2_mcde repeats=1
   neurodx train +experiment=table_best data.source=cohort.csv output_dir=outputs/mine
   neurodx predict model=outputs/mine/model input=new_people.csv
+  neurodx serve model=outputs/mine/model
   neurodx evaluate model=outputs/mine/model input=other_site.csv
   neurodx compare outputs/mine outputs/other
   neurodx sweep +experiment=gait_psmerge data.source=published trials=30

@@ -60,9 +60,7 @@ def _for_hydra(command: str, override: str) -> str:
     key = key_of(override)
     if re.match(r"hydra\b", key):
         raise UserError(f"{key}: {NO_HYDRA}")
-    if command in ("evaluate", "predict") and override.startswith(
-        "data."
-    ):  # The model's reader checks them.
+    if command in text.OF_A_MODEL and override.startswith("data."):  # Its reader checks them.
         override = f"++{override}"
     if "=" in override and not override.startswith("~") and text.is_text(command, key):
         return f"++{key}=null" if override.startswith("+") else f"{key}=null"

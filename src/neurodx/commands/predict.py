@@ -42,7 +42,7 @@ from typing import Any
 
 import pandas as pd
 
-from neurodx.commands.build import model_of
+from neurodx.commands.build import model_for_new_people
 from neurodx.data.reader import existing
 from neurodx.errors import UserError, require_flag
 from neurodx.execution import output
@@ -55,11 +55,7 @@ def main(config: dict[str, Any]) -> None:
     if not (config["model"] and config["input"]):
         raise UserError("Name a model and the people: neurodx predict model=PATH input=PATH.")
     require_flag("pages", config["pages"])
-    source, model = existing(config["input"]), model_of(config)
-    if config["class_names"] and model.target.name == "class":
-        model.set_params(class_names={**(model.class_names or {}), **config["class_names"]})
-    if config["data"]:
-        model.inputs_ = model.inputs_.with_settings(**config["data"])
+    source, model = existing(config["input"]), model_for_new_people(config)
     cohort = model.read(source)
 
     from neurodx.reporting import cuts

@@ -25,13 +25,14 @@ TEXT = re.compile(
     r"output_dir|input|storage|study|method|positive|control|class_names\..+|workers\.cluster"
     r"|tracking\.(?!tags$).+"
 )
+OF_A_MODEL = ("predict", "evaluate", "serve")  # the commands that take a saved one
 TABLES = "neurodx.data.table.TableReader"  # stands for the reader inside a saved model
 INTERPOLATION = re.compile(r"\$\{([^{}]*)\}")
 
 
 def is_text(command: str, key: str) -> bool:
     """Whether this is text whatever the rest of the config says."""
-    names_a_model = key == "model" and command in ("predict", "evaluate")
+    names_a_model = key == "model" and command in OF_A_MODEL
     return names_a_model or key == "data.source" or bool(TEXT.fullmatch(key))
 
 

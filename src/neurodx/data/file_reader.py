@@ -151,7 +151,7 @@ class FileReader(People, Reader):
         if lone and purpose is not Purpose.PREDICTION:
             require(self.subject, lone.cells, "subject", loaded.root)
         manifest = manifest_of(loaded, self, purpose)
-        if lone and not find(self.subject, lone.cells):
+        if lone and not (self.person or find(self.subject, lone.cells)):
             cells = lone.cells
             if set(map(key, needed)) <= set(map(key, cells)):  # or else that is the message
                 known = matching([*needed, *ignored, *self.optional_columns], cells)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import MISSING, asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import pandas as pd
 
@@ -11,8 +11,16 @@ from neurodx.data import prepared
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 
-# They say where the data is, not what.
-PLACES = ("source", "labels", "skip", "always_skip", "cache", "address")
+# They say where the data is, or whose, and not what.
+PLACES = ("source", "labels", "skip", "always_skip", "cache", "address", "person")
+
+
+class Layout(NamedTuple):
+    """The plainest file of one new person, for whoever must make it."""
+
+    row: str  # what each row holds, as "stride"
+    columns: dict[str, str]  # each with its unit, or the values that it takes
+    also: str = ""  # other files that are read, as a phrase
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,10 @@ class Reader(ABC):
     def input_columns(self, training: Cohort) -> dict[str, bool]:
         """The columns of a table of new people, but the subject's, and whether each is needed."""
         return dict.fromkeys(training.features, True)
+
+    def layout(self, features: tuple[str, ...]) -> Layout | None:
+        """None where the files are no tables."""
+        return None
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from neurodx.data.people.manifest import manifest_of
 from neurodx.data.people.naming import Naming
 from neurodx.data.people.settings import Purpose
 from neurodx.data.people.source import Source
-from neurodx.data.reader import existing
+from neurodx.data.reader import Layout, existing
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
@@ -43,6 +43,9 @@ class Sca2Reader(FileReader):
 
     def input_columns(self, training: Cohort) -> dict[str, bool]:
         return super().input_columns(training) | dict.fromkeys(training.features, True)
+
+    def layout(self, features: tuple[str, ...]) -> Layout:
+        return Layout("saccade", dict.fromkeys(FEATURES, "its samples, from −0.5 to 0.5"))
 
     def simulate(self) -> Cohort:
         return replace(simulate_registers(self.subjects, self.seed), reader=self)

@@ -18,6 +18,7 @@ from neurodx.data.files.names import find, require
 from neurodx.data.files.tables import Table, notes_of
 from neurodx.data.people.manifest import manifest_of
 from neurodx.data.people.settings import Purpose
+from neurodx.data.reader import Layout
 from neurodx.data.sca2 import NAMING, Sca2Reader
 from neurodx.data.signal_reader import Cut, Segments, SignalReader, chosen_cuts
 from neurodx.errors import UserError
@@ -81,6 +82,13 @@ class TraceReader(SignalReader):
         gaze = self.angle or ["angle", "x", "y", "left_x", "left_y", "right_x", "right_y"]
         own = dict.fromkeys([*clocks, *gaze, "confidence", "validity"], False)
         return own | super().input_columns(training)
+
+    def layout(self, features: tuple[str, ...]) -> Layout:
+        if self._tracker().screen:
+            gaze = dict.fromkeys(self.angle or ["x", "y"], "the gaze, in pixels")
+        else:
+            gaze = dict.fromkeys(self.angle or ["angle"], "the gaze, in degrees")
+        return Layout("sample", {self.time or "time": "s"} | gaze, "an eye tracker's own export")
 
     def simulate(self) -> Cohort:
         return replace(Sca2Reader().simulate(), reader=self)

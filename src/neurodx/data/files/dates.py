@@ -117,7 +117,8 @@ def _day_comes_first(texts: pd.Series, order: str | None) -> bool:
     if unclear and not order:
         raise UserError(
             f"{place_of(texts, unclear[0])}: '{texts.iloc[unclear[0]]}' in column '{texts.name}' "
-            "may have the day or the month first. Add data.date_order=dmy or data.date_order=mdy."
+            "may have the day or the month first. Write dates as 2024-12-31, or add "
+            "data.date_order=dmy or data.date_order=mdy."
         )
     return order != "mdy"
 

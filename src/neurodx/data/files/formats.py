@@ -86,6 +86,9 @@ def decoding(
         raise UserError(
             f"{path}: reading {kind} needs an extra. Run: pip install 'neurodx[{extra}]'"
         ) from error
+    except FileNotFoundError as error:
+        other = Path(error.filename or "another file").name
+        raise UserError(f"{path}: needs {other}. Give all files of the recording.") from error
     except Exception as error:  # a damaged file fails wherever the decoder happens to be
         cause = " ".join(str(error).split())[:120]
         raise UserError(f"{path}: cannot be read as {kind} ({cause}). Export it again.") from error

@@ -25,6 +25,7 @@ from neurodx.data.gait.simulated import simulate_forces
 from neurodx.data.gait.strides import find_strides, require_rate
 from neurodx.data.people.manifest import Manifest, manifest_of
 from neurodx.data.people.settings import Purpose
+from neurodx.data.reader import Layout
 from neurodx.data.signal_reader import Cut, Segments, SignalReader, chosen_cuts
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
@@ -76,6 +77,11 @@ class ForceReader(SignalReader, GaitReader):
         optional = dict.fromkeys([*self.optional_columns, self.time or "time"], False)
         feet = [*(self.left or ["left"]), *(self.right or ["right"])]
         return optional | dict.fromkeys(feet, True)
+
+    def layout(self, features: tuple[str, ...]) -> Layout:
+        left = dict.fromkeys(self.left or ["left"], "the force under the left foot")
+        right = dict.fromkeys(self.right or ["right"], "the force under the right foot")
+        return Layout("sample of a walk", {self.time or "time": "s"} | left | right, "EDF or WFDB")
 
     def simulate(self) -> Cohort:
         forces, ages = simulate_forces(self.subjects, self.seed)

@@ -21,6 +21,7 @@ from neurodx.data.people.manifest import manifest_of
 from neurodx.data.people.settings import Purpose
 from neurodx.data.people.source import Source
 from neurodx.data.people.subjects import LabelsTable
+from neurodx.data.reader import Layout
 from neurodx.errors import UserError
 from neurodx.text.wording import listed, suggest
 
@@ -62,6 +63,10 @@ class GaitReader(FileReader):
     def input_columns(self, training: Cohort) -> dict[str, bool]:
         """Cleaning needs them all, whichever the model reads."""
         return super().input_columns(training) | dict.fromkeys(self._stride_columns, True)
+
+    def layout(self, features: tuple[str, ...]) -> Layout:
+        columns = {name: unit_of(name) for name in self._stride_columns}
+        return Layout("stride", columns, "a .ts series")
 
     def simulate(self) -> Cohort:
         return self._finished(simulate_walks(self.subjects, self.seed), Purpose.TRAINING, ())

@@ -47,6 +47,8 @@ def metadata_of(
     paths = list({each.path for each in entries})
     pattern = people.pattern or bids.pattern_for(paths)
     in_subfolders = any(path.parent.parent == root for path in paths if path != root)
+    if people.person:
+        return [_of_person(each, root, pattern, people.person, len(paths) > 1) for each in entries]
     if not (pattern or naming.classes or in_subfolders) and all(each.name for each in entries):
         return [Metadata(each.name) for each in entries]  # Paths have nothing to add.
     found = [_by_pattern(each, root, pattern, naming, purpose) for each in entries]
@@ -99,6 +101,24 @@ def _by_pattern(
     return Metadata(subject)._replace(**parts or {})
 
 
+def _of_person(
+    entry: Entry, root: Path, pattern: str | None, person: str, several: bool
+) -> Metadata:
+    """Each of `several` files is a recording. A name within a file is never overruled."""
+    told = _by_pattern(entry, root, pattern, Naming(None), Purpose.PREDICTION)
+    person = name_in(person)
+    if entry.name and person.casefold() not in (entry.name.casefold(), told.subject.casefold()):
+        raise UserError(
+            f"{entry.path}: has rows of '{entry.name}', and the name given is '{person}'. "
+            "Check that it is the right file, and give that name or none."
+        )
+    recording = told.recording if entry.name else ""
+    if several:
+        file = unzipped(_within(entry.path, root)).with_suffix("")
+        recording = f"{file.as_posix()} {recording}".strip()
+    return told._replace(subject=person, recording=recording, label="")
+
+
 def _subject_of(path: Path, naming: Naming, purpose: Purpose) -> str:
     if path == Path(IN_MEMORY):
         return "subject"
@@ -127,10 +147,14 @@ def _parts_in(pattern: str, names: Iterable[str]) -> dict[str, str] | None:
 
 def _names_of(path: Path, root: Path) -> list[str]:
     """Where a pattern is searched: the file's name, and then its path within the source."""
-    inside = path != root and path.is_relative_to(root)
-    within = path.relative_to(root) if inside else Path(path.parent.name, path.name)
+    within = _within(path, root)
     bare = unzipped(within).with_suffix("")
     return [bare.name, unzipped(path).name, path.name, bare.as_posix(), within.as_posix()]
+
+
+def _within(path: Path, root: Path) -> Path:
+    inside = path != root and path.is_relative_to(root)
+    return path.relative_to(root) if inside else Path(path.parent.name, path.name)
 
 
 def _with_classes_by_name(

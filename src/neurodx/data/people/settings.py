@@ -49,6 +49,7 @@ class People:
     date_order: str | None = None
     where: Mapping[str, Any] | None = None
     describe: Sequence[str] = ()
+    person: str | None = None  # for new files only: all of them are this one person's
 
     def __post_init__(self) -> None:
         for part in PARTS:

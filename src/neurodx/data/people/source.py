@@ -123,6 +123,7 @@ def _entries(
     found = metadata_of(entries, source.root, people, purpose, source.labels is not None)
     metadata = pd.DataFrame(found, cells.index[firsts], dtype=object)
     # Names with one row each are takes of one sitting, unless the pattern calls them recordings.
-    if source.are_segments and len(metadata) == len(cells) and not people.in_pattern("recording"):
+    are_recordings = people.in_pattern("recording") or people.person
+    if source.are_segments and len(metadata) == len(cells) and not are_recordings:
         metadata["recording"] = ""
     return metadata.assign(has_labels=np.array(has_labels)[files[firsts]]), positions

@@ -11,6 +11,7 @@ from neurodx.data.files.words import is_demographic
 from neurodx.data.gait import GaitReader
 from neurodx.data.gait.simulated import simulate_visits
 from neurodx.data.people.settings import Purpose
+from neurodx.data.reader import Layout
 from neurodx.data.table.excerpts import ExcerptedFiles
 from neurodx.data.table.features import (
     codes_as_gaps,
@@ -20,6 +21,7 @@ from neurodx.data.table.features import (
 )
 from neurodx.data.table.settings import TableSettings
 from neurodx.data.table.signals import are_signals, at_rate_of, sampled
+from neurodx.text.wording import joined
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,19 @@ class TableReader(TableSettings, FileReader):
             optional[self.time or "time"] = False
         behind = columns_behind(training.features, self)
         return optional | {name: not kinds for name, kinds in behind.items()}
+
+    def layout(self, features: tuple[str, ...]) -> Layout:
+        units, clock = self.units or {}, self.time or "time"
+        columns = {
+            name: joined(kinds, "or") or units.get(name, "")
+            for name, kinds in columns_behind(features, self).items()
+        }
+        if not self.rate:
+            return Layout("measurement", columns)
+        row = f"sample, at {self.rate:g} Hz or more"
+        return Layout(
+            row, {clock: units.get(clock, "s")} | columns, "EDF or WFDB with these channels"
+        )
 
     def _read(self, source: Data, purpose: Purpose, features: tuple[str, ...]) -> Cohort:
         training, behind = purpose is Purpose.TRAINING, list(columns_behind(features, self))
