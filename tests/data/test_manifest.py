@@ -105,8 +105,9 @@ def assert_visits(cohort):
 def test_every_config_has_the_people_settings_and_its_readers_own_naming(kind):
     config = preset("data", kind)
     reader = build(config, "data", without=("source",))
-    assert {each.name for each in fields(People)} - {"person"} <= config.keys()
-    assert config.keys() - {"_target_", "source"} == asdict(reader).keys()
+    settings = config.keys() - {"_target_", "source"} | {"person"}  # Only new files have one.
+    assert {each.name for each in fields(People)} <= settings
+    assert settings == asdict(reader).keys()
     if kind != "gaitpdb":  # Older models and configs go by the reader's own.
         assert reader.naming == type(reader)().naming
 
