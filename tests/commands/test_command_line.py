@@ -4,6 +4,7 @@ import sys
 import pandas as pd
 import pytest
 
+from neurodx.commands.build import methods_of
 from neurodx.commands.cli import main
 from neurodx.commands.config import load
 from neurodx.text.spreadsheet import read_csv, write_csv
@@ -169,3 +170,8 @@ def test_a_fault_in_ones_own_config_is_named(name, text, message, tmp_path, caps
     with pytest.raises(SystemExit):
         main(["train", "--config-dir", str(tmp_path), *settings])
     assert message in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_a_baseline_may_have_inner_folds_of_its_own():
+    methods = methods_of(load("train", ["+experiment=table_best", "inner_folds=4"]))
+    assert [each.inner_folds for each in methods.values()] == [4, 3]

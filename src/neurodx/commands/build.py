@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not
     from neurodx.evaluation.folds.plan import Plan
 
 ESTIMATORS = ("classifier", "regressor")
-# The keys of conf/train.yaml that every method of a run takes as they are, if it has them.
+# The keys of conf/train.yaml that every method of a run takes, if it has them and sets none.
 SHARED = ("coverage", "calibrate", "check_input", "inner_folds", "class_names")
 ASKED = ("positive", "sensitivity", "threshold", "prevalence", "scale")  # refused where it has not
 
@@ -107,7 +107,7 @@ def methods_of(config: Config) -> dict[str, "SubjectEstimator"]:
             "validation": config["split"].get("validation", 0.0),
             "random_state": config["seed"],
             "name": name,
-            **{key: config[key] for key in (*SHARED, *ASKED)},
+            **{key: method.get(key, config[key]) for key in (*SHARED, *ASKED)},
         }
         if "decision" in takes:
             settings["decision"] = Decision.of(_needed(method, "decision", f"method {name}"))

@@ -25,7 +25,7 @@ Config = dict[str, Any]
 
 NO_HYDRA = "Hydra's own settings are not used. Give output_dir=PATH, --config-dir or --multirun."
 HYDRAS_OUTPUT = "outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}"
-BASELINE = ("model", "decision", "mc_dropout")
+BASELINE = ("model", "decision", "mc_dropout", "inner_folds")
 
 
 def load(command: str, overrides: Sequence[str], config_dir: str | None = None) -> Config:

@@ -74,6 +74,9 @@ def _same(tested: list[Any], now: list[Any]) -> bool:
     A later release may have more settings, and other marks for the same subjects.
     """
     before, after = (with_type_ids(yaml.safe_load(text)) for _, text in (tested, now))
+    for name, baseline in (after["baselines"] or {}).items():
+        if baseline and (stored := (before["baselines"] or {}).get(name)):
+            after["baselines"][name] = {key: baseline.get(key) for key in stored}
     changed = set(differences(before, after)) & set(before) - {"searched_on"}
     return tested[0] == now[0] and not changed
 
