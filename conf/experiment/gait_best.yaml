@@ -21,5 +21,6 @@ model:
       _target_: neurodx.views.gait_description.GaitDescription
 baselines:
   psmerge:
+    inner_folds: 3 # each one chooses the conditions anew
     model:
       view: ${model.view}

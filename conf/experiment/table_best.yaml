@@ -11,3 +11,6 @@ defaults:
 
 names: {ensemble_mean: ensemble}
 repeats: 10
+baselines:
+  psmerge:
+    inner_folds: 3 # each one chooses the conditions anew

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.datasets import load_wine
-from sklearn.linear_model import LinearRegression
 
 from neurodx.errors import UserError
 from neurodx.models import few_rules
@@ -42,20 +41,41 @@ def test_copies_of_a_subjects_row_make_it_no_surer():
     np.testing.assert_allclose(thrice.predict_proba(X), once.predict_proba(X))
 
 
-def test_each_condition_is_the_one_that_least_squares_would_add(monkeypatch):
-    monkeypatch.setattr(few_rules, "RARITY", 1e-4)
+def test_the_search_scores_each_condition_as_its_rules_would_answer():
     random = np.random.default_rng(0)
-    X = random.normal(size=(400, 12)) + random.normal(size=(400, 1))
-    met, targets = X > 0, X @ random.normal(size=(12, 3))
+    real, blends, y = random.normal(size=(40, 7)), random.normal(size=(90, 7)), np.arange(40) % 3
+    teacher, cuts = random.dirichlet(np.ones(3), 90) / 90, np.zeros((1, 7))
+    rows = few_rules._Rows.of(real, cuts, np.eye(3)[y]), few_rules._Rows.of(blends, cuts, teacher)
 
-    def error(columns):
-        fit = LinearRegression().fit(met[:, columns], targets)
-        return ((fit.predict(met[:, columns]) - targets) ** 2).sum()
+    def agreement(columns):
+        apart = ((blends[:, None, columns] > 0) != (real[:, columns] > 0)).sum(axis=2)
+        answers = (0.2**apart @ np.eye(3)[y]) ** 3
+        return (teacher * answers / answers.sum(axis=1, keepdims=True)).sum()
 
-    expected = []
-    for _ in range(4):
-        expected.append(min(range(12), key=lambda column: error([*expected, column])))
-    assert few_rules._forward_selection(met, targets, 4) == expected
+    expected = [agreement([5, 6, column]) for column in range(5)]
+    found = few_rules._Search(*rows, 0.2).agreements([5, 6])
+    np.testing.assert_allclose(found, [*expected, 0, 0], rtol=1e-5)
+
+
+def test_it_finds_a_class_that_lies_on_both_sides_of_the_other():
+    X = np.random.default_rng(0).normal(size=(1200, 12))
+    y = abs(X[:, 3]) > 0.7
+    assert fitted(X[:200], y[:200], 2).score(X[200:], y[200:]) > 0.85
+
+
+def test_one_class_cannot_fill_the_shortlist():
+    y = np.arange(300) % 3
+    X = np.random.default_rng(0).normal(size=(300, 200))
+    X[:, :100] += 4 * (y == 0)[:, None]
+    X[:, 150] += 2 * (y == 1) - 2 * (y == 2)
+    assert fitted(X[:90], y[:90]).score(X[90:], y[90:]) > 0.85
+
+
+def test_many_different_rows_speak_less_for_similar_patterns_and_copies_do_not():
+    X, owners = np.random.default_rng(0).normal(size=(400, 3)), np.arange(400) // 10
+    model = FewRulesClassifier(random_state=0)
+    assert model.fit(X, owners % 2, owners).table_.nearness == pytest.approx(0.2)
+    assert model.fit(X[owners], owners % 2, owners).table_.nearness == pytest.approx(0.4)
 
 
 def test_it_finds_a_planted_rule_among_noise():

@@ -69,6 +69,11 @@ class Subjects:
     def counts(self) -> np.ndarray:
         return np.bincount(self.owners)
 
+    @cached_property
+    def chances(self) -> np.ndarray:
+        """With which a tree sees each row: as many of a long recording as of a usual one."""
+        return np.minimum(np.median(self.counts) / self.counts, 1)[self.owners]
+
     def means(self, values: np.ndarray, axis: int = 0) -> np.ndarray:
         """Over each subject's rows, which lie along the axis."""
         rows = np.moveaxis(values, axis, 0)

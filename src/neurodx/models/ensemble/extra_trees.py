@@ -31,9 +31,7 @@ class ExtraTrees:
         single, y = X.astype(np.float32), subjects.labels[subjects.owners]
         left_out = subjects.splitter.dealt(FOLDS)[np.arange(passes * size) % FOLDS]
         left_out = left_out[:, subjects.owners]  # tree × row
-        # A tree sees about as many rows of a long recording as of a usual one.
-        chances = np.minimum(np.median(subjects.counts) / subjects.counts, 1)[subjects.owners]
-        seen = ~left_out & (random.random(left_out.shape, dtype=np.float32) < chances)
+        seen = ~left_out & (random.random(left_out.shape, dtype=np.float32) < subjects.chances)
         # A small cohort needs many tries per split to get past noise; a large one needs fewer.
         columns = X.shape[1]
         tries = max(columns**0.5, min(0.3 * columns, 10_000 / len(subjects.labels)), FEWEST_TRIES)
@@ -42,7 +40,7 @@ class ExtraTrees:
         trees, rows = np.nonzero(left_out)
         leaves = forest.leaves(single, rows, trees)
         votes = np.column_stack([np.bincount(rows, each, len(X)) for each in leaves.T])
-        sizes = np.bincount(y, chances)
+        sizes = np.bincount(y, subjects.chances)
         shares = _shares(votes, sizes)
         best = float(inverse_temperature(subjects.means(shares), subjects.labels)[0])
         return cls(forest, passes, size, sizes, best), softmax(best * shares, axis=1)

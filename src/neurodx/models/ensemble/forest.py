@@ -34,12 +34,14 @@ class FlatForest:
         leaf: int,
         random: np.random.Generator,
         levels: np.ndarray | None = None,
+        conditions: int = 4096,
     ) -> Self:
         """`seen` is tree × row. A node takes the best of some tries that leave `leaf` rows each.
 
         Where the classes stand for `levels` of a number, the best leaves the least variance.
+        The tries are drawn from about so many random `conditions`.
         """
-        features, thresholds = _conditions(X, random)
+        features, thresholds = _conditions(X, conditions, random)
         by_class = [np.flatnonzero(y == code) for code in range(y.max() + 1)]
         # Word × condition and word × node. No word holds two classes.
         met = np.vstack([_met(X[rows], features, thresholds) for rows in by_class])
@@ -82,10 +84,12 @@ class FlatForest:
         return self.shares[nodes]
 
 
-def _conditions(X: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _conditions(
+    X: np.ndarray, count: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
     """Several for each feature, each at a random place between two rows' values."""
     rows, columns = X.shape
-    features = random.permutation(np.tile(np.arange(columns), max(4096 // columns, 4)))
+    features = random.permutation(np.tile(np.arange(columns), max(count // columns, 4)))
     one, other = X[random.integers(rows, size=(2, len(features))), features]
     # Two rows that agree, as they mostly do on a rare flag, would give no split.
     other = np.where(one == other, X.mean(axis=0)[features], other)

@@ -26,6 +26,7 @@ class MergingClassifier(ClassifierMixin, BaseEstimator, ABC):
     cuts_: Cuts
     binary_: np.ndarray  # per feature of `cuts_`: it came as 0 and 1, so has no threshold to tell
     spread_: np.ndarray  # per feature of `cuts_`: the unit in which changes are compared
+    nearness_ = 0.0  # as in `Table`; in the paper a record speaks for its own pattern alone
 
     @abstractmethod
     def _values(self, X: ArrayLike, reset: bool = False) -> np.ndarray:
@@ -51,12 +52,7 @@ class MergingClassifier(ClassifierMixin, BaseEstimator, ABC):
         owners = None if groups is None else checks.numbered("groups", groups, len(codes))[0][kept]
         bits = self._bits(values)
         records = pack(bits)[kept], bits.shape[1], codes[kept], class_weights, repeats[kept]
-        subjects = len(kept) if owners is None else len(set(owners))
-        self.table_ = Table.count(*records, owners, self._nearness(subjects))
-
-    def _nearness(self, subjects: int) -> float:
-        """As in `Table`. In the paper a record speaks for its own pattern alone."""
-        return 0.0
+        self.table_ = Table.count(*records, owners, self.nearness_)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         return self._labels(self._verdicts(X).answer)
