@@ -1,8 +1,11 @@
-"""The tables of docs/results.md: our methods and the peers on the same folds of twelve cohorts.
+"""The tables of docs/results.md: our methods and the peers on the same folds of public cohorts.
 
 python -m benchmarks.accuracy [FOLDER [METHOD …]]   keeps the answers there, and reuses any it finds
+
+A peer runs only where results/accuracy.json has no score of it for the same cohort and folds.
 """
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -17,18 +20,20 @@ from sklearn.metrics import recall_score, roc_auc_score
 
 import neurodx
 from benchmarks import peer_runs
-from benchmarks.cohorts import SERIES, TABLES, load
+from benchmarks.cohorts import SERIES, TABLES, UNSEEN, load
 
 REPEATS, SEED = 3, 0
-ALL = [*TABLES, *SERIES]
+STORED = Path(__file__).with_name("results") / "accuracy.json"
+ALL, TWELVE = [*TABLES, *UNSEEN, *SERIES], [*TABLES, *SERIES]
 BEST, RULES, NETWORK = "table_best", "table_best's rules", "table_network"
 OURS = {
     BEST: lambda: neurodx.experiment(BEST),
-    RULES: lambda: neurodx.SubjectClassifier(model="few_rules"),
+    RULES: lambda: neurodx.SubjectClassifier(model="few_rules", inner_folds=3),
     # Sets and calibration change no answer, and would take five more trainings a fold.
     NETWORK: lambda: neurodx.experiment(NETWORK).set_params(coverage=None, calibrate=False),
 }
-COHORTS = {BEST: ALL, RULES: ALL, NETWORK: SERIES, "MiniRocket": SERIES, "catch22": SERIES}
+COHORTS = {BEST: ALL, RULES: ALL}
+COHORTS |= dict.fromkeys([NETWORK, "MiniRocket", "MultiRocket", "Hydra", "catch22"], SERIES)
 COHORTS |= {
     f"{model} on {seen}": ALL
     for seen in ("summaries", "rows")
@@ -37,21 +42,31 @@ COHORTS |= {
 COHORTS["AutoGluon"] = ALL
 
 
-def measure(folder, methods=tuple(COHORTS), repeats=REPEATS, seed=SEED):
-    figures = []
-    for name in ALL:
+def measure(folder, methods=tuple(COHORTS), cohorts=ALL, folds=(REPEATS, SEED), stored=STORED):
+    figures, known = [], _peers_scores(stored)
+    for name in cohorts:
         cohort, files = load(name), None
+        inputs = peer_runs.fingerprint(cohort, *folds)
         for method in (each for each in methods if name in COHORTS[each]):
+            if (method, inputs) in known:
+                figures.append(known[method, inputs])
+                continue
             answers = Path(folder, f"{name}, {method}.csv")
             if not answers.exists() and method in OURS:
-                _our_answers(method, cohort, repeats, seed).to_csv(answers, index=False)
+                _our_answers(method, cohort, *folds).to_csv(answers, index=False)
             elif not answers.exists():
-                files = files or peer_runs.write_files(cohort, folder, repeats, seed)
+                files = files or peer_runs.write_files(cohort, folder, *folds)
                 one_core = environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
                 subprocess.run(peer_runs.command(method, files, answers), check=True, env=one_core)
             scores = _scores(pd.read_csv(answers), cohort.classes)
-            figures.append({"cohort": name, "method": method} | scores)
+            figures.append({"cohort": name, "method": method, "inputs": inputs} | scores)
     return figures
+
+
+def _peers_scores(stored):
+    figures = json.loads(stored.read_text(encoding="utf-8"))["figures"] if stored.exists() else []
+    peers = (each for each in figures if each["method"] not in OURS)
+    return {(each["method"], each["inputs"]): each for each in peers}
 
 
 def _our_answers(method, cohort, repeats, seed):
@@ -85,10 +100,11 @@ def _scores(answers, classes):
 
 
 def table(figures):
-    scores = pd.DataFrame(figures).set_index(["method", "cohort"])
-    accuracy = 100 * scores["balanced_accuracy"].unstack("method").reindex(ALL)
+    scores = pd.DataFrame(figures).drop(columns="inputs").set_index(["method", "cohort"])
+    accuracy = 100 * scores["balanced_accuracy"].unstack("method")
     parts, leads = [], [["Method", "Cohorts", "Against", "Difference"]]
-    for kind, cohorts in ("Tables of features", list(TABLES)), ("Series", list(SERIES)):
+    for kind, names in ("Tables of features", TABLES | UNSEEN), ("Series", SERIES):
+        cohorts = [name for name in names if name in accuracy.index]
         means = accuracy.loc[cohorts].dropna(axis=1).mean().sort_values(ascending=False)
         rows = [[kind, *(f"`{name}`" for name in cohorts), "Mean", "AUC", "Brier", "CPU s"]]
         for method in means.index:
@@ -101,8 +117,8 @@ def table(figures):
                 lead = (accuracy[method] - accuracy[peer])[cohorts]
                 leads.append([_named(method), kind.lower(), peer, _interval(lead, "+")])
     if {BEST, RULES} <= set(accuracy):
-        lead = _interval(accuracy[RULES] - accuracy[BEST], "+")
-        leads.append([_named(RULES), "all twelve", _named(BEST), lead])
+        lead = _interval((accuracy[RULES] - accuracy[BEST])[TWELVE], "+")
+        leads.append([_named(RULES), "the twelve", _named(BEST), lead])
     return "\n\n".join(map(_markdown, [leads, *parts]))
 
 

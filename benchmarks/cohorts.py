@@ -1,4 +1,4 @@
-"""Twelve public cohorts, from their files under NEURODX_TEST_DATA. docs/results.md credits them."""
+"""Public cohorts, from their files under NEURODX_TEST_DATA. docs/results.md credits them."""
 
 from os import environ
 from pathlib import Path
@@ -14,10 +14,10 @@ OTHER_KEYS = "mouse|Shift|Alt|Control|BackSpace"
 
 
 def load(name):
-    """One of TABLES or SERIES, as a Cohort."""
+    """One of TABLES, UNSEEN or SERIES, as a Cohort."""
     if "NEURODX_TEST_DATA" not in environ:
         raise SystemExit("Set NEURODX_TEST_DATA to the folder that docs/results.md describes.")
-    found = (TABLES | SERIES)[name](Path(environ["NEURODX_TEST_DATA"]))
+    found = (TABLES | UNSEEN | SERIES)[name](Path(environ["NEURODX_TEST_DATA"]))
     subjects, labels = found.pop("subject").astype(str), found.pop("label").astype(str)
     recordings = found.pop("recording").astype(str) if "recording" in found else None
     classes = dict(zip(subjects, labels, strict=True))
@@ -69,6 +69,16 @@ def darwin(data):
 def tapping_park(data):
     table = pd.read_csv(data / "cohorts/tapping_park/tapping.csv")
     return table.drop(columns=["site", "age", "sex", "rating", "hand"])
+
+
+def smile_speech(data):
+    table = pd.read_csv(data / "cohorts/smile_speech/smile_speech.csv")
+    return table.drop(columns=["age", "sex", "site"])
+
+
+def gstride(data):
+    table = pd.read_csv(data / "cohorts/gstride/gstride.csv")
+    return table.drop(columns=["sppb", "age", "sex", "site"])
 
 
 def gaitndd(data):
@@ -153,4 +163,5 @@ def _by_name(*readers):
 
 
 TABLES = _by_name(voice_little, voice_sakar, voice_naranjo, speech_hlavnicka, darwin, tapping_park)
+UNSEEN = _by_name(smile_speech, gstride)  # tables that no design of a classifier was chosen on
 SERIES = _by_name(gaitndd, gaitpdb_forces, gaitpdb_strides, neuroqwerty, spirals, heartbeats)

@@ -1,7 +1,7 @@
 """The leads of docs/results.md again, on more and other folds, over the best peer of each kind."""
 
 from benchmarks import accuracy
-from benchmarks.accuracy import BEST, RULES, table
+from benchmarks.accuracy import BEST, RULES, STORED, TWELVE, table
 
 __all__ = ["measure", "table"]
 
@@ -10,4 +10,5 @@ REPEATS, SEED = 10, 1000
 
 def measure(folder):
     methods = BEST, RULES, "MiniRocket", "forest on summaries"
-    return accuracy.measure(folder, methods, REPEATS, SEED)
+    stored = STORED.with_name("other_folds.json")
+    return accuracy.measure(folder, methods, TWELVE, (REPEATS, SEED), stored)

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from hashlib import sha256
 from os import environ
 from pathlib import Path
 
@@ -12,7 +13,12 @@ from neurodx.splitter import TEST
 
 SCRIPT = Path(__file__).with_name("peers.py")
 ENVIRONMENTS = Path(environ.get("NEURODX_PEERS", SCRIPT.parents[1] / ".venv" / "peers"))
-LIBRARIES = {"aeon": ["aeon", "pycatch22"], "autogluon": ["autogluon.tabular[lightgbm]"]}
+LIBRARIES = {
+    "aeon": ["aeon", "pycatch22"],
+    "autogluon": ["autogluon.tabular[lightgbm]"],
+    # Apart, for aeon imports PyTorch wherever it finds it, which would slow the other scripts.
+    "hydra": ["aeon", "torch", "--constraint", SCRIPT.parents[1] / "constraints.txt"],
+}
 
 
 def write_files(cohort, folder, repeats, seed=0):
@@ -22,27 +28,31 @@ def write_files(cohort, folder, repeats, seed=0):
     table.insert(1, "label", cohort.labels[cohort.owners])
     if cohort.recordings is not None:
         table.insert(2, "recording", cohort.recordings.names.repeat(cohort.recordings.counts))
+    files = Path(folder, f"{cohort.name}.csv"), Path(folder, f"{cohort.name} folds.csv")
+    table.to_csv(files[0], index=False)
+    _tested(cohort, repeats, seed).to_csv(files[1], index=False)
+    return files
+
+
+def fingerprint(cohort, repeats, seed):
+    """A peer's stored score holds only while its cohort and its folds are the same."""
+    people = cohort.subjects.tolist(), cohort.labels.tolist(), cohort.apart().counts.tolist()
+    text = f"{people}{_tested(cohort, repeats, seed).to_numpy().tolist()}"
+    return sha256(text.encode() + cohort.values.astype("<f4").tobytes()).hexdigest()[:12]
+
+
+def _tested(cohort, repeats, seed):
     tested = [
         (fold.repeat, fold.number, subject)
         for fold in KFold(k=5).folds(cohort.labels, seed, repeats)
         for subject in cohort.subjects[fold.parts == TEST]
     ]
-    files = Path(folder, f"{cohort.name}.csv"), Path(folder, f"{cohort.name} folds.csv")
-    table.to_csv(files[0], index=False)
-    pd.DataFrame(tested, columns=["repeat", "fold", "subject"]).to_csv(files[1], index=False)
-    return files
+    return pd.DataFrame(tested, columns=["repeat", "fold", "subject"])
 
 
 def command(method, files, answers, *flags):
-    return [
-        _python("autogluon" if method == "AutoGluon" else "aeon"),
-        "-P",
-        SCRIPT,
-        method,
-        *files,
-        answers,
-        *flags,
-    ]
+    python = _python(method.lower() if method.lower() in LIBRARIES else "aeon")
+    return [python, "-P", SCRIPT, method, *files, answers, *flags]
 
 
 def _python(name):

@@ -102,15 +102,38 @@ def by_scores(model):
     return answer
 
 
-def minirocket(X, y, owners, test, seed, plain):
+def by_convolutions(features):
     """Channels on one scale, and a person's mean features under a ridge."""
+    ridge = by_scores(RidgeClassifierCV(np.logspace(-3, 5, 17), class_weight="balanced"))
+
+    def answer(X, y, owners, test, seed, plain):
+        X = (X - X[~test].mean((0, 2))[:, None]) / (X[~test].std((0, 2))[:, None] + 1e-9)
+        found = features(X[~test], X, n_jobs=-1 if plain else 1, random_state=seed)
+        people, firsts = np.unique(owners, return_index=True)
+        return ridge(means(found, owners), y[firsts], people, test[firsts], seed, plain)
+
+    return answer
+
+
+def minirocket(train, X, **settings):
     from aeon.transformations.collection.convolution_based import MiniRocket
 
-    X = (X - X[~test].mean((0, 2))[:, None]) / (X[~test].std((0, 2))[:, None] + 1e-9)
-    rocket = MiniRocket(2520, n_jobs=-1 if plain else 1, random_state=seed).fit(X[~test])
-    people, firsts = np.unique(owners, return_index=True)
-    ridge = by_scores(RidgeClassifierCV(np.logspace(-3, 5, 17), class_weight="balanced"))
-    return ridge(means(rocket.transform(X), owners), y[firsts], people, test[firsts], seed, plain)
+    return MiniRocket(2520, **settings).fit(train).transform(X)
+
+
+def multirocket(train, X, **settings):
+    """As many filters as MiniRocket has: half on the series, and half on its changes."""
+    from aeon.transformations.collection.convolution_based import MultiRocket
+
+    return MultiRocket(1260, **settings).fit(train).transform(X)
+
+
+def hydra(train, X, **settings):
+    """The roots of its counts, as in its own classifier."""
+    from aeon.transformations.collection.convolution_based import HydraTransformer
+
+    counts = HydraTransformer(output_type="numpy", **settings).fit(train).transform(X)
+    return np.sqrt(counts.clip(0))
 
 
 def autogluon(X, y, owners, test, seed, plain):
@@ -137,7 +160,9 @@ METHODS = {
     "forest on rows": (rows, forest(100)),
     "logistic on rows": (rows, LOGISTIC),
     "SVM on rows": (rows, SVM),
-    "MiniRocket": (windows, minirocket),
+    "MiniRocket": (windows, by_convolutions(minirocket)),
+    "MultiRocket": (windows, by_convolutions(multirocket)),
+    "Hydra": (windows, by_convolutions(hydra)),
     "catch22": (catch22, forest(100)),
     "AutoGluon": (summaries, autogluon),
 }
