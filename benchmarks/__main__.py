@@ -18,6 +18,8 @@ from benchmarks import (
     gait,
     intervals,
     measure_rates,
+    norm_rates,
+    norms,
     other_folds,
     severity,
     severity_intervals,
@@ -46,12 +48,14 @@ SCORES = {
     "gait": gait,
     "validation": validation,
     "severity": severity,
+    "norms": norms,
 }
 RATES = {
     "intervals": intervals,
     "measure_rates": measure_rates,
     "verdict": verdict,
     "broken": broken,
+    "norm_rates": norm_rates,
     "severity_intervals": severity_intervals,
 }
 RESULTS = Path(__file__).with_name("results")

@@ -8,7 +8,7 @@ defaults:
   - trainer: default
   - tracking: local
 
-estimator: classifier # or regressor, for the score that data.target names
+estimator: classifier # or regressor, for the score that data.target names; or norms
 method: null # the primary method's name; null is MODEL_DECISION, or what `names` calls that
 names: {} # an experiment's own names for methods, by MODEL_DECISION
 mc_dropout: true # false asks a network once, with dropout off
@@ -23,6 +23,8 @@ sensitivity: null # such as 0.9: cut the positive class's probability so that th
 threshold: null # such as 0.3: or cut it at this probability
 prevalence: null # such as 0.05: how common the positive class is where the model will be used
 scale: null # the lowest and the highest possible score, as [0,40], at which intervals end
+control: null # for norms, the controls' class; null takes the one that is plainly named so
+adjust: true # norms allow for age and sex, where they are among the covariates
 check_input: true # treat what is implausible as missing, and give no answer that rests on it
 class_names: {} # full names for reasons and pages, as +class_names.hd=Huntington
 permutations: 0 # runs on shuffled labels, for a p-value

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from neurodx.measures.results import measure
     from neurodx.models.network import MCDropoutClassifier
     from neurodx.models.psmerge import PSMergeClassifier
+    from neurodx.normative.estimator import NormativeModel
     from neurodx.regressor.estimator import SubjectRegressor
 
 # This is patient data. Set here, so that it holds for every library and child process.
@@ -25,6 +26,7 @@ _HOMES = {
     "read": "neurodx.api",
     "measure": "neurodx.measures.results",
     "SubjectClassifier": "neurodx.classifier.estimator",
+    "NormativeModel": "neurodx.normative.estimator",
     "SubjectRegressor": "neurodx.regressor.estimator",
     "experiment": "neurodx.commands.build",
     "cross_validate": "neurodx.evaluation.cross_validation",
@@ -40,6 +42,7 @@ _HOMES = {
 }
 __all__ = [
     "MCDropoutClassifier",
+    "NormativeModel",
     "PSMergeClassifier",
     "SubjectClassifier",
     "SubjectRegressor",

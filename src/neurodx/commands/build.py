@@ -18,10 +18,10 @@ if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not
     from neurodx.estimators.base import SubjectEstimator
     from neurodx.evaluation.folds.plan import Plan
 
-ESTIMATORS = ("classifier", "regressor")
+ESTIMATORS = ("classifier", "regressor", "norms")
 # The keys of conf/train.yaml that every method of a run takes, if it has them and sets none.
-SHARED = ("coverage", "calibrate", "check_input", "inner_folds", "class_names")
-ASKED = ("positive", "sensitivity", "threshold", "prevalence", "scale")  # refused where it has not
+SHARED = ("coverage", "calibrate", "check_input", "inner_folds", "class_names", "adjust")
+ASKED = ("positive", "sensitivity", "threshold", "prevalence", "scale", "control")  # else refused
 
 
 def experiment(name: str, *overrides: str) -> "SubjectEstimator":
@@ -97,7 +97,9 @@ def methods_of(config: Config) -> dict[str, "SubjectEstimator"]:
     takes = signature(estimator).parameters
     for key in ASKED:
         if config[key] is not None and key not in takes:
-            raise UserError(f"{key} does not apply to a {kind}. Leave it out.")
+            raise UserError(f"{key} does not apply to estimator={kind}. Leave it out.")
+    if (kind == "norms") != (config["choices"]["model"] == "norms"):
+        raise UserError("estimator=norms and model=norms go together. Use +experiment=table_norms.")
     for name, method in _named(config).items():
         model = _needed(method, "model", f"method {name}")
         settings = {

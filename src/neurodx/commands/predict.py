@@ -31,6 +31,9 @@ confidence
 recording, low, high, grade
     For a score, a row is a recording, and `prediction` is a number, or empty. `low` and `high` are
     its interval, and a rating has a whole `grade`. `model_uncertainty` is the SD of the passes.
+deviation, p_value, z_MEASURE
+    From norms: how unusual the person is in SDs of the controls, the share of controls who are as
+    unusual, and each measure's z-score.
 label, target
     The input's label or score, if it has any. The model never sees it.
 """
@@ -69,6 +72,8 @@ def main(config: dict[str, Any]) -> None:
         print(note, file=sys.stderr)
     if model.target.name == "score":
         print(_listed(table, partial(_estimate, model.chain_.scale.shown)))
+    elif model.target.name == "deviation":
+        print(_listed(table, _standing))
     else:
         worded = cuts.worded(model.chain_, {name: name for name in model.classes_})
         print(_listed(table, partial(_diagnosis, worded)))
@@ -106,3 +111,10 @@ def _estimate(shown: Callable[[float], str], row: Any) -> tuple[str, str, str]:
         return who, UNDECIDED, row.reason
     interval = "" if pd.isna(row.low) else f" ({shown(row.low)} to {shown(row.high)})"
     return who, shown(row.prediction) + interval, f"confidence {row.confidence}"
+
+
+def _standing(row: Any) -> tuple[str, str, str]:
+    if pd.isna(row.deviation):
+        return row.subject, UNDECIDED, row.reason
+    answer = f"deviation {row.deviation:z.1f}, p = {row.p_value:.2g}"
+    return row.subject, answer, f"confidence {row.confidence}"

@@ -151,6 +151,11 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         """False where only separate tasks are scored."""
         return True
 
+    def cloned(self, **settings: Any) -> Self:
+        """An unfitted copy, with those of these settings that this kind of estimator has."""
+        own = self.get_params(deep=False)
+        return clone(self).set_params(**{key: settings[key] for key in settings if key in own})
+
     def answers_only(self) -> Self:
         """An unfitted copy that gives the same answers, and spends time on nothing else."""
         return clone(self)

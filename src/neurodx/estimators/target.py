@@ -89,6 +89,7 @@ class Tested(Generic[Answer]):
 class Target(ABC, Generic[Answer]):
     name: str  # in a run's summary
     metrics: tuple[str, ...]  # higher is better; a sweep searches for one, by default the first
+    has_importance = True
 
     @abstractmethod
     def checked(self, cohort: Cohort) -> Cohort:
@@ -114,9 +115,13 @@ class Target(ABC, Generic[Answer]):
     def tested(self, test: Test) -> Tested[Answer]:
         """What one method adds to the results in one fold."""
 
-    @abstractmethod
     def importance(self, test: Test, train: Cohort, clusters: np.ndarray) -> Rows:
         """What the answers lose as each cluster of features is swapped for a training subject's."""
+        raise NotImplementedError
+
+    def by_method(self, answers: Sequence[Answer]) -> dict[str, list[Answer]]:
+        names = dict.fromkeys(each.method for each in answers)
+        return {name: [each for each in answers if each.method == name] for name in names}
 
     @abstractmethod
     def table(self, answers: Sequence[Answer]) -> pd.DataFrame:

@@ -42,6 +42,8 @@ shortcuts.csv
 adjusted.csv
     For each covariate: `p_class` that it goes with the class, `p_remains` that the signal remains
     beside it, the score with the classes weighted to agree in it, and what the method adds.
+z_scores.csv, measures.csv, classes.csv
+    For norms: everyone's z-scores in the first repeat; each class's median of them; its scores.
 subgroups.csv, groups.csv, new_site.csv
     The scores at each level of a covariate, in each site, and as expected at a new one.
 within_class.csv, change.csv, confounders.csv

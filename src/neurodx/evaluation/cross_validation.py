@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
@@ -48,7 +47,7 @@ def cross_validate(
 
     Parameters
     ----------
-    classifier : SubjectClassifier or SubjectRegressor, or a dict of them by name
+    classifier : SubjectClassifier, SubjectRegressor or NormativeModel, or a dict of them by name
         It is not changed. Of several, the first is the primary method, and those with the same
         view and model are trained once for all.
     cohort : Cohort
@@ -86,16 +85,14 @@ def cross_validate(
         classifier = {classifier.method_name(): classifier}
     if not isinstance(classifier, dict) or not classifier:
         raise UserError(
-            "Give a SubjectClassifier or a SubjectRegressor, as in SubjectClassifier(model=yours)."
+            "Give a SubjectClassifier, a SubjectRegressor or a NormativeModel, as in "
+            "SubjectClassifier(model=yours)."
         )
     context = context or Context(Workers(processes))
     chosen = build(preset("split", split), "split") if isinstance(split, str) else split
     chosen = chosen or KFold(k=k)
     validation = chosen.validation or next(iter(classifier.values())).validation
-    methods = {
-        str(name): clone(each).set_params(validation=validation)
-        for name, each in classifier.items()
-    }
+    methods = {str(name): each.cloned(validation=validation) for name, each in classifier.items()}
     chosen = replace(chosen, validation=validation)
     plan = Plan(
         methods, cohort, chosen, repeats, seed, permutations, learning_curve, context.searched_on

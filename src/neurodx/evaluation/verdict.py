@@ -1,6 +1,6 @@
 """Two questions, answered apart: is there a signal, and can something else explain it?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from neurodx.stats.confounding import Finding
@@ -50,6 +50,13 @@ def _explaining(names: Sequence[str], findings: Mapping[str, Finding], truth: st
     if not any(findings[name].overlaps for name in names):
         why = "too few people are alike in it to show that the signal remains"
     return f"{named(names, 'or')} may explain it: {each} goes with {truth}, and {why}"
+
+
+def finding_rows(findings: Mapping[str, Finding]) -> Iterator[dict[str, Any]]:
+    """Of `confounders.csv`."""
+    for name, each in findings.items():
+        found = {"goes_with_truth": each.goes_with_truth, "remains": each.remains}
+        yield {"covariate": name, **each._asdict(), **found}
 
 
 def about_intervals(sample: Sample) -> dict[str, Any]:

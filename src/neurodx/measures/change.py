@@ -46,9 +46,8 @@ def change(part: Part, settings: Settings) -> Finding:
         )
     if too_few and len(part.visits.owners):
         whose = f" of {joined(too_few)}" if len(part.classes) > 1 else ""
-        notes.append(
-            f"The change{whose} is not estimated: fewer than {FEWEST_PEOPLE} people came on two days."
-        )
+        why = f"fewer than {FEWEST_PEOPLE} people came on two days"
+        notes.append(f"The change{whose} is not estimated: {why}.")
     if not tables:
         return Finding({}, notes)
     found = {"change": pd.concat(tables), "endpoints": pd.DataFrame(endpoints, columns=ENDPOINTS)}

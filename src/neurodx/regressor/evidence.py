@@ -16,8 +16,8 @@ from neurodx.data.cohort import Cohort
 from neurodx.estimators.target import Rows, Summary, Tables
 from neurodx.evaluation.tables.covariates import candidates, covariates_of, levels_of, sites_of
 from neurodx.evaluation.tables.participants import flow
-from neurodx.evaluation.tables.summary import scores_by_task
-from neurodx.evaluation.verdict import about_intervals, verdict
+from neurodx.evaluation.tables.summary import score_tables, scores_by_task
+from neurodx.evaluation.verdict import about_intervals, finding_rows, verdict
 from neurodx.regressor.fitting import scores_of
 from neurodx.regressor.metrics import METRICS, TRAINED, Estimated
 from neurodx.regressor.scale import is_rating
@@ -45,7 +45,7 @@ class Evidence:
             "flow": flow(self.cohort, unanswered),
             "within_class": pd.DataFrame(self._within_classes()),
             "change": pd.DataFrame(self._change()),
-            "confounders": pd.DataFrame(self._confounder_rows()),
+            "confounders": pd.DataFrame(finding_rows(self._findings[1])),
             "subgroups": pd.DataFrame(self._subgroups()),
             "groups": pd.DataFrame(self._sites()),
             "new_site": pd.DataFrame(self._new_site()),
@@ -72,25 +72,15 @@ class Evidence:
 
     def _scores(self) -> Tables:
         names = [n for n in METRICS if n != "kappa" or is_rating(scores_of(self.cohort))]
-        repeats, scores = [], []
+        methods = {}
         for method, each in self.methods.items():
             found = {name: (each.repeats(name), each.interval(name)) for name in names}
             if coverage := each.coverage():
                 found["coverage"] = coverage.repeats, each.sample.of_share(coverage)
                 found["interval_width"] = _plain(each.mean(each.high - each.low))
             found["undecided"] = _plain(each.mean(each.withheld.astype(float)))
-            keys = {"task": TASK, "method": method, "part": TEST, "level": "subject"}
-            for metric, (values, (mean, low, high)) in found.items():
-                if np.isnan(mean):
-                    continue
-                repeats += [
-                    keys | {"repeat": n, "metric": metric, "value": v} for n, v in enumerate(values)
-                ]
-                spread = {"sd": pd.Series(values).std(), "min": values.min(), "max": values.max()}
-                scores.append(
-                    keys | {"metric": metric, "mean": mean, **spread, "low": low, "high": high}
-                )
-        return {"repeats": pd.DataFrame(repeats), "scores": pd.DataFrame(scores)}
+            methods[method] = found
+        return score_tables(TASK, methods)
 
     def _of_part(self, some: Estimated, metrics: Sequence[str] = OF_A_PART) -> Iterator[Rows]:
         if (people := int(some.person_weights.sum())) >= FEWEST:
@@ -193,11 +183,6 @@ class Evidence:
         if len(set(labels := self.cohort.labels[self._scored])) > 1:
             covariates[DIAGNOSIS] = labels
         return confounding.confounders(scored, covariates)
-
-    def _confounder_rows(self) -> Iterator[Rows]:
-        for name, each in self._findings[1].items():
-            found = {"goes_with_truth": each.goes_with_truth, "remains": each.remains}
-            yield {"covariate": name, **each._asdict(), **found}
 
     def _verdict(self) -> Summary:
         value, low, high = self._own.interval("spearman")

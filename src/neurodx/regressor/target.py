@@ -187,17 +187,20 @@ class Scores(Target[HeldOutScores]):
         about: Mapping[str, Any],
     ) -> tuple[Summary, Tables]:
         summary, found = Evidence(
-            cohort, folds, _by_method(answers, sample_of(answers)), about
+            cohort, folds, self._estimated(answers, sample_of(answers)), about
         ).results()
         if "passes" in tables:
             passes = over_folds(tables["passes"], ["error", "subjects"])
             found["passes"] = passes.assign(mae=passes.pop("error") / passes["subjects"])
         return summary, found
 
+    def _estimated(self, answers: Sequence[HeldOutScores], sample: Sample) -> dict[str, Estimated]:
+        return {name: Estimated.of(own, sample) for name, own in self.by_method(answers).items()}
+
     def compared(
         self, summary: Summary, answers: Sequence[HeldOutScores], sample: Sample
     ) -> Iterator[tuple[Hashable, Rows, Estimated]]:
-        methods = _by_method(answers, sample)
+        methods = self._estimated(answers, sample)
         for method in sorted(methods, key=lambda name: name != summary["primary_method"]):
             each = methods[method]
             row = {"method": method, "task": TASK, "subjects": len(set(each.people))}
@@ -226,11 +229,6 @@ class Scores(Target[HeldOutScores]):
         guess = scores.repeats("mae_guess").mean()
         saved = Interval(-found.value / guess, -found.high / guess, -found.low / guess)
         return found.named("mae_difference") | saved.named("saving_difference")
-
-
-def _by_method(answers: Sequence[HeldOutScores], sample: Sample) -> dict[str, Estimated]:
-    names = dict.fromkeys(each.method for each in answers)
-    return {n: Estimated.of([each for each in answers if each.method == n], sample) for n in names}
 
 
 def _workings(test: Test) -> Iterator[tuple[str, Rows]]:

@@ -28,6 +28,8 @@ class Columns(NamedTuple):
     def of(cls, rows: pd.DataFrame | Row) -> "Columns":
         if "saving" in rows:
             return cls("saving", {"mae": "Mean absolute error", "mae_guess": "By guessing"})
+        if "flagged" in rows:
+            return cls("auc", {name: metric_name(name) for name in ("flagged", "false_alarms")})
         plain = {"chance": "Chance", "accuracy": "Accuracy", "majority": "Majority class"}
         return cls("balanced_accuracy", plain)
 

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 
 from neurodx.evaluation.results import Results
 from neurodx.reporting import checks, cuts, headline, measures, scores
+from neurodx.reporting.norms import headline as norms
 from neurodx.reporting.reading import Reading
 from neurodx.reporting.severity import headline as severity
 from neurodx.reporting.table import WIDTH
 
+HEADLINES = {"class": headline, "score": severity, "deviation": norms}
 SIMULATED = "Simulated data: these scores say nothing about real people."
 METHODS_ACROSS = 2  # with their intervals, in one table
 
@@ -16,8 +18,8 @@ METHODS_ACROSS = 2  # with their intervals, in one table
 def summary(results: Results) -> str:
     """The verdict comes last, where the eye is when a run ends."""
     run = Reading(results.summary, results.tables)
-    if run.summary["target"] == "score":
-        scored = severity.table(run).text()
+    if run.summary["target"] != "class":
+        scored = HEADLINES[run.summary["target"]].table(run).text()
         return f"Test subjects{_over(run)}, with 95% intervals\n{scored}\n\n{brief(results)}"
     tables = list(_as_in_the_paper(run) if run.summary.get("published") else _by_method(run))
     if len(run.tasks) > 1:
@@ -32,7 +34,7 @@ def summary(results: Results) -> str:
 def brief(results: Results) -> str:
     """The main answer, in a few sentences."""
     run = Reading(results.summary, results.tables)
-    said = severity if run.summary["target"] == "score" else headline
+    said = HEADLINES[run.summary["target"]]
     remarks = [*said.remarks(run), *cuts.chosen(run), *headline.assumption(run)]
     ending = [said.answer(run), headline.verdict(run), headline.warning(run)]
     ending.append(SIMULATED * run.summary["simulated"])

@@ -35,6 +35,8 @@ NAMES = {
     "icc": "ICC for agreement",
     "kappa": "Weighted kappa",
     "bias": "Mean error (bias)",
+    "flagged": "Patients called unusual",
+    "false_alarms": "Controls called unusual",
     "interval_width": "Width of an interval",
 }
 OF_A_CLASS = {"recall": "Recall of {}", "coverage": "Sets of {} that hold it"}

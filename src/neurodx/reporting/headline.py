@@ -74,7 +74,9 @@ def answer(run: Reading) -> str:
 
 def verdict(run: Reading) -> str:
     """One sentence. The results of 0.1.0 have none."""
-    return run.summary.get("verdict") or f"Guessing scores {percent(_chance(run))}."
+    if "verdict" in run.summary:
+        return run.summary["verdict"]
+    return f"Guessing scores {percent(_chance(run))}."
 
 
 def remarks(run: Reading) -> Iterator[str]:

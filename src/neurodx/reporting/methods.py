@@ -31,6 +31,7 @@ WORDS = {
     "EnsembleRegressor": "an ensemble of kernel ridge regressions and extremely randomised trees",
     "FewMeasuresRegressor": "a linear model of a few measures, chosen by forward selection",
     "MCDropoutRegressor": "a convolutional LSTM network with dropout and a linear output",
+    "NormMeasures": "each recording's measures",
     "SupportVectorMachine": "a support vector machine",
     "Perceptron": "a multilayer perceptron",
     "Tree": "a decision tree",

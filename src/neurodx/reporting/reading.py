@@ -99,9 +99,7 @@ class Reading(Results):
     @property
     def at_a_new_site(self) -> dict[str, Score]:
         """The first task's scores with intervals over sites, where the others are for these."""
-        return {
-            row["metric"]: Score.of(row) for row in self.records("new_site", task=self.tasks[0])
-        }
+        return self.by_metric("new_site", task=self.tasks[0])
 
     def positive(self, task: str) -> str | None:
         return self.summary.get("positives", {}).get(task)
@@ -120,6 +118,9 @@ class Reading(Results):
 
     def records(self, table: str, **wanted: object) -> list[dict[str, Any]]:
         return self.rows(table, **wanted).to_dict("records")
+
+    def by_metric(self, table: str, **wanted: object) -> dict[str, Score]:
+        return {row["metric"]: Score.of(row) for row in self.records(table, **wanted)}
 
     def named(self, what: str, task: str) -> str:
         """With the task after it, where the run has several."""

@@ -6,8 +6,10 @@ from pathlib import Path
 from neurodx.evaluation.results import Results
 from neurodx.reporting import headline, measures
 from neurodx.reporting.blocks import Block, Section, flattened
+from neurodx.reporting.console import HEADLINES
 from neurodx.reporting.figures import chart, tree
 from neurodx.reporting.methods import paragraph
+from neurodx.reporting.norms import sections as norms
 from neurodx.reporting.pages import render
 from neurodx.reporting.questions import (
     accuracy,
@@ -21,17 +23,18 @@ from neurodx.reporting.questions import (
     sweep,
 )
 from neurodx.reporting.reading import Reading, present_classes
-from neurodx.reporting.severity import headline as severity_headline
 from neurodx.reporting.severity import sections as severity
 
 
 def write_report(results: Results, folder: Path) -> None:
     """Write `report.html`, and each of its figures to `figures/` as PNG and SVG."""
     run = Reading(results.summary, results.tables)
-    is_score = run.summary["target"] == "score"
-    said = severity_headline if is_score else headline
+    target = run.summary["target"]
+    said = HEADLINES[target]
     with chart.style():
-        answers = severity.answers(run) if is_score else _answers(run)
+        answers = {"class": _answers, "score": severity.answers, "deviation": norms.answers}[
+            target
+        ](run)
         sections = [Section(list(blocks), question) for question, blocks in answers.items()]
         sections = [section for section in sections if section.blocks]
         pictures = [each for each in flattened(sections) if isinstance(each, chart.Picture)]
@@ -48,8 +51,8 @@ def write_report(results: Results, folder: Path) -> None:
         verdict=headline.verdict(run),
         remarks=list(said.remarks(run)),
         warning=headline.warning(run),
-        methods=[] if is_score else headline.method_bars(run),
-        checks=[] if is_score else headline.check_bars(run),
+        methods=headline.method_bars(run) if target == "class" else [],
+        checks=headline.check_bars(run) if target == "class" else [],
         sections=sections,
     )
     (folder / "report.html").write_text(page, encoding="utf-8")

@@ -52,6 +52,22 @@ class Estimate:
         return cls(repeats, deviations * weights, weights, training)
 
     @classmethod
+    def area(
+        cls, risks: np.ndarray, cases: np.ndarray, others: np.ndarray, training: float
+    ) -> Self:
+        """Under the ROC curve of repeat × subject, with DeLong's errors. NaN takes no part."""
+        areas, errors = [], np.zeros(len(cases))
+        for own in risks:
+            high, low = cases & ~np.isnan(own), others & ~np.isnan(own)
+            beaten = _share_below(own[high], own[low])
+            beating = 1 - _share_below(own[low], own[high])
+            areas.append(beaten.mean())
+            errors[high] += (beaten - areas[-1]) / len(beaten)
+            errors[low] += (beating - areas[-1]) / len(beating)
+        weights = (cases / cases.sum() + others / others.sum()) / 2
+        return cls(np.array(areas), errors / len(areas), weights, training)
+
+    @classmethod
     def mean(cls, parts: Sequence[Self]) -> Self:
         return cls(
             np.mean([part.repeats for part in parts], axis=0),
@@ -177,3 +193,9 @@ def ratio(top: Interval, bottom: Interval) -> Interval:
 
     with np.errstate(divide="ignore", invalid="ignore"):
         return Interval(np.divide(top.value, bottom.value), low(top, bottom), 1 / low(bottom, top))
+
+
+def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """A tie counts half."""
+    others = np.sort(others)
+    return (others.searchsorted(values) + others.searchsorted(values, "right")) / (2 * len(others))

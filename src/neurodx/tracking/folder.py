@@ -18,7 +18,7 @@ from neurodx.tracking.settings import in_effect, of_baselines
 from neurodx.tracking.tracker import Run
 from neurodx.tracking.update import Model, RunUpdate
 
-ACCURACIES = ("accuracy", "balanced_accuracy", "mae", "saving")
+ACCURACIES = ("accuracy", "balanced_accuracy", "mae", "saving", "flagged", "false_alarms")
 Tables = dict[str, pd.DataFrame]
 
 

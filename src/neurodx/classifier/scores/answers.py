@@ -98,31 +98,19 @@ class Answers:
 
     def auc(self, number: int) -> Estimate | None:
         """Of one class against the others, with DeLong's errors. None if a side is empty."""
-        inside = self.targets == number
-        areas, errors = [], np.zeros(len(inside))
-        for risks, rated in zip(self.probabilities[..., number], self.rated, strict=True):
-            cases, others = rated & inside, rated & ~inside
-            if not (cases.any() and others.any()):
-                return None
-            beaten = _share_below(risks[cases], risks[others])
-            beating = 1 - _share_below(risks[others], risks[cases])
-            areas.append(beaten.mean())
-            errors[cases] += (beaten - areas[-1]) / len(beaten)
-            errors[others] += (beating - areas[-1]) / len(beating)
-        cases, others = self.inside & inside, self.inside & ~inside
-        weights = (cases / cases.sum() + others / others.sum()) / 2
-        return Estimate(np.array(areas), errors / len(areas), weights, 1.25 * self.uncut.training)
+        cases, others = (
+            self.inside & (self.targets == number),
+            self.inside & (self.targets != number),
+        )
+        if not all((self.rated & side).any(axis=1).all() for side in (cases, others)):
+            return None
+        risks = np.where(self.rated, self.probabilities[..., number], np.nan)
+        return Estimate.area(risks, cases, others, 1.25 * self.uncut.training)
 
     def mean_auc(self) -> Estimate | None:
         """Over the classes that are there."""
         areas = [area for number in self.members if (area := self.auc(number))]
         return Estimate.mean(areas) if len(areas) == len(self.members) else None
-
-
-def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """A tie counts half."""
-    others = np.sort(others)
-    return (others.searchsorted(values) + others.searchsorted(values, "right")) / (2 * len(others))
 
 
 def answers_of(

@@ -7,7 +7,6 @@ from typing import TypedDict
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from neurodx.data.cohort import Cohort
 from neurodx.estimators.base import Fitting, SubjectEstimator
@@ -55,8 +54,7 @@ class _Fold:
         if job.shuffle is not None:
             like = job.first.target.permuted(whole, np.random.default_rng(job.shuffle))
         self.methods = {
-            name: clone(method).set_params(random_state=fold.seed)
-            for name, method in job.methods.items()
+            name: method.cloned(random_state=fold.seed) for name, method in job.methods.items()
         }
         self.training = part(whole, fold.learners, like)
         self.test = part(whole, fold.parts == TEST, like)

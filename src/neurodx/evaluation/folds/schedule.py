@@ -63,7 +63,8 @@ def _family(plan: Plan, number: int, tuned: Tuned) -> Iterator[Scheduled]:
         view = plan.view(next(iter(family)), fold)
         methods = tuned.get((fold.repeat, fold.number), family) if is_primary else family
         job = FoldJob(methods, plan.split, fold, plan.primary)
-        if is_primary and 0 <= fold.repeat * per_repeat < IMPORTANCE_FOLDS:
+        is_early = 0 <= fold.repeat * per_repeat < IMPORTANCE_FOLDS
+        if is_primary and is_early and plan.target.has_importance:
             if (known := joblib.hash(view)) not in clusters:
                 clusters[known] = clusters_of(transformed(view, plan.cases))
             job = replace(job, clusters=clusters[known])

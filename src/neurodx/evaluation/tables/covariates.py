@@ -38,6 +38,16 @@ def candidates(cohort: Cohort) -> dict[str, np.ndarray]:
     return found
 
 
+def age_and_sex(cohort: Cohort) -> tuple[np.ndarray, np.ndarray]:
+    """For each subject, over their recordings; NaN or "" where unknown. `F` and `female` agree."""
+    known = {**covariates_of(cohort), **_of_recordings(cohort)}
+    known = {str(name).casefold(): each for name, each in known.items()}
+    nothing = pd.Series(np.nan, cohort.subjects)
+    age = pd.to_numeric(known.get("age", nothing), errors="coerce").to_numpy(float)
+    sexes = ["" if pd.isna(each) else as_text(each) for each in known.get("sex", nothing)]
+    return age, np.array([each[:1].casefold() for each in sexes], dtype=object)
+
+
 def sites_of(cohort: Cohort) -> pd.Series | None:
     """Each subject's group, if the groups are few or large enough to be listed."""
     if cohort.groups is None or not are_sites(cohort.groups):

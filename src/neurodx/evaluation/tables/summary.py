@@ -76,6 +76,24 @@ def _examples(cohort: Cohort) -> pd.DataFrame:
     return table_of(parts)
 
 
+def score_tables(task: str, methods: Mapping[str, Mapping[str, tuple[Any, Interval]]]) -> Tables:
+    """`repeats.csv` and `scores.csv`, from each method's metrics: their repeats, and interval."""
+    repeats, scores = [], []
+    for method, found in methods.items():
+        for metric, (values, (mean, low, high)) in found.items():
+            if np.isnan(mean):
+                continue
+            keys = {"task": task, "method": method, "part": TEST, "level": "subject"}
+            repeats += [
+                keys | {"repeat": n, "metric": metric, "value": v} for n, v in enumerate(values)
+            ]
+            spread = {"sd": pd.Series(values).std(), "min": values.min(), "max": values.max()}
+            scores.append(
+                keys | {"metric": metric, "mean": mean, **spread, "low": low, "high": high}
+            )
+    return {"repeats": pd.DataFrame(repeats), "scores": pd.DataFrame(scores)}
+
+
 def scores_by_task(table: pd.DataFrame) -> dict[str, dict[str, dict[str, float]]]:
     """By task and method. JSON has no place for an infinite likelihood ratio."""
     scores: dict[str, dict[str, dict[str, float]]] = {}

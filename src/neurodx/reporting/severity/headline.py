@@ -40,7 +40,7 @@ def remarks(run: Reading) -> Iterator[str]:
     if own := run.own_scores:
         yield f"In its own cohort, its mean error on held-out people was {own['mae'].text('mae')}."
     for label in run.classes:
-        if own := of_rows(run, "within_class", label=label):
+        if own := run.by_metric("within_class", label=label):
             yield (
                 f"Among {shortened(label)} alone it saves {own['saving'].share(0)} over guessing "
                 f"that class's median, with a Spearman correlation of "
@@ -48,7 +48,7 @@ def remarks(run: Reading) -> Iterator[str]:
                 if "saving" in own
                 else f"All of {shortened(label)} have one score."
             )
-    if change := of_rows(run, "change"):
+    if change := run.by_metric("change"):
         follows = {True: "follows", False: "does not follow", None: "does not clearly follow"}
         yield (
             f"It {follows[run.summary['follows_change']]} change within a person, and saves "
@@ -71,10 +71,6 @@ def remarks(run: Reading) -> Iterator[str]:
             f"time did so for {percent(scores['coverage'].value, 0)}, and were "
             f"{scores['interval_width'].text('interval_width')} wide on average."
         )
-
-
-def of_rows(run: Reading, table: str, **wanted: object) -> dict[str, Score]:
-    return {row["metric"]: Score.of(row) for row in run.records(table, **wanted)}
 
 
 def paragraph(run: Reading) -> str:

@@ -12,7 +12,7 @@ from neurodx.reporting.figures import model
 from neurodx.reporting.figures.agreement import bland_altman
 from neurodx.reporting.figures.chart import Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, colour
-from neurodx.reporting.questions import external, paper, people, sweep
+from neurodx.reporting.questions import covariate_tests, external, paper, people, sweep
 from neurodx.reporting.reading import Reading, last_fit
 from neurodx.reporting.severity import headline
 from neurodx.reporting.table import TextTable
@@ -118,7 +118,7 @@ def _within_classes(run: Reading) -> Iterator[Block]:
 
 
 def _change(run: Reading) -> Iterator[Block]:
-    if not (scores := headline.of_rows(run, "change")):
+    if not (scores := run.by_metric("change")):
         return
     yield (
         "A model can follow the differences between people, and see nobody change. Here each later "
@@ -141,27 +141,7 @@ def _change(run: Reading) -> Iterator[Block]:
 
 
 def _confounders(run: Reading) -> Iterator[Block]:
-    def test(p: float, holds: bool) -> str:
-        if np.isnan(p):
-            return "too little overlap"
-        return (
-            f"{'yes' if holds else 'not clearly'} ({'p < 0.001' if p < 0.001 else f'p = {p:.2g}'})"
-        )
-
-    if rows := run.records("confounders"):
-        yield (
-            "Only what itself goes with the score can explain the signal, and only if the signal "
-            "does not remain among people who are alike in it."
-        )
-        cells = [
-            [
-                row["covariate"],
-                test(row["p_truth"], row["goes_with_truth"]),
-                test(row["p_remains"], row["remains"]),
-            ]
-            for row in rows
-        ]
-        yield TextTable(["", "Goes with the score", "The signal remains beside it"], cells, words=3)
+    yield from covariate_tests.tested(run, "the score")
     if len(levels := run.rows("subgroups")):
         yield Details([_by_part(levels, "covariate", "level")], "Scores in each subgroup")
     if len(sites := run.rows("groups")):

@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from neurodx.classifier.answers.confidence import HeldOutRecord
@@ -20,6 +21,8 @@ from neurodx.estimators.confidence import LEVELS
 from neurodx.evaluation.tables.covariates import as_text
 from neurodx.execution.output import Output
 from neurodx.explanation import Explanation
+from neurodx.normative.answers import Standing
+from neurodx.normative.estimator import NormativeModel
 from neurodx.regressor.estimates import Estimate
 from neurodx.regressor.estimator import SubjectRegressor
 from neurodx.reporting import cuts
@@ -30,6 +33,7 @@ from neurodx.text.wording import probability
 
 TABLE = "subjects.csv"
 FOLDER = "subjects"
+MOST_SCORES = 25
 PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9]+([_-][a-z0-9]+)*")
 TERMS = {
     "window": "A window is a short stretch of the recording, which the model judges by itself.",
@@ -66,6 +70,8 @@ def publish(
             write_csv(recordings, draft / "recordings.csv")
         if pages and isinstance(model, SubjectRegressor):
             write_courses(model, cohort, answers, unlike, draft)
+        elif pages and isinstance(model, NormativeModel):
+            write_standings(model, cohort, answers, draft)
         elif pages and isinstance(model, SubjectClassifier):
             write_pages(model, cohort, answers, recordings, unlike, draft)
     return table, unlike
@@ -134,6 +140,27 @@ def write_courses(
         key=lambda row: (row["answer"].is_given, LEVELS.index(row["answer"].confidence.level))
     )
     index = render("course_index.html", **shared, rows=rows, notes=cases.notes)
+    (folder / "index.html").write_text(index, encoding="utf-8")
+
+
+def write_standings(
+    model: NormativeModel, cohort: Cohort, answers: Sequence[Standing], folder: Path
+) -> None:
+    rows, shared = [], _of_the_model(model, unlike="")
+    (folder / FOLDER).mkdir()
+    for answer in sorted(answers, key=lambda each: -np.nan_to_num(each.deviation, nan=np.inf)):
+        file = f"{FOLDER}/{file_name(answer.subject)}"
+        scores = pd.Series(answer.z, model.chain_.features[: len(answer.z)]).dropna()
+        page = render(
+            "standing.html",
+            **shared,
+            **_of_the_person(cohort, answer.subject, answer.explanation),
+            answer=answer,
+            scores=scores.sort_values(key=abs, ascending=False).head(MOST_SCORES).to_dict(),
+        )
+        (folder / file).write_text(page, encoding="utf-8")
+        rows.append({"answer": answer, "file": file})
+    index = render("standing_index.html", **shared, rows=rows, notes=cohort.notes)
     (folder / "index.html").write_text(index, encoding="utf-8")
 
 

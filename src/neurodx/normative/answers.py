@@ -1,0 +1,182 @@
+"""One person's deviation with its confidence and reasons, and the table of many."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from neurodx.data.cohort import Cohort, Feature
+from neurodx.estimators.confidence import HIGH, LOW, MODERATE, UNTESTED, Confidence
+from neurodx.estimators.record import Performance
+from neurodx.estimators.target import Predicted
+from neurodx.explanation import Explanation, Finding
+from neurodx.normative.chain import Deviations, NormChain, Peers, People
+from neurodx.text.wording import figure, joined
+
+UNUSUAL = 0.05  # a p-value
+NOTABLE = 2  # a z-score
+CITED, CITED_FINER = 3, 2
+MANY = 120  # controls, as clinical laboratories ask for a reference interval
+SPAN = np.array([-1.645, -0.674, 0, 0.674, 1.645])  # the normal quantiles that a finding shows
+NO_ANSWER = Confidence(LOW, "no deviation can be given")
+
+
+class Measure(NamedTuple):
+    feature: Feature
+    value: float
+    expected: float
+    spread: float
+    z: float
+
+    @property
+    def sentence(self) -> str:
+        value, expected = (f"{figure(each)} {self.feature.unit}".strip() for each in self[1:3])
+        side = "above" if self.z > 0 else "below"
+        return (
+            f"The {self.feature.name} is {value}: {abs(self.z):.1f} SD {side} the expected "
+            f"{expected}."
+        )
+
+    @property
+    def finding(self) -> Finding:
+        spans = self.expected + self.spread * SPAN[None]
+        return Finding(*self.feature[:2], self.value, (), spans, self.feature.channels)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where a person stands among controls. What the model did not give is NaN."""
+
+    subject: str
+    label: str  # what the input says; it plays no part
+    segments: int
+    explanation: Explanation
+    deviation: float
+    p_value: float
+    z: np.ndarray  # of the plain measures
+    controls: int
+    doubts: tuple[str, ...] = ()  # clauses
+    confidence: Confidence = NO_ANSWER
+
+    @property
+    def is_given(self) -> bool:
+        return not np.isnan(self.deviation)
+
+    @property
+    def in_words(self) -> str:
+        if self.p_value <= UNUSUAL:
+            return "unusual"
+        return "beyond all controls" if self.p_value * (self.controls + 1) < 1.5 else "not unusual"
+
+    @property
+    def reason(self) -> str:
+        sentences = list(self.explanation.sentences)
+        if self.doubts and self.is_given:
+            sentences.append(f"Confidence is low, because {self.confidence.because}.")
+        return " ".join(sentences)
+
+    def with_confidence(self, doubts: list[str], held_out: Performance | None) -> Self:
+        if not self.is_given:
+            return self
+        doubted = replace(self, doubts=(*doubts, *self.doubts))
+        return replace(doubted, confidence=doubted._confidence(held_out))
+
+    def _confidence(self, held_out: Performance | None) -> Confidence:
+        """The first cause counts."""
+        if self.doubts:
+            return Confidence(LOW, joined(self.doubts))
+        if (self.controls + 1) * UNUSUAL < 1:
+            return Confidence(
+                LOW, f"{self.controls} controls allow no p-value of {UNUSUAL} or less"
+            )
+        if held_out is None:
+            return Confidence(UNTESTED, "the norms were not tested on other controls")
+        if held_out.scores.get("false_alarms_low", 0) > UNUSUAL:
+            return Confidence(LOW, "too many controls kept out of training were called unusual")
+        if held_out.doubt:
+            return Confidence(LOW, held_out.doubt)
+        if self.controls < MANY:
+            return Confidence(MODERATE, f"the norms rest on fewer than {MANY} controls")
+        return Confidence(HIGH, "the norms rest on many controls, and held for others")
+
+
+def standings(chain: NormChain, cohort: Cohort, predicted: Predicted) -> Iterator[Standing]:
+    answers: Deviations = predicted.answers
+    ages, counts = People.of(cohort).age, cohort.whole_counts
+    for at, subject in enumerate(cohort.subjects):
+        peers = chain.peers[answers.references[at]]
+        if np.isnan(answers.values[at]):
+            why = predicted.objections[at] or "Too few controls have this person's measures."
+            explanation = Explanation((why,))
+        else:
+            opening = _opening(answers.values[at], answers.p_values[at], peers, chain.peers[0])
+            explanation = Explanation(opening) + _grounds(chain, predicted.transformed, answers, at)
+        yield Standing(
+            subject,
+            cohort.labels[at],
+            counts[at],
+            explanation,
+            answers.values[at],
+            answers.p_values[at],
+            answers.z[at, : chain.plain],
+            len(peers.controls),
+            tuple(_doubts(ages[at], peers, chain.peers[0])),
+        )
+
+
+def table_of(answers: Sequence[Standing], chain: NormChain, simulated: bool) -> pd.DataFrame:
+    names = ("subject", "deviation", "p_value", "segments", "reason", "label")
+    table = pd.DataFrame({name: [getattr(each, name) for each in answers] for name in names})
+    table.insert(4, "simulated", simulated)
+    table.insert(6, "confidence", [each.confidence.level for each in answers])
+    z = pd.DataFrame(np.array([each.z for each in answers]), columns=z_columns(chain))
+    table = pd.concat([table.iloc[:, :3], z, table.iloc[:, 3:]], axis=1)
+    return table if table["label"].any() else table.drop(columns="label")
+
+
+def z_columns(chain: NormChain) -> list[str]:
+    return [f"z_{name}" for name in chain.features[: chain.plain]]
+
+
+def _opening(value: float, p_value: float, peers: Peers, best: Peers) -> tuple[str, ...]:
+    count, names = len(peers.controls), peers.adjustment.names
+    allowing = f", allowing for {joined(names)}" if names else ""
+    sentences = [
+        f"The deviation from {count:,} controls is {value:z.1f}{allowing}, and p = {p_value:.2g}."
+    ]
+    if p_value * (count + 1) < 1.5:
+        sentences.append("That is beyond all of them, and so many controls allow no smaller p.")
+    if peers.rows < best.rows:
+        sentences.append("Most controls have more recordings, so only their first were used.")
+    return tuple(sentences)
+
+
+def _grounds(chain: NormChain, shown: Cohort, answers: Deviations, at: int) -> Explanation:
+    """The largest plain z-scores, and then finer ones that are larger still."""
+    sizes = np.nan_to_num(np.abs(answers.z[at]))
+    order = np.argsort(-sizes, kind="stable")
+    columns = [c for c in order[order < chain.plain][:CITED] if sizes[c] >= NOTABLE]
+    if answers.values[at] > 1:  # Among hundreds of measures, some are large in anyone.
+        floor = max(sizes[: chain.plain].max(), NOTABLE)
+        columns += [c for c in order[:CITED_FINER] if sizes[c] > floor]
+    arrays = answers.measured, answers.expected, answers.spreads, answers.z
+    cited = [Measure(shown.feature(c), *(each[at, c] for each in arrays)) for c in columns]
+    sentences = [each.sentence for each in cited]
+    if not cited:
+        sentences.append(f"No main measure lies {NOTABLE} SD or more from the expected.")
+    if answers.by_pattern[at] and answers.p_values[at] <= UNUSUAL:
+        sentences.append("The measures also go together in a way that is rare in controls.")
+    return Explanation(tuple(sentences), tuple(each.finding for each in cited))
+
+
+def _doubts(age: float, peers: Peers, best: Peers) -> Iterator[str]:
+    for name in best.adjustment.names:
+        if name not in peers.adjustment.names:
+            yield f"this person's {name} is not known, or no control shares it"
+    if ages := peers.adjustment.ages:
+        _, spread, lowest, highest = ages
+        if not lowest - spread / 2 <= age <= highest + spread / 2:
+            span = f"{figure(lowest, 3)} to {figure(highest, 3)}"
+            yield f"the age of {figure(age, 3)} lies outside the controls' ({span})"

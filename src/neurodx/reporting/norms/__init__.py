@@ -1,0 +1,1 @@
+"""What is particular to norms in the console and the report."""

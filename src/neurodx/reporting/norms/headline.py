@@ -1,0 +1,76 @@
+"""The main answer for norms in plain words, and the methods paragraph."""
+
+from collections.abc import Iterator
+
+from neurodx.normative.answers import UNUSUAL
+from neurodx.reporting import measures
+from neurodx.reporting.methods import validation
+from neurodx.reporting.pages import percent
+from neurodx.reporting.reading import Reading
+from neurodx.reporting.table import TextTable
+from neurodx.text.wording import counted, joined, shortened
+
+METRICS = ("auc", "flagged", "false_alarms")
+
+
+def table(run: Reading) -> TextTable:
+    return measures.by_method(run, METRICS)
+
+
+def answer(run: Reading) -> str:
+    scores, people = run.estimates(run.headline_task, run.primary), run.answers.query("repeat == 0")
+    kind = "simulated control" if run.summary["simulated"] else "control"
+    who = "of another cohort" if run.external else "kept out of training"
+    parts = []
+    if "flagged" in scores:
+        patients = (~people["control"] & people["label"].fillna("").ne("")).sum()
+        parts.append(f"{scores['flagged'].share(0)} of {counted(patients, 'patient')}")
+    if "false_alarms" in scores:
+        controls = counted(people["control"].sum(), kind)
+        parts.append(f"{scores['false_alarms'].share(0)} of {controls} {who}")
+    return f"At p ≤ {UNUSUAL}, the norms call unusual {', and '.join(parts) or 'nobody known'}."
+
+
+def remarks(run: Reading) -> Iterator[str]:
+    summary = run.summary
+    adjusted = joined(summary["adjusted_for"]) if summary["adjusted_for"] else "neither age nor sex"
+    yield (
+        f"The norms allow for {adjusted}. Their {summary['controls']:,} controls allow no p-value "
+        f"below {summary['smallest_p']:.2g}."
+    )
+    if ((fewest := summary["fewest_controls"]) + 1) * UNUSUAL < 1:
+        yield (
+            f"With {fewest} controls in training, nobody can reach p ≤ {UNUSUAL}: that takes "
+            f"{1 / UNUSUAL - 1:.0f}. The deviations still rank people."
+        )
+    if len(labels := dict.fromkeys(row["label"] for row in run.records("classes"))) > 1:
+        areas = {label: run.by_metric("classes", label=label).get("auc") for label in labels}
+        if each := [
+            f"{shortened(name)} {area.text('auc')}" for name, area in areas.items() if area
+        ]:
+            yield f"The AUC of each class against the controls: {', '.join(each)}."
+    if share := run.estimates(run.headline_task, run.primary)["undecided"].value:
+        yield f"It gave no deviation for {percent(share)} of the subjects. They count as typical."
+    if test := summary.get("permutation_test"):
+        yield (
+            f"With labels shuffled {test['permutations']:,} times, the first repeat's AUC is "
+            f"{test['shuffled_mean']:.2f} on average, against {test['auc']:.2f} with the true ones "
+            f"(p = {test['p_value']:.2g})."
+        )
+
+
+def paragraph(run: Reading) -> str:
+    summary = run.summary
+    adjusted = f", by regression on {joined(names)}" if (names := summary["adjusted_for"]) else ""
+    kind = "simulated control" if summary["simulated"] else "control"
+    sentences = [
+        f"We made norms from {counted(summary['controls'], kind)} in neurodx {summary['neurodx']}, "
+        f"and turned each measure into a z-score{adjusted}.",
+        "A person's deviation was the larger of two distances, each in SDs of the controls' own: "
+        "the root mean square of the z-scores, and their Mahalanobis distance with correlations "
+        "shrunk by half.",
+        "Its p-value was its rank among the controls, each left out in turn.",
+        *validation(summary),
+        summary["intervals"]["sentence"],
+    ]
+    return " ".join(sentences)
