@@ -72,6 +72,7 @@ class Training:
     view: View
     transformed: Cohort
     profile: Profile
+    sets_aside: bool = True  # as `InputCheck` has it
 
     @classmethod
     def of(
@@ -99,7 +100,8 @@ class Training:
 
     @cached_property
     def input_check(self) -> InputCheck:
-        return InputCheck.around(self.cohort, self.profile, self.transformed)
+        check = InputCheck.around(self.cohort, self.profile, self.transformed)
+        return replace(check, sets_aside=self.sets_aside)
 
 
 @contextmanager

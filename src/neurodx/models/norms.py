@@ -181,7 +181,12 @@ def _solved(factor: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 def _ranked(new: np.ndarray, own: np.ndarray) -> list[np.ndarray]:
     new, own = np.log(new + 1e-9), np.log(own + 1e-9)
-    middle, spread = np.median(own, axis=1)[:, None], own.std(axis=1, ddof=1)[:, None] + 1e-9
-    new, own = (new - middle) / spread, np.sort(((own - middle) / spread).max(axis=0))
+    size, middle = own.shape[1], np.median(own, axis=1)[:, None]
+    squares = (own - own.mean(axis=1, keepdims=True)) ** 2
+    total = squares.sum(axis=1, keepdims=True)
+    # A new person has no part in the spread that they are measured by, and so a control has none.
+    others = (total - squares * size / (size - 1)).clip(0) / (size - 2)
+    new = (new - middle) / np.sqrt(total / (size - 1) + 1e-18)
+    own = np.sort(((own - middle) / np.sqrt(others + 1e-18)).max(axis=0))
     as_unusual = len(own) - own.searchsorted(new.max(axis=0) - 1e-9)
     return [new.max(axis=0), (1 + as_unusual) / (1 + len(own)), new.argmax(axis=0)]

@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError, require_flag
 from neurodx.estimators.base import SubjectEstimator
-from neurodx.estimators.cache import is_checked, part, transformed
+from neurodx.estimators.cache import is_checked, part
 from neurodx.estimators.checks.profile import Profile
 from neurodx.estimators.target import Predicted
 from neurodx.estimators.training import Method, Training
 from neurodx.normative import answers
-from neurodx.normative.answers import UNUSUAL, Standing
+from neurodx.normative.answers import Standing
 from neurodx.normative.chain import NormChain
 from neurodx.normative.target import Unusualness
 from neurodx.normative.view import NormMeasures
@@ -110,7 +110,10 @@ class NormativeModel(SubjectEstimator[NormChain]):
         chosen = cohort.labels == control
         controls = part(cohort, chosen) if is_checked(cohort) else cohort.take(chosen)
         strata = pd.Categorical([control or "control"] * len(controls))
-        return Training.of(self.method(), controls, controls, strata, np.zeros(len(controls), bool))
+        nobody = np.zeros(len(controls), dtype=bool)
+        training = Training.of(self.method(), controls, controls, strata, nobody)
+        # What is implausible for a control may be grave illness, and must not pass for health.
+        return replace(training, sets_aside=False)
 
     @classmethod
     def _fit_models(
@@ -132,24 +135,6 @@ class NormativeModel(SubjectEstimator[NormChain]):
         if not (by_stratum and own.any()):
             return pd.DataFrame({"shifted": np.zeros(0, dtype=bool)})
         return super().shifts(people.take(own))
-
-    def _predicted(self, chain: NormChain, cohort: Cohort, profile: Profile) -> Predicted:
-        """What is implausible for a control may be grave illness, and must not pass for health."""
-        screened = super()._predicted(chain, cohort, profile)
-        whole = transformed(self.view_, cohort)
-        if screened.transformed is whole:
-            return screened
-        rest, raw = screened.answers, chain.predict(whole)
-        hidden = (rest.p_values > np.maximum(raw.p_values, UNUSUAL)) & (
-            raw.values > rest.values + 2
-        )
-        why = (
-            "Some values are implausible for a control, and the rest are not unusual. If the "
-            "recording and its units are sound, this person lies far outside the norms."
-        )
-        objections = [why if h else own for h, own in zip(hidden, screened.objections, strict=True)]
-        found = chain.predict(screened.transformed, screened.refused | hidden)
-        return replace(screened, objections=objections, answers=found)
 
     def table(self, found: Sequence[Standing]) -> pd.DataFrame:
         return answers.table_of(found, self.chain_, self.record_.simulated)

@@ -31,6 +31,7 @@ class InputCheck:
     limits: Limits
     channels: tuple[str, ...]
     typical: np.ndarray  # for each stratum, a segment as the model sees it
+    sets_aside: bool = True  # or else what is implausible stays too, and is a doubt
 
     @classmethod
     def around(cls, cohort: Cohort, profile: Profile, shown: Cohort) -> Self:
@@ -46,7 +47,7 @@ class InputCheck:
         """What the model is to see in place of `shown`; and why each gets no answer, or ""."""
         objections = np.full(len(cohort), "", dtype=object)
         scant = (profile.counts < self._fewest) | ~profile.measured
-        if (chosen := scant | suspects(self.limits, profile)).any():
+        if (chosen := scant | (suspects(self.limits, profile) & self.sets_aside)).any():
             people = cohort.take(chosen)
             # A long recording is read whole only for the view.
             anew = seen_by(lambda each: view(sifted(self.limits, each)[0]), people)
@@ -67,17 +68,24 @@ class InputCheck:
 
         Another unit can pass for illness in one person, and shows in the batch as `shifted`.
         """
-        notes = {"Missing: {}.": np.where(profile.gaps > self.limits.gaps, profile.gaps, 0)}
+        gaps = np.where(profile.gaps > self.limits.gaps, profile.gaps, 0)
+        notes = {"Missing: {}.": gaps}
+        kept = {}
         if (chosen := suspects(self.limits, profile)).any():
             rest, causes = sifted(self.limits, cohort.take(chosen))
             for cause, shares in causes.items():
-                notes[f"Set aside as {cause}: {{}}."] = of_all = np.zeros_like(profile.gaps)
+                of_all = np.zeros_like(profile.gaps)
                 of_all[chosen] = shares
+                if self.sets_aside:
+                    notes[f"Set aside as {cause}: {{}}."] = of_all
+                else:
+                    kept[f"values of {{}} seem {cause}"] = of_all > 0
             profile = Profile.of(spliced(cohort, chosen, rest))
         unusual = np.any(self.limits.passed(profile)[0], axis=1)
         batch = np.zeros_like(unusual) if cohort.waveform else shifted & ~unusual
         amiss = {
-            "{} is missing": profile.gaps,
+            **kept,
+            "{} is missing": profile.gaps if self.sets_aside else gaps,
             "{} lies far outside all training subjects": unusual,
             "this batch as a whole is unlike the training cohort in {}": batch,
         }
