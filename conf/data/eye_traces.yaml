@@ -6,12 +6,13 @@ source: simulated # the simulated SCA2 saccades; or a recording, or a folder of 
 rate: null # Hz, for files without a time column
 time: null # the time column, if its name is not a usual one
 angle: [] # the one or two columns of the gaze, if their names are not usual ones
-stimulus: [] # those of the stimulus's position, for latency and gain, if not called target or stimulus
+stimulus: [] # those of the stimulus's position, or its trial variables, if not called target or stimulus
+onset: [] # the messages that mark its onset, for latency, if not usual ones such as TARGET_ONSET
 min_confidence: 0.6 # a sample with less is lost, where the file has a confidence column
-finder: 2 # 1 is the saccade finder of neurodx 0.1, which its models go on using
+finder: 3 # 1 and 2 are the saccade finders of neurodx 0.1 and 0.2, which their models go on using
 
-# Gaze in pixels
-pixels_per_degree: null # for gaze in pixels; or give the three below
+# Gaze in pixels, or in fractions of the screen
+pixels_per_degree: null # or give the three below, where the files do not state them
 screen_px: [] # the screen's width and height, as in [1920,1080]
 screen_cm: [] # width and height of the picture
 distance_cm: null # from the eye to the middle of the screen

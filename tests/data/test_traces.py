@@ -59,15 +59,16 @@ def test_ordinary_columns_and_units(tmp_path, form, settings):
     assert_steps(TraceReader(**settings).read_new(tmp_path / "new.csv", FEATURES))
 
 
-def test_a_blink_costs_one_window_however_it_is_written(tmp_path):
+def test_a_blink_within_a_window_is_the_same_however_it_is_written(tmp_path):
     table = trace()
     blink = table.time.between(3.25, 3.4)
     lines = "\n".join(table.angle.astype(str).mask(blink, ""))
     (tmp_path / "bare.txt").write_text(lines)
     for source in (table[~blink], table.assign(angle=table.angle.mask(blink)), tmp_path):
-        cohort = TraceReader(rate=200).read_new(source, FEATURES)
-        assert_steps(cohort, 3)
-        assert cohort.notes[-1].endswith("window: 1.")
+        for finder, count, fate in (2, 3, "left out"), (3, 4, "filled out"):
+            cohort = TraceReader(rate=200, finder=finder).read_new(source, FEATURES)
+            assert_steps(cohort, count)
+            assert fate in cohort.notes[-1] and cohort.notes[-1].endswith("window: 1.")
 
 
 def test_labels_come_from_names_and_folders_and_one_register_is_one_person(tmp_path):
@@ -125,7 +126,7 @@ def test_a_label_is_never_guessed(tmp_path, name):
 @pytest.mark.parametrize("angle", [0, np.nan])
 def test_a_person_without_saccades_stays_with_one_empty_row(tmp_path, angle):
     save(tmp_path, ["S1.csv", "C1_left.csv"], trace().assign(angle=angle))
-    with pytest.raises(UserError, match=r"S1\.csv: no saccade"):
+    with pytest.raises(UserError, match=r"no saccade was found, nor in .*S1\.csv"):
         TraceReader().read(tmp_path)
     assert np.isnan(TraceReader().read_new(tmp_path, FEATURES).values).all()
     cohort = TraceReader().read(save(tmp_path, ["C1_right.csv"]))
@@ -195,7 +196,7 @@ def test_columns_give_recordings_groups_and_covariates(tmp_path):
         (lambda t: t[["angle"]], "no time column"),
         (lambda t: t.assign(time=t.index), "samples or milliseconds"),
         (lambda t: pd.concat([t, t]), "row 1501: 'time' does not rise"),
-        (lambda t: t.assign(angle=t.angle * 30), "For pixels, set"),
+        (lambda t: t.assign(angle=t.angle * 30), "For pixels, head it"),
         (lambda t: t.set_axis(["time", "a"], axis=1).assign(b=1), "data.angle"),
         (lambda t: t.assign(angle=t.angle.astype(str).mask(t.index == 9, "x")), "row 10: 'x'"),
         (lambda t: t[:1], "fewer than two"),

@@ -1,12 +1,12 @@
 """Files as eye trackers write them. Each holds the four saccades of `trace`."""
 
-import sys
+import json
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from neurodx.data.eyes.gaze import Screen, direction_of
+from neurodx.data.eyes.screen import Screen, direction_of
 from neurodx.data.eyes.windows import FEATURES
 from neurodx.data.traces import TraceReader
 from neurodx.errors import UserError
@@ -137,7 +137,7 @@ def test_pixels_need_a_scale_or_a_screen(tmp_path):
     across, up = 60 * np.tan(np.radians([table.x, table.y]))
     on_screen = table.assign(x=960 + across * 1920 / 53, y=540 + up * 1080 / 30)
     assert Screen(None, (1920, 1080), (53, 30), 60).degrees(
-        on_screen[["x", "y"]].to_numpy().T, [0, 1]
+        on_screen[["x", "y"]].to_numpy().T, "pixels", [0, 1]
     ) == pytest.approx(table[["x", "y"]].to_numpy().T)
     assert_steps(read(tmp_path, on_screen, **SCREEN))
     for unclear in (flat, flat.assign(x=960 + table.x), table.rename(columns={"x": "x [px]"})):
@@ -150,11 +150,10 @@ def test_pixels_need_a_scale_or_a_screen(tmp_path):
     [
         {"pixels_per_degree": -1},
         {"pixels_per_degree": "a"},
-        {"distance_cm": 60},
         SCREEN | {"screen_px": 1920},
         SCREEN | {"pixels_per_degree": 40},
         {"min_confidence": 60},
-        {"finder": 3},
+        {"finder": 4},
     ],
 )
 def test_impossible_settings_are_refused(settings):
@@ -269,44 +268,6 @@ def test_a_folder_from_pupil_player(tmp_path):
         assert list(cohort.subjects) == ["anna"] and "at 400 Hz" in notes(cohort)
 
 
-def asc(path, rate=250, eyes=("LEFT",), resolution="40.00"):
-    table, named = gaze(rate), "\t".join(eyes)
-    lines = [
-        "** Made up for a test, by Müller",
-        f"START\t1000 \t{named}\tSAMPLES\tEVENTS",
-        f"SAMPLES\tGAZE\t{named}\tRATE\t{rate:.2f}\tTRACKING\tCR\tFILTER\t2",
-    ]
-    for (time, x, y), lost in zip(table.to_numpy(), blink(table), strict=True):
-        eye = "   .\t   .\t    0.0" if lost else f"{960 + 40 * x:7.1f}\t{40 * y:7.1f}\t  900.0"
-        lines.append("\t".join([str(1000 + int(time * 1000 + 0.01)), *[eye] * len(eyes), "..."]))
-    lines.insert(50, "MSG\t1180 TRIALID 1")
-    lines.append(f"END\t8500 \tSAMPLES\tEVENTS\tRES\t{resolution}\t{resolution}\n")
-    path.write_text("\n".join(lines), "latin-1")
-    return path
-
-
-@pytest.mark.parametrize(("rate", "eyes"), [(250, ["LEFT"]), (2000, ["LEFT", "RIGHT"])])
-def test_eyelink_asc_at_the_resolution_that_it_states(tmp_path, capfd, rate, eyes):
-    pytest.importorskip("pymovements")
-    asc(tmp_path / "C1.asc", rate, eyes)
-    (tmp_path / "C1.EDF").write_bytes(b"SR_RESEARCH_1000FILE")
-    cohort = TraceReader().read(tmp_path)
-    assert_steps(cohort)
-    assert f"at {rate} Hz" in notes(cohort) and f"gaps: {rate // 5} of" in notes(cohort)
-    assert capfd.readouterr() == ("", "")
-
-
-def test_eyelink_asc_without_a_resolution_or_without_samples(tmp_path):
-    pytest.importorskip("pymovements")
-    path = asc(tmp_path / "C1.asc", resolution="0.00")
-    with pytest.raises(UserError, match="in pixels"):
-        TraceReader().read(path)
-    assert_steps(TraceReader(pixels_per_degree=40).read(path))
-    path.write_text("MSG\t1180 TRIALID 1\n")
-    with pytest.raises(UserError, match="EyeLink"):
-        TraceReader().read(path)
-
-
 def test_an_edf_recording_gives_its_rate_and_must_be_in_degrees(tmp_path):
     edfio = pytest.importorskip("edfio")
     for name, unit in {"C1.edf": "deg", "C2.edf": "uV"}.items():
@@ -318,7 +279,253 @@ def test_an_edf_recording_gives_its_rate_and_must_be_in_degrees(tmp_path):
         TraceReader().read(tmp_path)
 
 
-def test_a_missing_extra_is_named(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pymovements.gaze", None)
-    with pytest.raises(UserError, match=r"pip install 'neurodx\[eyelink\]'"):
-        TraceReader().read(asc(tmp_path / "C1.asc"))
+def as_fractions(table):
+    across, up = 60 * np.tan(np.radians([table.x, table.y - 9]))
+    return table.assign(x=0.5 + across / 53, y=0.5 + up / 30)
+
+
+def assert_amplitudes(cohort, count=4):
+    assert_steps(cohort, count)
+    assert np.hstack(cohort.saccades)[0] == pytest.approx(30, rel=0.02)
+
+
+@pytest.mark.parametrize("names", ["{}", "gaze_{}_norm", "left_gaze_point_on_display_area_{}"])
+def test_fractions_of_the_screen(tmp_path, names):
+    table = as_fractions(gaze()).rename(columns={axis: names.format(axis) for axis in "xy"})
+    assert_amplitudes(read(tmp_path, table, **SCREEN))
+    assert_amplitudes(read(tmp_path, table, screen_cm=[53, 30], distance_cm=60))
+    assert_steps(read(tmp_path, table, screen_px=[1920, 1080], pixels_per_degree=38))
+
+
+def gazepoint():
+    """Two pictures, with each of which the clock starts again."""
+    table = as_fractions(gaze(150))
+    media, lost = (table.time >= 3.75).astype(int), blink(table)
+    moves = table.x.diff().abs() > 0.005
+    return pd.DataFrame(
+        {
+            "MEDIA_ID": media,
+            "CNT": table.index,
+            "TIME(2021/03/04 09:15:02.114)": table.time - 3.75 * media,
+            "TIMETICK(f=10000000)": (4e11 + 1e7 * table.time).round(),
+            "FPOGX": table.x.rolling(9, min_periods=1).mean(),
+            "FPOGY": table.y,
+            "FPOGV": (~moves).astype(int),
+            "BPOGX": table.x.mask(lost, table.x + 0.1),
+            "BPOGY": table.y,
+            "BPOGV": (~lost).astype(int),
+            "USER": "",
+            "": "",
+        }
+    )
+
+
+def test_a_gazepoint_export(tmp_path):
+    for kind in ("all_gaze", "fixations"):
+        gazepoint().to_csv(tmp_path / f"User 0_{kind}.csv", index=False)
+    (tmp_path / "Data_Summary_export_03-04-21-09.20.11.csv").write_text("Gazepoint Analysis,v6\n")
+    cohort = TraceReader(**SCREEN).read(tmp_path)
+    assert_amplitudes(cohort)
+    assert len(cohort) == 1 and "at 150 Hz" in notes(cohort) and "gaps: 30 of" in notes(cohort)
+
+
+def smi_samples(path, subject="anna", distance=600):
+    table = as_fractions(gaze(250))
+    lines = ["## [iView]", "## Sample Rate:\t250", "## [Run]", f"## Subject:\t{subject}"]
+    lines += ["## Calibration Area:\t1920\t1080", "## Stimulus Dimension [mm]:\t530\t300"]
+    lines += [f"## Head Distance [mm]:\t{distance}", "## "]
+    names = ["L Raw X [px]", "L Raw Y [px]", "L POR X [px]", "L POR Y [px]", "L Validity"]
+    lines.append("\t".join(["Time", "Type", "Trial", *names, "Pupil Confidence", "L Event Info"]))
+    for time, x, y in table.to_numpy():
+        stamp = round(7e9 + 1e6 * time)
+        if round(time + 0.26, 3) % 1.5 == 0:
+            lines.append(f"{stamp - 1}\tMSG\t1\t# Message: target onset")
+        point = "0.00\t0.00" if 2.1 <= time < 2.2 else f"{1920 * x:.2f}\t{1080 * y:.2f}"
+        event = "Blink" if 2.1 <= time < 2.3 else "Fixation"
+        lines.append(f"{stamp}\tSMP\t1\t97.2\t84.5\t{point}\t0\t1\t{event}")
+    path.write_text("\r\n".join(lines))
+    return path
+
+
+def test_smi_samples_state_their_screen_and_their_subject(tmp_path):
+    smi_samples(tmp_path / "one Samples.txt")
+    (tmp_path / "one Events.txt").write_text("[BeGaze]\nTable Header for Fixations:\n")
+    cohort = TraceReader().read(tmp_path)
+    assert_amplitudes(cohort)
+    assert "gaps: 50 of 1,875" in notes(cohort)
+    assert cohort.saccades[0][3] == pytest.approx(200, abs=8)
+    wrong = smi_samples(tmp_path / "two Samples.txt", distance=900)
+    assert_amplitudes(TraceReader(distance_cm=60).read(wrong))
+    with pytest.raises(UserError, match="subject='Participant name'"):
+        TraceReader().read(tmp_path)
+    assert list(TraceReader(subject="Participant name").read(tmp_path).subjects) == ["anna"]
+
+
+def of_two_people(columns, who):
+    return pd.concat(pd.DataFrame(columns).assign(**{who: name}) for name in ("C1", "S2"))
+
+
+def test_raw_data_from_begaze(tmp_path):
+    table = gaze(250)
+    columns = {"RecordingTime [ms]": 81234.5 + 1000 * table.time, "Trial": "Trial001"}
+    for eye in ("Right", "Left"):
+        columns[f"Category {eye}"] = np.where(blink(table), "Blink", "Fixation")
+        columns[f"Point of Regard {eye} X [px]"] = 960 + 40 * table.x + 200 * blink(table)
+        columns[f"Point of Regard {eye} Y [px]"] = (40 * table.y).where(table.index > 0, "-")
+        columns[f"Eye Position {eye} X [mm]"] = 31.5
+    cohort = read(tmp_path, of_two_people(columns, "Participant"), "raw.tsv", pixels_per_degree=40)
+    assert_amplitudes(cohort, 8)
+    assert list(cohort.subjects) == ["C1", "S2"]
+
+
+def test_a_sample_report_from_data_viewer(tmp_path):
+    """Its trial variables stand in every row, so only the message tells the onset."""
+    table = gaze(1000)[750:6750]
+    trial = (table.index - 750) // 1500
+    columns = {
+        "TRIAL_INDEX": trial + 1,
+        "TIMESTAMP": 52000 + table.index + 3000 * trial,
+        "LEFT_GAZE_X": ".",
+        "LEFT_GAZE_Y": ".",
+        "RIGHT_GAZE_X": (960 + 40 * table.x).round(1),
+        "RIGHT_GAZE_Y": (40 * table.y).round(1),
+        "RIGHT_IN_BLINK": 0,
+        "SAMPLE_MESSAGE": np.where(table.index % 1500 == 1240, "TARGET_ONSET", "."),
+        "target_x": np.where(trial % 2, 1560, 360),
+        "target_y": 360,
+    }
+    report = of_two_people(columns, "RECORDING_SESSION_LABEL")
+    cohort = read(tmp_path, report, "report.tsv", pixels_per_degree=40)
+    assert_amplitudes(cohort, 8)
+    latency, gain = np.hstack(cohort.saccades)[3:]
+    assert latency == pytest.approx(200, abs=5) and gain == pytest.approx(1, abs=0.02)
+    untimed = read(tmp_path, report.drop(columns="SAMPLE_MESSAGE"), pixels_per_degree=40)
+    assert np.isnan(np.hstack(untimed.saccades)[3]).all()
+
+
+def bids_set(folder, distance=0.6, origin=("top", "left")):
+    def write(name, content):
+        (folder / name).write_text(json.dumps(content))
+
+    table, own = as_fractions(gaze(1000)), folder / "sub-01" / "beh"
+    own.mkdir(parents=True)
+    (folder / "participants.tsv").write_text("participant_id\tlabel\nsub-01\tpd\n")
+    gaze_columns = ["timestamp", "x_coordinate", "y_coordinate", "pupil_size"]
+    stated = {"SamplingFrequency": 1000, "StartTime": -1, "x_coordinate": {"Units": "pixel"}}
+    write("task-a_physio.json", stated | {"Columns": gaze_columns})
+    screen = {"ScreenResolution": [1920, 1080], "ScreenSize": [0.53, 0.3], "ScreenOrigin": origin}
+    write("task-a_events.json", {"StimulusPresentation": screen | {"ScreenDistance": distance}})
+    pixels = (table[["x", "y"]] - 0.5 * ("center" in origin)) * [1920, 1080]
+    samples = pixels.assign(pupil=900).set_axis(5000 + table.index)
+    form = {"sep": "\t", "header": False, "na_rep": "n/a"}
+    for eye, side, closed in (1, "right", 1.4), (2, "left", 2.9):
+        name = f"sub-01/beh/sub-01_task-a_recording-eye{eye}_physio"
+        write(f"{name}.json", {"RecordedEye": side})
+        samples.mask(blink(table, closed).set_axis(samples.index), axis=0).to_csv(
+            folder / f"{name}.tsv.gz", **form
+        )
+    write("sub-01/beh/sub-01_task-a_recording-pulse_physio.json", {"Columns": ["cardiac"]})
+    table.x.to_csv(own / "sub-01_task-a_recording-pulse_physio.tsv.gz", index=False, **form)
+    return own / "sub-01_task-a", pixels
+
+
+@pytest.mark.parametrize("origin", [("top", "left"), ("center", "center")])
+def test_bids_has_a_file_for_each_eye_and_states_its_screen(tmp_path, origin):
+    bids_set(tmp_path, origin=origin)
+    cohort = TraceReader().read(tmp_path)
+    assert_amplitudes(cohort)
+    assert list(cohort.subjects) == ["sub-01"] and list(cohort.labels) == ["pd"]
+    assert "pulse_physio.tsv" in notes(cohort) and "eye2" not in notes(cohort)
+
+
+def test_a_bids_distance_in_centimetres_is_asked_for(tmp_path):
+    bids_set(tmp_path, distance=60)
+    with pytest.raises(UserError, match=r"Set data\.distance_cm\.$"):
+        TraceReader().read(tmp_path)
+    assert_amplitudes(TraceReader(distance_cm=60).read(tmp_path))
+
+
+@pytest.mark.parametrize("kind", ["events", "physioevents"])
+def test_bids_events_give_latency_and_gain(tmp_path, kind):
+    stem, pixels = bids_set(tmp_path)
+    onsets = 1240 + 1500 * np.arange(4)
+    x, y = pixels.to_numpy()[onsets + 500].T.round()
+    if kind == "events":
+        events = {"onset": onsets / 1000 - 1, "trial_type": "target", "target_x": x, "target_y": y}
+        pd.DataFrame(events).to_csv(f"{stem}_events.tsv", sep="\t", index=False)
+    else:
+        messages = [f"TARGET_ONSET x={a} y={b}" for a, b in zip(x, y, strict=True)]
+        logged = pd.Series(messages, 5000 + onsets)
+        logged.to_csv(f"{stem}_recording-eye1_physioevents.tsv.gz", sep="\t", header=False)
+        sidecar = {"Columns": ["onset", "message"], "OnsetSource": "timestamp"}
+        (tmp_path / "task-a_physioevents.json").write_text(json.dumps(sidecar))
+    latency, gain = TraceReader().read(tmp_path).saccades[0][3:]
+    assert latency == pytest.approx(200, abs=5) and gain == pytest.approx(1, abs=0.02)
+
+
+def in_pixels(table):
+    return table.assign(x=960 + 40 * table.x, y=40 * table.y)
+
+
+def renamed(table, names):
+    return table.rename(columns={axis: names.format(axis) for axis in "xy"})
+
+
+SIZE = {"screen_cm": [53, 30], "distance_cm": 60}
+FILTERED = ["BPOGX", "BPOGY", "BPOGV"]
+
+
+@pytest.mark.parametrize(
+    ("form", "settings", "cause", "remedy"),
+    [
+        (
+            as_fractions,
+            {},
+            "fractions of the screen, set data.screen_cm and data.distance_cm",
+            SIZE,
+        ),
+        (lambda _: gazepoint(), {}, r"in fractions of the screen \(BPOGX", SIZE),
+        (
+            as_fractions,
+            {"pixels_per_degree": 38},
+            "Set data.screen_px",
+            {"screen_px": [1920, 1080]},
+        ),
+        (in_pixels, SIZE, "in pixels .* Set data.screen_px", {"screen_px": [1920, 1080]}),
+        (in_pixels, {}, "For pixels, set data.pixels_per_degree", {"pixels_per_degree": 40}),
+        (lambda t: t, {"pixels_per_degree": 40}, "describe no screen", {"pixels_per_degree": None}),
+        (
+            lambda t: t.assign(confidence=0.5),
+            {},
+            "Lower data.min_confidence",
+            {"min_confidence": 0},
+        ),
+        (lambda t: t[230:370], {"finder": 2}, "data.finder=3", {"finder": 3}),
+        (lambda t: t.set_axis(["time", "a", "b"], axis=1), {}, "data.angle", {"angle": ["a", "b"]}),
+        (
+            lambda _: gazepoint().drop(columns=FILTERED),
+            SIZE,
+            r"fixation filter.*data.angle=\[FPOGX,FPOGY\]",
+            {"angle": ["FPOGX", "FPOGY"]},
+        ),
+    ],
+)
+def test_a_refusal_names_the_cause_and_its_setting_works(tmp_path, form, settings, cause, remedy):
+    table = form(gaze())
+    with pytest.raises(UserError, match=cause):
+        read(tmp_path, table, **settings)
+    assert np.hstack(read(tmp_path, table, **settings | remedy).saccades)[0] == pytest.approx(
+        30, rel=0.1
+    )
+
+
+def test_a_refusal_offers_a_header_that_works(tmp_path):
+    radians = gaze().apply(np.radians).assign(time=gaze().time)
+    with pytest.raises(UserError, match=r"moves by only 0.5.*'x \(rad\)'"):
+        read(tmp_path, radians.assign(x=radians.x - 0.5, y=-radians.y))
+    assert_amplitudes(read(tmp_path, renamed(radians, "{} (rad)")))
+    with pytest.raises(UserError, match=r"head it 'x \[px\]'"):
+        read(tmp_path, renamed(in_pixels(gaze()), "{} (deg)"), pixels_per_degree=40)
+    assert_amplitudes(read(tmp_path, renamed(in_pixels(gaze()), "{} [px]"), pixels_per_degree=40))
+    with pytest.raises(UserError, match="'valid' marks 100% of the samples as lost"):
+        read(tmp_path, gaze().assign(valid=0))

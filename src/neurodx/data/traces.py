@@ -1,17 +1,23 @@
 """Raw eye recordings as a cohort of saccades, in the form of the SCA2 paper."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort, Repairs
-from neurodx.data.eyes import exports, kinematics, windows
+from neurodx.data.eyes import windows
+from neurodx.data.eyes.exports import eyelink
+from neurodx.data.eyes.exports.folders import PARTICIPANT, TrackerFiles, refuse_shared_participants
 from neurodx.data.eyes.finder import FINDERS
-from neurodx.data.eyes.gaze import EyeTracker, GazeSampling, Screen, pair_in
+from neurodx.data.eyes.gaze import EyeTracker
+from neurodx.data.eyes.saccades import Trace, saccades_in
+from neurodx.data.eyes.screen import Screen, pair_in
+from neurodx.data.eyes.trackers import PLAIN, column_for, tracker_of
 from neurodx.data.file_reader import Data
 from neurodx.data.files.folders import Files, headers_in
 from neurodx.data.files.names import find, require
@@ -24,16 +30,6 @@ from neurodx.data.signal_reader import Cut, Segments, SignalReader, chosen_cuts
 from neurodx.errors import UserError
 from neurodx.text.wording import counted, listed
 
-_CHECK = "Check that the gaze is in degrees, and that the rate is right."
-
-
-class Trace(NamedTuple):
-    """How one recording's saccades were found."""
-
-    sampling: GazeSampling
-    cut_short: int  # saccades without a whole window
-    measures: np.ndarray  # kinematics.MEASURES × saccade, of those too
-
 
 @dataclass(frozen=True)
 class TraceReader(SignalReader):
@@ -41,7 +37,7 @@ class TraceReader(SignalReader):
 
     segment: ClassVar[str] = "saccade"
     segment_features: ClassVar[tuple[str, ...]] = windows.FEATURES
-    further_columns: ClassVar[tuple[str, ...]] = (exports.PARTICIPANT,)
+    further_columns: ClassVar[tuple[str, ...]] = (PARTICIPANT,)
     rows_between_recordings: ClassVar[bool] = True
 
     naming: str | None = NAMING
@@ -53,26 +49,23 @@ class TraceReader(SignalReader):
     screen_cm: Sequence[float] = ()
     distance_cm: float | None = None
     min_confidence: float = 0.6
-    finder: int = 2
+    finder: int = 3
     stimulus: Sequence[str] = ()
+    onset: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._as_lists("angle", "stimulus")
+        self._as_lists("angle", "stimulus", "onset")
         for name in ("screen_px", "screen_cm"):
             object.__setattr__(self, name, pair_in(getattr(self, name)))
         if self.finder not in list(FINDERS):
             raise UserError(f"data.finder is '{self.finder}'. Give {listed(map(str, FINDERS))}.")
-        self._tracker()  # which checks the other settings
+        self._tracker().check()
 
     def cut(self, signal: Table, place: str) -> Segments:
-        finder = FINDERS[self.finder]
-        gaze, clock, sampling = self._tracker().knowing(signal).gaze_in(signal.cells, place)
-        gaze, rate = clock.evenly(gaze, finder.lost_share)
-        events = finder.saccades(gaze, np.isnan(gaze).any(axis=0), rate)
-        saccades, cut_short = windows.saccade_windows(gaze, rate, events)
-        measures = kinematics.measured(gaze, rate, events, sampling.stimuli)
-        return Segments(saccades, details=Trace(sampling, cut_short, measures))
+        gaze = self._tracker().knowing(signal).gaze_in(signal.cells, place)
+        saccades, trace = saccades_in(gaze, FINDERS[self.finder])
+        return Segments(saccades, details=trace)
 
     def class_of(self, label: str) -> str:
         return super().class_of(label).casefold()
@@ -102,14 +95,13 @@ class TraceReader(SignalReader):
         manifest = manifest_of(loaded, replace(self, label=None) if new else self, purpose)
         cuts = chosen_cuts(cuts, manifest)
         if not new and not self.distinct:
-            exports.refuse_shared_participants(manifest.cells, manifest.owners)
+            refuse_shared_participants(manifest.cells, manifest.owners)
         if not new and not any(len(cut.segments.values) for cut in cuts):
-            problem = "no saccade with half a second of gaze on either side."
-            sentences = " ".join([problem, *_losses(cuts), _CHECK])
-            raise UserError(f"{listed(cut.place for cut in cuts)}: {sentences}")
+            others = f", nor in {listed(cut.place for cut in cuts[1:])}" if cuts[1:] else ""
+            cause = " ".join([cuts[0].segments.details.cause, *_losses(cuts[:1])])
+            raise UserError(f"{cuts[0].place}: no saccade was found{others}. {cause}")
         if purpose is Purpose.TRAINING:
-            for name in self.stimulus:
-                require(name, loaded.other_columns, "stimulus", manifest.place)
+            self._require_stimuli(_traces(cuts), loaded.other_columns, manifest.place)
 
         by_subject = defaultdict(list)
         for cut in cuts:
@@ -134,15 +126,29 @@ class TraceReader(SignalReader):
         )
 
     def _files(self) -> Files:
-        return exports.TrackerFiles(headers_in(self.columns), self.skip, also=[exports.ASC])
+        return TrackerFiles(headers_in(self.columns), self.skip, also=[eyelink.SUFFIX])
 
     def _own_columns(self, cells: pd.DataFrame) -> dict[str, str]:
-        own = {}
-        if not find(self.subject, cells):
-            own[self.subject] = exports.with_several(cells, [exports.PARTICIPANT])
-        if not self.recording:
-            own[self.recording_column] = exports.with_several(cells, exports.RECORDINGS)
-        return {ours: theirs for ours, theirs in own.items() if theirs}
+        tracker, own = tracker_of(cells), {}
+        if people := column_for(tracker.participant, cells):
+            own[PARTICIPANT] = people
+            if not find(self.subject, cells) and cells[people].nunique() > 1:
+                own[self.subject] = people
+        takes = column_for(tracker.recording, cells)
+        if takes and not self.recording and cells[takes].nunique() > 1:
+            own[self.recording_column] = takes
+        return own
+
+    def _require_stimuli(self, traces: list[Trace], columns: Sequence[str], place: str) -> None:
+        """What the settings name must be there: columns, or else the variables of trials."""
+        stimuli = [each.sampling.stimuli for each in traces if each.sampling.stimuli]
+        if self.onset and not stimuli:
+            known = _messages(traces)
+            remedy = f"Set data.onset to one of {known}." if known else "Leave out data.onset."
+            raise UserError(f"{place}: no message has the word {listed(self.onset)}. {remedy}")
+        if not any(np.isfinite(each.ways).any() for each in stimuli):
+            for name in self.stimulus:
+                require(name, columns, "stimulus", place)
 
     def _tracker(self) -> EyeTracker:
         screen = Screen(self.pixels_per_degree, self.screen_px, self.screen_cm, self.distance_cm)
@@ -151,6 +157,7 @@ class TraceReader(SignalReader):
             self.time,
             self.angle,
             self.stimulus,
+            self.onset,
             screen,
             self.min_confidence,
             self.missing,
@@ -161,11 +168,14 @@ class TraceReader(SignalReader):
 def _findings(by_subject: dict[str, list[Cut]]) -> list[str]:
     cuts = [cut for own in by_subject.values() for cut in own]
     counts = np.array([len(cut.segments.values) for cut in cuts])
-    samplings = [cut.segments.details.sampling for cut in cuts]
+    samplings = [each.sampling for each in _traces(cuts)]
     rates = sorted({round(each.rate) for each in samplings})
     rate = f"{rates[0]} to {rates[-1]}" if len(rates) > 1 else rates[0]
-    read = dict.fromkeys(name for each in samplings for name in each.columns)
+    # Gazepoint heads each file's clock with its date.
+    read = dict.fromkeys(re.sub(r"\(\d.*", "", name) for each in samplings for name in each.columns)
     columns = f"Columns read: {listed(read, 12)}."
+    if known := dict.fromkeys(each.tracker.name for each in samplings if each.tracker is not PLAIN):
+        columns = f"Layout: {listed(known)}. {columns}"
     if unread := dict.fromkeys(name for each in samplings for name in each.unread):
         columns += f" Not read: {listed(unread)}."
     notes = [
@@ -173,25 +183,42 @@ def _findings(by_subject: dict[str, list[Cut]]) -> list[str]:
         f"{counted(len(cuts), 'recording')}, at {rate} Hz.",
         columns,
     ]
-    undecided, left_out = [], []
+    if stimuli := [each.stimuli for each in samplings if each.stimuli]:
+        sources = listed(dict.fromkeys(name for each in stimuli for name in each.sources))
+        onsets = counted(sum(len(each.onsets) for each in stimuli), "onset")
+        notes.append(f"Latency is timed from {sources}: {onsets}.")
+    elif messages := _messages(_traces(cuts)):
+        notes.append(f"For latency, set data.onset to the stimulus's message: {messages}.")
+    undecided, left_out = defaultdict(list), []
     for subject, own in by_subject.items():
         empty = [cut.place for cut in own if not len(cut.segments.values)]
         if len(empty) == len(own):
-            undecided.append(subject)
+            undecided[own[0].segments.details.cause].append(subject)
         else:
             left_out += empty
-    if undecided:
-        notes.append(f"Undecided, as no whole saccade was found: {', '.join(undecided)}. {_CHECK}")
+    for cause, subjects in undecided.items():
+        notes.append(f"Undecided, as no saccade was found: {', '.join(subjects)}. {cause}")
     if left_out:
         notes.append(f"Left out, as they hold no whole saccade: {', '.join(left_out)}.")
     return notes
 
 
 def _losses(cuts: Sequence[Cut]) -> tuple[str, ...]:
-    traces, notes = [cut.segments.details for cut in cuts], []
+    traces, notes = _traces(cuts), []
     if lost := sum(each.sampling.lost for each in traces):
         samples = sum(each.sampling.samples for each in traces)
         notes.append(f"Lost samples, taken as gaps: {lost:,} of {samples:,}.")
-    if cut := sum(each.cut_short for each in traces):
-        notes.append(f"Saccades left out, as a blink or an end falls within their window: {cut}.")
+    why = "as a blink or an end falls within their window"
+    if left_out := sum(each.left_out for each in traces):
+        notes.append(f"Saccades left out, {why}: {left_out}.")
+    if filled_out := sum(each.filled_out for each in traces):
+        notes.append(f"Saccades filled out with the eye at rest, {why}: {filled_out}.")
     return tuple(notes)
+
+
+def _traces(cuts: Sequence[Cut]) -> list[Trace]:
+    return [cut.segments.details for cut in cuts]
+
+
+def _messages(traces: list[Trace]) -> str:
+    return listed(dict.fromkeys(name for each in traces for name in each.sampling.messages), 12)

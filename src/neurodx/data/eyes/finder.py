@@ -59,7 +59,7 @@ def find_saccades(angle: ArrayLike, rate: float) -> np.ndarray:
     1
     """
     gaze = _checked(angle, rate)
-    return FINDERS[2].saccades(gaze, lost_samples(gaze, rate), rate)
+    return FINDERS[3].saccades(gaze, lost_samples(gaze, rate), rate)
 
 
 def _checked(angle: ArrayLike, rate: float) -> np.ndarray:
@@ -88,17 +88,22 @@ class Finder:
     flicker: float  # where a larger share of the samples is lost, the rest are false too
     outrun: float  # a slow movement that holds a burst this many times faster is pursuit
     lost_share: float  # a resampled point is lost if more of it comes from lost samples
+    by_trial: bool = False  # a pause is no blink, and a saccade needs no whole window
 
-    def saccades(self, gaze: np.ndarray, lost: np.ndarray, rate: float) -> np.ndarray:
-        """Start and stop of each whole saccade in `gaze`, which is degrees, axis × sample."""
-        samples = len(lost)
+    def seen(self, lost: np.ndarray, rate: float) -> np.ndarray:
+        """The samples that are clear of blinks and of both ends."""
         gaps = runs_of(lost)
         share = uniform_filter1d(lost.astype(float), round(3 * DROPOUT * rate) | 1)
         blinks = np.vstack(
             [gaps[np.diff(gaps)[:, 0] > DROPOUT * rate], runs_of(share > self.flicker)]
         )
-        seen = ~mask_of(blinks + round(EYELID * rate) * np.array([-1, 1]), samples)
+        seen = ~mask_of(blinks + round(EYELID * rate) * np.array([-1, 1]), len(lost))
         seen[:1] = seen[-1:] = False
+        return seen
+
+    def saccades(self, gaze: np.ndarray, lost: np.ndarray, rate: float) -> np.ndarray:
+        """Start and stop of each whole saccade in `gaze`, which is degrees, axis × sample."""
+        samples, seen = len(lost), self.seen(lost, rate)
         if (~lost).sum() < 5 or not seen.any():
             return np.empty((0, 2), dtype=np.intp)
         gaze = bridged(gaze, lost)
@@ -204,4 +209,5 @@ def _two_means(speed: np.ndarray) -> float:
 FINDERS = {
     1: Finder(by_clusters, flicker=np.inf, outrun=np.inf, lost_share=0),
     2: Finder(by_noise, flicker=0.7, outrun=2, lost_share=0.5),
+    3: Finder(by_noise, flicker=0.7, outrun=2, lost_share=0.5, by_trial=True),
 }

@@ -1,12 +1,12 @@
 """Each saccade's measures, from the gaze in degrees, before it is cut into a window and scaled."""
 
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
 from neurodx.data.cohort import Feature
 from neurodx.data.eyes.signals import DROPOUT, bridged, length
+from neurodx.data.eyes.stimuli import SMALLEST_STEP, Stimuli
 
 MEASURES = (
     Feature("amplitude", "°", ()),
@@ -17,26 +17,8 @@ MEASURES = (
 )
 SMOOTHING = 0.15  # of a saccade's duration, to either side: a slow one needs more, and bears it
 AT_REST = 0.03  # of the peak velocity
-SMALLEST_STEP = 1  # degrees; less is a moving target, or a fixation's own saccade
 SMALLEST_ANSWER = 0.2  # of the way to the stimulus
 EARLIEST, LATEST = 0.08, 1.0  # seconds; a saccade that comes sooner was a guess
-
-
-class Stimuli(NamedTuple):
-    onsets: np.ndarray  # seconds, rising
-    ways: np.ndarray  # axis × stimulus: the degrees that the eye should go; NaN if not known
-
-
-def stimuli_in(
-    shown: np.ndarray, positions: np.ndarray, gaze: np.ndarray, times: np.ndarray
-) -> Stimuli:
-    """A stimulus jumps, or appears. `positions` is as `gaze`: degrees, axis × sample, or NaN."""
-    told = shown | ~np.isnan(gaze).any(axis=0)  # A row that lost the eye may have lost every cell.
-    shown, positions, gaze, times = (each[..., told] for each in (shown, positions, gaze, times))
-    ways = np.where(shown[:-1], np.diff(positions), (positions - gaze)[:, 1:])
-    appears = shown[1:] & ~shown[:-1] & np.isnan(ways).any(axis=0)
-    onsets = np.flatnonzero(appears | (length(ways) >= SMALLEST_STEP))
-    return Stimuli(times[onsets + 1], ways[:, onsets])
 
 
 def measured(

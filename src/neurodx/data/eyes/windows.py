@@ -4,6 +4,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from neurodx.data.eyes.signals import DROPOUT, bridged, shift_in
+from neurodx.data.runs import runs_of
 from neurodx.errors import UserError
 
 RATE = 200  # Hz
@@ -25,8 +26,14 @@ def normalised(windows: np.ndarray) -> np.ndarray:
     return direction * ((windows - low) / (high - low) - 0.5)
 
 
-def saccade_windows(gaze: np.ndarray, rate: float, events: np.ndarray) -> tuple[np.ndarray, int]:
-    """The window of each saccade, along its own direction; and how many had no whole window."""
+def saccade_windows(
+    gaze: np.ndarray, rate: float, events: np.ndarray, seen: np.ndarray | None
+) -> tuple[np.ndarray, int]:
+    """The window of each saccade, along its own direction; and how many were not whole.
+
+    Beyond the `seen` samples around a saccade, the eye stays where it last was. Without them, a
+    window that is not whole is left out.
+    """
     if not len(events):
         return np.empty((0, SAMPLES)), 0
     lost = np.isnan(gaze).any(axis=0)
@@ -34,10 +41,16 @@ def saccade_windows(gaze: np.ndarray, rate: float, events: np.ndarray) -> tuple[
     shift = shift_in(gaze, events)
     gaze = uniform_filter1d(gaze, int(rate / RATE) | 1)  # against aliasing
     at = (events.mean(axis=1, keepdims=True) - 0.5) + OFFSETS * rate
+    if seen is None:
+        # Each sample must lie between two known ones that no blink parts.
+        known = np.flatnonzero(~lost)
+        gaps = np.concatenate([[np.inf], np.diff(known) - 1, [np.inf]])
+        whole = (gaps[np.searchsorted(known, at)] <= DROPOUT * rate).all(axis=1)
+        at, shift = at[whole], shift[:, whole]
+    else:
+        runs = runs_of(seen)
+        own = runs[runs[:, 1].searchsorted(events[:, 1])]
+        within = at.clip(own[:, :1], own[:, 1:] - 1)
+        whole, at = (within == at).all(axis=1), within
     cut = np.array([np.interp(at, np.arange(len(axis)), axis) for axis in gaze])
-    # Each sample must lie between two known ones that no blink parts.
-    known = np.flatnonzero(~lost)
-    gaps = np.concatenate([[np.inf], np.diff(known) - 1, [np.inf]])
-    whole = (gaps[np.searchsorted(known, at)] <= DROPOUT * rate).all(axis=1)
-    along = np.einsum("aet,ae->et", cut, shift)[whole]
-    return normalised(along), int((~whole).sum())
+    return normalised(np.einsum("aet,ae->et", cut, shift)), int((~whole).sum())

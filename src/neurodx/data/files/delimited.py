@@ -26,7 +26,7 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it remarks on bytes t
 
 def delimited_grid(path: Path) -> pd.DataFrame:
     """Every cell as text, indexed by row from 1. Cells that a short row lacks are NaN."""
-    data = _utf8(path)
+    data = utf8_of(path)
     if not data or data.isspace():
         return pd.DataFrame()
     separator = _separator(_first_lines(data))
@@ -49,7 +49,7 @@ def _bytes(path: Path) -> bytes:
     return data
 
 
-def _utf8(path: Path) -> bytes:
+def utf8_of(path: Path) -> bytes:
     text = UnicodeDammit(_bytes(path), user_encodings=["utf-8", "cp1252"]).unicode_markup
     if text is None or "\0" in text:
         raise UserError(f"{path}: not a text table. Save it as CSV (UTF-8), xlsx or Parquet.")

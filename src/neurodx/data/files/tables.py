@@ -18,7 +18,6 @@ class Table:
     units: Mapping[str, str] = field(default_factory=dict)  # by column
     unmeasured: Mapping[str, str] = field(default_factory=dict)  # what each such column is instead
     clock: str | None = None  # the column that its format names as such
-    pixels_per_degree: float | None = None
     notes: tuple[str, ...] = ()  # sentences on how it was read
     whole_rows: int | None = None  # of the file, where the cells are an excerpt
     alias: Path | None = None  # the path that tells whose it is, where its own does not

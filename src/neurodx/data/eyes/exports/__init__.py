@@ -1,0 +1,1 @@
+"""Trackers' own files, each as one table of samples and messages."""
