@@ -88,7 +88,7 @@ class FileReader(People, Reader):
         """`load` is given the files of data, and the source that they lie in."""
         if isinstance(source, pd.DataFrame):
             root = Path(IN_MEMORY)
-            tables = {root: Table(frame_cells(source, IN_MEMORY))}
+            tables = {root: files.in_memory(source)}
             return Source(root, tables, self._labels_table(source, None, purpose))
         if existing(source).is_file():
             return Source(source, load([source], source), self._labels_table(source, None, purpose))

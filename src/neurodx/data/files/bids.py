@@ -11,6 +11,7 @@ import pandas as pd
 
 from neurodx.data.files.formats import decoding, stem_of, suffix_of
 from neurodx.data.files.tables import Table
+from neurodx.data.files.vendors import CLOCK, EVENTS, STATE
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
@@ -19,13 +20,13 @@ SUBJECT = "participant_id"
 PATTERN = r"^(?P<subject>sub-[A-Za-z0-9+]+)_(?P<recording>.+)"
 _ABOUT_THE_DATA = ("channels", "electrodes", "events", "physioevents", "scans", "sessions", "stim")
 _UNMEASURED = {  # by a channel's type
-    "TRIG": "event codes",
-    "PD": "the stimulus",
-    "DAC": "the stimulus",
-    "SYSCLOCK": "a clock",
-    "LATENCY": "a clock",
-    "FITERR": "the device's own state",
-    "HLU": "the device's own state",
+    "TRIG": EVENTS,
+    "PD": EVENTS,
+    "DAC": EVENTS,
+    "SYSCLOCK": CLOCK,
+    "LATENCY": CLOCK,
+    "FITERR": STATE,
+    "HLU": STATE,
 }
 _DEEPEST = 4  # study/sub-01/ses-1/eeg
 

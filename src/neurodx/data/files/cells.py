@@ -3,6 +3,7 @@
 import csv
 import zipfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -10,41 +11,50 @@ import pyarrow as pa
 
 from neurodx.data.files import bids, formats
 from neurodx.data.files.delimited import delimited_grid
-from neurodx.data.files.header import has_header, under_header, without_repeats_of
+from neurodx.data.files.exports import table_of, table_under
+from neurodx.data.files.header import has_header, named
+from neurodx.data.files.layout import Layout, layout_of
 from neurodx.data.files.names import as_text, cell_text, find, key
+from neurodx.data.files.remarks import without_blank_rows, without_remarks
 from neurodx.data.files.signals import is_signal, signal_table
 from neurodx.data.files.tables import Table
+from neurodx.data.files.typed import typed_rows
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
 IN_MEMORY = "the table"
 
 
-def read_table(path: Path, expected: tuple[str, ...] = (), worded: Sequence[str] = ()) -> Table:
+def read_table(
+    path: Path, expected: tuple[str, ...] = (), worded: Sequence[str] = (), typed: bool = False
+) -> Table:
     """The rows under the header, indexed by their number in the file.
 
     `expected` are column names that help to tell the header from a title. A file with no header
-    has the columns 0, 1, …. Cells are still text, unless the format itself holds numbers.
-    In SPSS and Stata files, the `worded` columns have their value labels in place of codes.
+    has the columns 0, 1, …. Cells are text, unless the format itself holds numbers, or `typed`
+    asks for the columns of plain numbers as such. The `worded` columns hold names: they stay text,
+    and in SPSS and Stata files they have their value labels in place of codes.
     """
     suffix = formats.suffix_of(path)
     formats.refuse_unread_format(path)
     try:
         formats.refuse_oversize(size := path.stat().st_size, path)
         if not size:
-            return Table(under_header(pd.DataFrame(), expected, path))
+            return table_of(pd.DataFrame(), expected, path)
         if is_signal(path):
             table = signal_table(path)
             return bids.with_channels(table, path) if bids.is_named(path) else table
         if bids.is_recording(path):
-            return _bids_recording(path)
+            return _bids_recording(path, typed)
         if suffix in formats.PARQUET:
             return Table(frame_cells(_parquet(path), path))
         if suffix in (*formats.SPSS, *formats.STATA):
             return Table(frame_cells(_coded_frame(path, worded), path))
         if suffix in formats.WORKBOOKS:
             return _main_sheet(path, expected)
-        return Table(under_header(delimited_grid(path), expected, path))
+        if typed and (found := typed_rows(path, partial(layout_of, expected=expected), worded)):
+            return table_under(*found, expected, path)
+        return table_of(delimited_grid(path), expected, path)
     except (OSError, csv.Error, pa.ArrowException) as error:
         raise _unreadable(path, error) from error
 
@@ -57,23 +67,25 @@ def headed_cells(path: Path, expected: tuple[str, ...], worded: Sequence[str] = 
 
 def frame_cells(frame: pd.DataFrame, place: Path | str) -> pd.DataFrame:
     """The same form for a table that already has column names and types."""
-    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame = frame.reset_index(named) if named else frame
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(levels) if levels else frame
     columns = [cells if cells.dtype.kind in "iuf" else as_text(cells) for _, cells in frame.items()]
     table = pd.DataFrame({at: cells.array for at, cells in enumerate(columns)})
     table.index += 1
-    return under_header(table, (), place, header=[cell_text(name) for name in frame.columns])
+    return named(without_blank_rows(table), [cell_text(name) for name in frame.columns], place)[0]
 
 
-def _bids_recording(path: Path) -> Table:
+def _bids_recording(path: Path, typed: bool) -> Table:
     """Its sidecar names the columns, so no header is looked for."""
     units, rate = bids.stated(path)
-    grid = delimited_grid(path)
+    layout = Layout(1, list(units), tuple(range(len(units))), above=[list(units)])
+    found = typed_rows(path, lambda _: layout, ()) if typed else None
+    grid = found[1] if found else without_blank_rows(delimited_grid(path))
     if len(units) != grid.shape[1]:
         raise UserError(
             f"{path}: {grid.shape[1]} columns, and its sidecar names {len(units)}. Correct that."
         )
-    cells = under_header(without_repeats_of(list(units), grid), (), path, header=list(units))
+    cells = named(without_remarks(grid, layout, path)[0], list(units), path)[0]
     return bids.with_channels(Table(cells, rate, units), path)
 
 
@@ -95,16 +107,16 @@ def _main_sheet(path: Path, expected: tuple[str, ...]) -> Table:
         return not wanted.isdisjoint(map(key, top)), grids[name].size
 
     main = max(grids, key=merit)
-    table = under_header(grids[main], expected, path)
+    table = table_of(grids[main], expected, path)
     others = [name for name, grid in grids.items() if name != main and grid.size]
     for name in others:
-        if _continues(table, grids[name]):
+        if _continues(table.cells, grids[name]):
             raise UserError(
                 f"{path}: the sheets '{main}' and '{name}' have the same columns, or nearly. "
                 "Join them in one sheet, or save the one that you mean as a file of its own."
             )
     note = f"Read the sheet '{main}' of {path.name}, and not {listed(others)}."
-    return Table(table, notes=(note,) if others else ())
+    return table.with_notes([note] if others else [])
 
 
 def _continues(table: pd.DataFrame, grid: pd.DataFrame) -> bool:
@@ -145,14 +157,18 @@ def _unreadable(path: Path, error: Exception) -> UserError:
 def _coded_frame(path: Path, worded: Sequence[str]) -> pd.DataFrame:
     """SPSS or Stata. Only the `worded` columns get their words: a score stays a number."""
     spss = formats.suffix_of(path) in formats.SPSS
-
-    def read(columns: list[str] | None, words: bool) -> pd.DataFrame:
-        if spss:
-            return pd.read_spss(path, usecols=columns, convert_categoricals=words)
-        return pd.read_stata(path, columns=columns, convert_categoricals=words)
-
     with formats.decoding(path, "SPSS" if spss else "Stata"):
-        frame = read(None, words=False)
-        if named := [name for name in frame if find(name, worded)]:
-            frame[named] = read(named, words=True)[named]
+        frame = (pd.read_spss if spss else pd.read_stata)(path, convert_categoricals=False)
+        if chosen := [name for name in frame if find(name, worded)]:
+            words = pd.read_spss(path, usecols=chosen) if spss else _stata_words(path, chosen)
+            frame[chosen] = words[chosen]
     return frame
+
+
+def _stata_words(path: Path, columns: list[str]) -> pd.DataFrame:
+    """pandas refuses two codes with one label, so each label holds its code for the time being."""
+    with pd.read_stata(path, iterator=True) as reader:
+        for labels in reader.value_labels().values():
+            labels.update({code: f"{label}\0{code}" for code, label in labels.items()})
+        frame = reader.read(columns=columns)
+    return frame.astype(object).map(lambda cell: cell_text(cell).partition("\0")[0])

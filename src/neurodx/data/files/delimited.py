@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ import pyarrow.csv
 from bs4 import UnicodeDammit
 
 from neurodx.data.files.formats import MOST_BYTES, decoding, is_gzip, refuse_oversize
+from neurodx.data.files.layout import HEAD
 from neurodx.data.files.numbers import is_number
 from neurodx.errors import UserError
 
@@ -24,23 +26,44 @@ MOST_COLUMNS = 20_000
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it remarks on bytes that are no text
 
 
+class Dialect(NamedTuple):
+    separator: str
+    width: int  # of most rows
+
+
 def delimited_grid(path: Path) -> pd.DataFrame:
     """Every cell as text, indexed by row from 1. Cells that a short row lacks are NaN."""
     data = utf8_of(path)
     if not data or data.isspace():
         return pd.DataFrame()
-    separator = _separator(_first_lines(data))
-    if separator == " ":
-        data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
-    width = _usual_width(_split(_first_lines(data), separator))[0]
+    return grid_of(data, dialect_of(data, path), path)
+
+
+def dialect_of(data: bytes, path: Path) -> Dialect:
+    lines = _first_lines(data)
+    separator = _separator(lines)
+    lines = [" ".join(line.split()) for line in lines] if separator == " " else lines
+    width = _usual_width(_split(lines, separator))[0]
     _refuse_width(width, path)
-    grid = _parse(data if data.endswith(b"\n") else data + b"\n", separator, width, path)
+    return Dialect(separator, width)
+
+
+def grid_of(data: bytes, dialect: Dialect, path: Path) -> pd.DataFrame:
+    data = whole_lines(data, dialect)
+    grid = _parse(data, *dialect, path)
     if b'"' in data and len(grid) < data.count(b"\n"):
-        _refuse_open_quote(grid, separator, width, path)
+        _refuse_open_quote(grid, *dialect, path)
     return grid
 
 
-def _bytes(path: Path) -> bytes:
+def whole_lines(data: bytes, dialect: Dialect) -> bytes:
+    """Each with its end, and with single spaces where those part the cells."""
+    if dialect.separator == " ":
+        return b"".join(b" ".join(line.split()) + b"\n" for line in data.splitlines())
+    return data if data.endswith(b"\n") else data + b"\n"
+
+
+def bytes_of(path: Path) -> bytes:
     if not is_gzip(path):
         return path.read_bytes()
     with decoding(path, "gzip"), gzip.open(path) as file:
@@ -50,15 +73,22 @@ def _bytes(path: Path) -> bytes:
 
 
 def utf8_of(path: Path) -> bytes:
-    text = UnicodeDammit(_bytes(path), user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text is None or "\0" in text:
+    return as_utf8(bytes_of(path), path)
+
+
+def as_utf8(data: bytes, path: Path) -> bytes:
+    """GENEActiv pads its titles with zero bytes."""
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or ("\0" in text and re.search(r"[\1-\b]|\0.\0.\0[^\0]\0[^\0]", text)):
         raise UserError(f"{path}: not a text table. Save it as CSV (UTF-8), xlsx or Parquet.")
-    return text.encode()
+    return text.replace("\0", " ").encode()
 
 
 def _first_lines(data: bytes) -> list[str]:
-    stream = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8")
-    return list(islice(filter(str.strip, stream), 100))
+    """Enough to reach past any title. A wide table has no long one."""
+    stream = filter(str.strip, io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"))
+    lines = list(islice(stream, HEAD // 4))
+    return lines if sum(map(len, lines)) > 2**16 else [*lines, *islice(stream, HEAD - len(lines))]
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:

@@ -9,17 +9,20 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pandas as pd
+
 from neurodx.data.files import bids
-from neurodx.data.files.cells import read_table
+from neurodx.data.files.cells import IN_MEMORY, frame_cells, read_table
 from neurodx.data.files.formats import (
     NOT_READ,
     READ,
     SUFFIXES,
+    TEXT,
     WFDB,
     refuse_oversize,
     refuse_unread_format,
@@ -28,9 +31,11 @@ from neurodx.data.files.formats import (
     unzipped,
 )
 from neurodx.data.files.header import has_header
-from neurodx.data.files.names import key, names_in
+from neurodx.data.files.names import find, key, names_in
+from neurodx.data.files.sensors import as_measured, export_in, joined_sensors
 from neurodx.data.files.signals import signal_files
 from neurodx.data.files.tables import Table
+from neurodx.data.files.vendors import Folder
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
@@ -73,6 +78,7 @@ class Files:
         parts = _parts_of_records(seen)
         suffixes = (*SUFFIXES, *self.also)
         files = [path for path in seen if suffix_of(path) in suffixes and path not in parts]
+        files = self._one_for_each_export(files)
         if not files:
             for path in seen:
                 refuse_unread_format(path)
@@ -89,6 +95,10 @@ class Files:
         parts = list(_parts_of_records(read))
         used = {path.absolute() for path in (*read, *parts, *_parts_of_records(parts))}
         used |= {each for path in read if bids.is_named(path) for each in bids.sidecars(path)}
+        for path in read:
+            if export := export_in(path.parent):
+                beside = [path.parent / name for name in (*export.signs, export.pauses[0])]
+                used |= {each.absolute() for each in (*self._sensors(path.parent, export), *beside)}
         skipped: list[str] = []
         kinds: dict[str, list[str]] = {}
         for path in unhidden_files(folder):
@@ -113,13 +123,70 @@ class Files:
     ) -> dict[Path, Table]:
         """All of them, to be held at once."""
         refuse_oversize(sum(path.stat().st_size for path in paths), source)
-        return {path: self.table(path, expected, worded) for path in paths}
+        return self._alike(
+            {path: self.table(path, expected, worded) for path in paths}, expected, worded
+        )
+
+    def _alike(
+        self, tables: dict[Path, Table], expected: tuple[str, ...], worded: Sequence[str]
+    ) -> dict[Path, Table]:
+        """Where a column is text in one file, it is in all: they bear out its decimal mark."""
+        kinds = [
+            (name, kind.kind in "iuf")
+            for t in tables.values()
+            for name, kind in t.cells.dtypes.items()
+        ]
+        typed, text = (
+            {key(name) for name, each in set(kinds) if each is wanted} for wanted in (True, False)
+        )
+        if mixed := typed & text:
+            for path, table in tables.items():
+                if suffix_of(path) in TEXT and not table.whole_rows:
+                    tables[path] = self.table(path, expected, [*worded, *mixed])
+        return tables
 
     def table(
         self, path: Path, expected: tuple[str, ...] = (), worded: Sequence[str] = ()
     ) -> Table:
+        """An export's folder stands for its person, as a file of that name would."""
+        if not (export := export_in(path.parent)):
+            return as_measured(self._headed(path, expected, worded))
+        files = self._sensors(path.parent, export)
+        tables = {
+            each: self._headed(each, expected, worded)
+            for each in (files if path in files else [path])
+        }
+        log = path.parent / export.pauses[0]
+        events = read_table(log).cells if log.is_file() else pd.DataFrame()
+        folder = path.parent if path.parent.name else path.parent.resolve()
+        table = as_measured(joined_sensors(tables, export, events))
+        return replace(table, alias=folder.with_name(folder.name + path.suffix))
+
+    def in_memory(self, frame: pd.DataFrame) -> Table:
+        return as_measured(Table(frame_cells(frame, IN_MEMORY)))
+
+    def _sensors(self, folder: Path, export: Folder) -> list[Path]:
+        """A sensor that the phone lacks leaves a file with a header alone."""
+        files = [path for path in sorted(folder.glob("*.csv")) if not self._skips(path, folder)]
+        return [
+            path
+            for path in files
+            if not re.fullmatch(export.unread, path.stem.casefold())
+            and not path.name.startswith(_HIDDEN)
+            and (path.stat().st_size > 2**12 or len(path.read_bytes().splitlines()) > 2)
+        ]
+
+    def _one_for_each_export(self, files: list[Path]) -> list[Path]:
+        """The first sensor's file stands for all that lie in its folder."""
+        exports = {each: found for each in {p.parent for p in files} if (found := export_in(each))}
+        firsts = {path for each in exports.items() for path in self._sensors(*each)[:1]}
+        return [path for path in files if path in firsts or exports.keys().isdisjoint(path.parents)]
+
+    def _headed(self, path: Path, expected: tuple[str, ...], worded: Sequence[str]) -> Table:
         """A file that has a header keeps it."""
-        table = read_table(path, expected, worded)
+        # Without one, it is not known in time which columns hold names.
+        typed = not any(find(name, worded) for names in self.columns for name in names)
+        table = read_table(path, expected, worded, typed)
         if has_header(table.cells):
             return table
         width = table.cells.shape[1]

@@ -100,7 +100,7 @@ def _numbers(cells: pd.Series, decimal: str | None, strict: bool) -> np.ndarray 
         text = as_text(cells)
         thousands = _OTHER[_MARKS[decimal]] if decimal else ""
         # The setting is saved with a model, and a later file may plainly use the other mark.
-        if thousands and _may_hold(text, thousands) and thousands not in _decimal_marks(text):
+        if thousands and _may_hold(text, thousands) and thousands not in decimal_marks(text):
             text = _ungroup(text.str.strip(), thousands, "{1,}", "?")
         if (values := _cast(text)) is None and (values := _cast(text, _COMMON_GAPS)) is None:
             values = _spelled(text.str.strip(), strict)
@@ -121,6 +121,14 @@ def _cast(cells: pd.Series, gaps: list[str] | None = None) -> np.ndarray | None:
         return np.asarray(pc.cast(text, pa.float64()))
     except pa.ArrowInvalid:
         return None
+
+
+def plain_numbers(cells: pd.Series) -> np.ndarray | None:
+    """As a device writes them. None if a cell is anything else."""
+    if cells.dtype.kind in "iuf":
+        return cells.to_numpy(dtype=np.float64, na_value=np.nan)
+    text = as_text(cells).str.strip()
+    return _cast(text.mask(text.str.lower().isin(GAPS)))
 
 
 def _spelled(cells: pd.Series, strict: bool) -> np.ndarray | None:
@@ -159,7 +167,7 @@ def _may_hold(cells: pd.Series, mark: str) -> bool:
 
 def _refuse_ambiguous(columns: list[pd.Series]) -> None:
     """1,234 was read as a fraction. Its column, or else the table, has to bear that out."""
-    shown = [_decimal_marks(cells) for cells in columns]
+    shown = [decimal_marks(cells) for cells in columns]
     in_table = set().union(*shown)
     if "," not in in_table and not any(cells.str.contains(",").any() for cells in columns):
         return
@@ -168,14 +176,14 @@ def _refuse_ambiguous(columns: list[pd.Series]) -> None:
             if (marks or in_table) != {mark} and _may_hold(cells, mark):
                 cause = "may be a fraction or thousands. Name the file's decimal mark: "
                 cause += "data.decimal=point or data.decimal=comma"
-                _refuse(cells, cells.str.fullmatch(_ambiguous(mark)), cause)
+                _refuse(cells, cells.str.fullmatch(ambiguous(mark)), cause)
 
 
-def _ambiguous(mark: str) -> str:
+def ambiguous(mark: str) -> str:
     return rf"\s*[-+−]?[1-9][0-9]{{0,2}}\{mark}[0-9]{{3}}[\s%]*"
 
 
-def _decimal_marks(cells: pd.Series) -> set[str]:
+def decimal_marks(cells: pd.Series) -> set[str]:
     """The marks that a sample of the column uses in a way that cannot group thousands."""
     sample = cells.iloc[:: len(cells) // 5000 + 1]
     return {
@@ -183,7 +191,7 @@ def _decimal_marks(cells: pd.Series) -> set[str]:
         for mark in _OTHER
         if (
             sample.str.fullmatch(rf"[^\{mark}]*\{mark}[0-9][^.,]*")
-            & ~sample.str.fullmatch(_ambiguous(mark))
+            & ~sample.str.fullmatch(ambiguous(mark))
         ).any()
     }
 

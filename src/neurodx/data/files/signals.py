@@ -1,40 +1,27 @@
 """EDF, BDF and WFDB recordings, as a table with a column for each channel."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from neurodx.data.files.clock import LONGEST_PAUSE, resampled
+from neurodx.data.files.channels import Channel, Part, at_one_rate
+from neurodx.data.files.clock import LONGEST_PAUSE
 from neurodx.data.files.formats import EDF, WFDB, decoding, refuse_cells, suffix_of
 from neurodx.data.files.names import key, tidy
 from neurodx.data.files.tables import Table
+from neurodx.data.files.vendors import EVENTS
 from neurodx.errors import UserError
-from neurodx.text.wording import counted, listed
+from neurodx.text.wording import counted
 
 if TYPE_CHECKING:
     import edfio
 
-EVENT_CODES = "event codes"
 MOST_CODES = 256  # a trigger port has eight lines
-
-
-class Channel(NamedTuple):
-    name: str
-    unit: str
-    rate: float
-    values: np.ndarray
-
-
-class Part(NamedTuple):
-    """A stretch without a pause, in seconds."""
-
-    start: float  # in the channels' values
-    stop: float
-    paused: float = 0  # before it, in all
 
 
 def is_signal(path: Path) -> bool:
@@ -42,30 +29,16 @@ def is_signal(path: Path) -> bool:
 
 
 def signal_table(path: Path) -> Table:
-    """Slower channels are brought to the rate of the fastest, and a pause is a gap."""
     channels, parts, remarks = _edf(path) if suffix_of(path) in EDF else (_wfdb(path), [], [])
     if not channels or not len(channels[0].values):
         raise UserError(f"{path}: holds no signal. Move it out of the folder, or use data.skip.")
-    rate, samples = max((each.rate, len(each.values)) for each in channels)
-    parts = parts or [Part(0, samples / rate)]
-    samples += round(parts[-1].paused * rate)
-    refuse_cells(samples * len(channels), path)
-    values = np.full((len(channels), samples), np.nan)
-    for row, channel in zip(values, channels, strict=True):
-        for start, stop, paused in parts:
-            own = channel.values[round(start * channel.rate) : round(stop * channel.rate)]
-            room = row[round((start + paused) * rate) : round((stop + paused) * rate)]
-            at_rate = resampled(own, channel.rate, rate)[: len(room)]
-            room[: len(at_rate)] = at_rate
-    if slower := [each.name for each in channels if each.rate < rate]:
-        remarks.append(f"Brought the slower channels {listed(slower)} to {rate:g} Hz.")
+    names = _distinct([tidy(each.name) for each in channels])
+    channels = [each._replace(name=name) for each, name in zip(channels, names, strict=True)]
     if len(parts) > 1:
         remarks.append(f"{path.name} has {counted(len(parts) - 1, 'pause')}, taken as gaps.")
-    named = dict(zip(_distinct([tidy(each.name) for each in channels]), channels, strict=True))
-    cells = pd.DataFrame(values.T, pd.RangeIndex(1, samples + 1), list(named), copy=False)
-    units = {name: channel.unit for name, channel in named.items()}
-    codes = [name for name, each in named.items() if any(units.values()) and _holds_codes(each)]
-    return Table(cells, rate, units, dict.fromkeys(codes, EVENT_CODES), notes=tuple(remarks))
+    have_units = any(each.unit for each in channels)
+    codes = {each.name: EVENTS for each in channels if have_units and _holds_codes(each)}
+    return replace(at_one_rate(channels, path, parts), unmeasured=codes).with_notes(remarks)
 
 
 def _holds_codes(channel: Channel) -> bool:
@@ -103,7 +76,6 @@ def _edf(path: Path) -> tuple[list[Channel], list[Part], list[str]]:
         channels = [
             Channel(each.label, each.physical_dimension, each.sampling_frequency, each.data)
             for each in recording.signals
-            if not (biosemi and each.label == "Status")  # trigger codes
         ]
         parts = [] if recording.is_continuous else _parts(recording, path, 3 if biosemi else 2)
     remarks = [f"{path.name}: {' '.join(str(each.message).split())}" for each in warned]

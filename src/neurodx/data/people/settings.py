@@ -114,8 +114,8 @@ class People:
 
     @property
     def worded_columns(self) -> list[str]:
-        """Those whose codes a file may spell out in words."""
-        named = filter(None, [self.label, self.group, self.modality])
+        """Those that hold names and no amounts. A file may spell out their codes in words."""
+        named = filter(None, [self.subject, self.recording, self.label, self.group, self.modality])
         return [*named, *self.known_columns, *self.where_columns]
 
     def in_pattern(self, part: str) -> bool:

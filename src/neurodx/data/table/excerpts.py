@@ -53,7 +53,7 @@ class ExcerptedFiles(Files):
             while waiting and values > LONG_TOGETHER:
                 tables[waiting[-1]] = _excerpt(tables[waiting[-1]])
                 waiting.pop()
-        return tables
+        return self._alike(tables, expected, worded)
 
 
 def is_one_recording(cells: pd.DataFrame, parting: Sequence[str]) -> bool:
@@ -83,7 +83,8 @@ class Rereading:
         return np.concatenate([self._rows(path) for path in self.paths])
 
     def _rows(self, path: Path) -> np.ndarray:
-        cells = Files(headers_in(self.settings.columns)).table(path, self.features).cells
+        files = Files(headers_in(self.settings.columns), self.settings.skip)
+        cells = files.table(path, self.features, self.settings.worded_columns).cells
         cells = without_marks(located({path: cells}), self.settings.missing)
         columns, _ = made_of(cells, self.features, self.settings, str(path), {})
         return self.own.converted(list(columns.values()), self.features, self.wanted)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from neurodx.data.eyes.exports import eyelink, physio, smi
 from neurodx.data.files import bids
-from neurodx.data.files.cells import read_table
+from neurodx.data.files.cells import IN_MEMORY, frame_cells, read_table
 from neurodx.data.files.folders import Files
 from neurodx.data.files.formats import stem_of, suffix_of
 from neurodx.data.files.header import has_header
@@ -66,6 +66,9 @@ class TrackerFiles(Files):
         folder = _recording_folder(path)
         alias = folder.with_name(folder.name + path.suffix) if folder else None
         return replace(self._samples(path), alias=alias)
+
+    def in_memory(self, frame: pd.DataFrame) -> Table:
+        return Table(frame_cells(frame, IN_MEMORY))
 
     def _samples(self, path: Path) -> Table:
         """Without a header or `data.columns`, only a lone column says what it is."""
