@@ -8,7 +8,6 @@ import pandas as pd
 from neurodx.data import fingerprints
 from neurodx.data.cohort import Cohort
 from neurodx.evaluation.results import Results
-from neurodx.evaluation.tables.covariates import covariates_of, is_amount
 from neurodx.persistence.legacy import fingerprints as legacy
 
 
@@ -17,12 +16,6 @@ def recognised(stored: Sequence[str], cohort: Cohort) -> np.ndarray:
     exact = legacy.exact_among(stored)
     known = fingerprints.recognised([line for line in stored if str(line) not in exact], cohort)
     return known | legacy.recognised_exactly(exact, cohort) if exact else known
-
-
-def ranks(cohort: Cohort) -> pd.DataFrame:
-    """`ranks.csv`, by which the people of a run are known again."""
-    amounts = {name: each for name, each in covariates_of(cohort).items() if is_amount(each)}
-    return fingerprints.ranks_of(cohort, amounts)
 
 
 def difference(first: Results, second: Results) -> str | None:

@@ -66,7 +66,7 @@ TYPES = {
     "model": "neurodx.models.segments.SegmentClassifier",
     "model/cnn_lstm": "neurodx.models.network.heads.MCDropoutClassifier",
     "model/ensemble": "neurodx.models.ensemble.classifier.EnsembleClassifier",
-    "model/ensemble/extra_trees": "neurodx.models.ensemble.extra_trees.ScikitLearnTrees",
+    "model/ensemble/extra_trees": "neurodx.persistence.legacy.extra_trees.ScikitLearnTrees",
     "model/ensemble/extra_trees/2": "neurodx.models.ensemble.extra_trees.ExtraTrees",
     "model/ensemble/forest": "neurodx.models.ensemble.forest.FlatForest",
     "model/ensemble/further_view": "neurodx.models.ensemble.classifier.FurtherView",

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from neurodx.data import fingerprints
 from neurodx.data.cohort import Cohort
 from neurodx.estimators.target import HeldOut, Summary, Tables, Target
 from neurodx.evaluation.results import FORMAT
-from neurodx.evaluation.same_people import ranks
+from neurodx.evaluation.tables.covariates import covariates_of, is_amount
 from neurodx.evaluation.tables.participants import participants
 from neurodx.evaluation.tables.rows import table_of
 from neurodx.splitter import FINAL, TEST, Fold
@@ -41,7 +42,7 @@ def assembled(
         "participants": participants(cohort),
         "split": _split(cohort, folds),
         "examples": _examples(cohort),
-        "ranks": ranks(cohort),
+        "ranks": _ranks(cohort),
     }
     summary = {"format": FORMAT, "neurodx": version("neurodx"), "target": target.name, **about}
     summary["simulated"] = cohort.simulated
@@ -62,6 +63,12 @@ def _split(cohort: Cohort, folds: Sequence[Fold]) -> pd.DataFrame:
     return table_of(
         [{"repeat": each.repeat, "fold": each.number, "part": each.parts} | who for each in folds]
     )[["repeat", "fold", "part", *who]]
+
+
+def _ranks(cohort: Cohort) -> pd.DataFrame:
+    """`ranks.csv`, by which the people of a run are known again."""
+    amounts = {name: each for name, each in covariates_of(cohort).items() if is_amount(each)}
+    return fingerprints.ranks_of(cohort, amounts)
 
 
 def _examples(cohort: Cohort) -> pd.DataFrame:

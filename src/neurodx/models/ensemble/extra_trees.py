@@ -1,7 +1,7 @@
 """Extra trees in passes of equal size, calibrated on subjects that each tree did not see."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import softmax
@@ -10,7 +10,7 @@ from neurodx.models.cross_fitting import Subjects
 from neurodx.models.ensemble.forest import LEAF, FlatForest
 from neurodx.models.psmerge.patterns import blocks
 from neurodx.models.temperature import inverse_temperature
-from neurodx.models.trees import FOLDS, mean_leaf
+from neurodx.models.trees import FOLDS
 
 FEWEST_TRIES = 8
 
@@ -41,7 +41,7 @@ class ExtraTrees:
         leaves = forest.leaves(single, rows, trees)
         votes = np.column_stack([np.bincount(rows, each, len(X)) for each in leaves.T])
         sizes = np.bincount(y, subjects.chances)
-        shares = _shares(votes, sizes)
+        shares = balanced_shares(votes, sizes)
         best = float(inverse_temperature(subjects.means(shares), subjects.labels)[0])
         return cls(forest, passes, size, sizes, best), softmax(best * shares, axis=1)
 
@@ -53,30 +53,14 @@ class ExtraTrees:
             leaves = self.forest.leaves(single[part], rows, trees)
             by_pass = leaves.reshape(self.passes, self.trees_per_pass, -1, len(self.sizes))
             votes.append(by_pass.mean(axis=1, dtype=np.float64))
-        return softmax(self.inverse_temperature * _shares(np.hstack(votes), self.sizes), axis=2)
+        shares = balanced_shares(np.hstack(votes), self.sizes)
+        return softmax(self.inverse_temperature * shares, axis=2)
 
     def split_features(self) -> np.ndarray:
         return self.forest.features[self.forest.children != LEAF]
 
 
-@dataclass(frozen=True, eq=False)
-class ScikitLearnTrees:
-    """The same as models of neurodx 0.1.0 hold them."""
-
-    trees: list[list[Any]]
-    sizes: np.ndarray
-    inverse_temperature: float
-
-    def __call__(self, X: np.ndarray) -> np.ndarray:
-        votes = [mean_leaf(trees, X) for trees in self.trees]
-        return softmax(self.inverse_temperature * _shares(np.array(votes), self.sizes), axis=2)
-
-    def split_features(self) -> np.ndarray:
-        features = np.concatenate([tree.feature for trees in self.trees for tree in trees])
-        return features[features >= 0]
-
-
-def _shares(votes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def balanced_shares(votes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Class weights leave a pure leaf as it is, so the votes are balanced instead."""
     balanced = votes / sizes + 1e-12
     return balanced / balanced.sum(axis=-1, keepdims=True)
