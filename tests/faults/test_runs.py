@@ -31,12 +31,15 @@ def store(tmp_path_factory):
     return uri
 
 
-def parents(uri, experiment="neurodx"):
+def runs_in(uri, experiment):
     from mlflow import MlflowClient
 
     client = MlflowClient(Address.of(uri).uri)
-    runs = client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
-    return [run for run in runs if "mlflow.parentRunId" not in run.data.tags]
+    return client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
+
+
+def parents(uri, experiment="neurodx"):
+    return [run for run in runs_in(uri, experiment) if "mlflow.parentRunId" not in run.data.tags]
 
 
 def statuses(uri, experiment="neurodx"):
@@ -101,7 +104,7 @@ def test_the_loss_shows_live_and_ctrl_c_stops_the_workers_and_marks_the_run(smal
     with running([*NEURODX, *command], cwd=tmp_path, **CAPTURED) as process:
         family = psutil.Process(process.pid)
         until(lambda: any(map(training, family.children())))
-        until(lambda: any("training/loss" in run.data.metrics for run in parents(store, "stopped")))
+        until(lambda: any("training/loss" in run.data.metrics for run in runs_in(store, "stopped")))
         children = family.children(recursive=True)
         os.killpg(process.pid, signal.SIGINT)
         errors = process.communicate(timeout=30)[1]
@@ -109,7 +112,7 @@ def test_the_loss_shows_live_and_ctrl_c_stops_the_workers_and_marks_the_run(smal
     assert (process.returncode, errors.splitlines()[-1]) == (130, "neurodx: Interrupted.")
     assert "Traceback" not in errors
     assert "Warning" not in errors
-    assert statuses(store, "stopped") == ["KILLED"]
+    assert [run.info.status for run in runs_in(store, "stopped")] == ["KILLED"] * 2
     assert not any((tmp_path / "outputs").iterdir())
 
 

@@ -113,7 +113,7 @@ def test_one_worker_behind_tls_and_a_scheduler_that_dies(tmp_path, monkeypatch):
             list(workers.run([os.getpid]))
 
 
-def test_the_ui_opens_on_the_best_run_and_sends_nothing(tmp_path):
+def test_the_ui_opens_on_the_best_run_keeps_its_score_and_sends_nothing(tmp_path):
     from playwright.sync_api import expect, sync_playwright
 
     scores = []
@@ -140,6 +140,8 @@ def test_the_ui_opens_on_the_best_run_and_sends_nothing(tmp_path):
             )
             page.goto(process.stdout.readline().split()[-1], timeout=180_000)
             cells = page.locator('[role="gridcell"][col-id="metrics.`balanced_accuracy`"]')
+            expect(cells).to_have_count(2, timeout=180_000)
+            page.reload(timeout=180_000)
             expect(cells).to_have_count(2, timeout=180_000)
             expect(cells.first).to_be_in_viewport(ratio=0.9)
             shown = [float(text) for text in cells.all_inner_texts()]

@@ -2,7 +2,9 @@
 
 import getpass
 import json
+import os
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import redirect_stdout
@@ -17,6 +19,7 @@ from safetensors.numpy import load_file
 import neurodx
 from neurodx.commands.cli import main
 from neurodx.commands.config import load
+from neurodx.commands.evaluate import _origin
 from neurodx.commands.provenance import Provenance
 from neurodx.commands.recording import settings_of
 from neurodx.commands.train import train
@@ -25,9 +28,9 @@ from neurodx.errors import UserError
 from neurodx.evaluation.results import Results
 from neurodx.explanation import Words
 from neurodx.text.spreadsheet import read_csv
-from neurodx.tracking import Address, RunUpdate, Tracker, names, results_folder
+from neurodx.tracking import Address, RunUpdate, Tracker, links, names, results_folder
 from neurodx.tracking.settings import in_effect
-from neurodx.tracking.ui import BEST_FIRST
+from neurodx.tracking.ui import RANKED
 
 
 @pytest.fixture(scope="module")
@@ -90,9 +93,9 @@ def test_the_dataset_and_the_model_come_with_the_score(psmerge, runs):
     scores = {each.key: each.value for each in model.metrics}
     assert scores["balanced_accuracy"] == parent.data.metrics["balanced_accuracy"]
     # The one fold of this run is all of it.
-    assert parent.data.metrics["training/fold_balanced_accuracy"] == pytest.approx(
-        scores["balanced_accuracy"], abs=1e-5
-    )
+    live = found["training"].data.metrics["training/fold_balanced_accuracy"]
+    assert live == pytest.approx(scores["balanced_accuracy"], abs=1e-5)
+    assert next(iter(parent.data.metrics)) == parent.data.tags["scored_by"] == "balanced_accuracy"
 
 
 def test_every_task_has_its_matrices_and_rules(psmerge, runs, store):
@@ -174,7 +177,9 @@ def test_any_classes_stay_apart_and_the_rules_are_the_saved_models(runs, store, 
         assert logged[own.columns].astype(str).equals(own.astype(str))
 
 
-def test_an_external_validation_is_a_run_without_a_model(psmerge, runs, store, tmp_path):
+def test_an_external_validation_is_a_run_that_links_to_its_models(
+    psmerge, runs, store, tmp_path, monkeypatch
+):
     people = GaitReader(seed=1, subjects=12).simulate()
     who = {"subject": people.subjects[people.owners], "007": people.labels[people.owners]}
     table, out = tmp_path / "there.csv", tmp_path / "out"
@@ -194,42 +199,89 @@ def test_an_external_validation_is_a_run_without_a_model(psmerge, runs, store, t
     assert (logged.data.metrics["test_subjects"], logged.data.params["model"]) == (12, model)
     assert logged.info.run_name.endswith("(simulated)")  # as its model is
 
+    (found, client), tags = runs("gait"), logged.data.tags
+    home = found["gait_psmerge"]
+    assert tags["tested_run"] == home.info.run_id
+    assert f"(#/experiments/{home.info.experiment_id}/runs/{home.info.run_id}" in tags[links.NOTE]
+    listed = f"models:/{home.outputs.model_outputs[0].model_id}"
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", client.tracking_uri)  # The registry goes by it.
+    client.create_registered_model("walks")
+    client.set_registered_model_alias(
+        "walks", "best", client.create_model_version("walks", listed).version
+    )
+    copy = shutil.copytree(psmerge / "model", tmp_path / "kept")
+    registered = ["models:/walks/1", "models:/walks@best", "models:/walks/latest"]
+    for model in psmerge, psmerge / "model", listed, *registered:
+        assert _origin(str(model), str(store)) == home.data.tags["neurodx.key"]
+    assert _origin(str(copy), None) == home.data.tags[links.DIGEST]
 
-def test_only_settings_that_took_effect_are_parameters():
-    config = load("train", ["+experiment=gait_best", "data.source=walks"])
-    params = dict(names.flat(in_effect(settings_of(config), simulated=False)))
-    assert {"data.source", "data.clean", "model._target_", "split.k", "repeats"} <= set(params)
-    idle = ("data.subjects", "data.seed", "data.address", "trainer", "mc_dropout", "baselines")
+
+@pytest.mark.parametrize("experiment", ["gait_best", "table_best", "table_severity", "sca2_mcde"])
+def test_parameters_are_few_and_flat_and_hold_what_was_changed(experiment):
+    changed = ["data.source=walks", "data.covariates=[age,site]", "coverage=null", "seed=0"]
+    config = load("train", [f"+experiment={experiment}", *changed])
+    params = dict(names.flat(in_effect(settings_of(config))))
+    keys = ("data.source", "data.covariates", "coverage", "seed", "choices.experiment")
+    assert [params[key] for key in keys] == ["walks", "age, site", "null", "0", experiment]
+    assert len(params) < 35 and not re.search(
+        r"[{\[]|_target_", "".join([*params, *params.values()])
+    )
+    idle = ("data.subjects", "data.label", "trainer", "calibrate", "baselines")
     assert not [name for name in params if name.startswith(idle)]
 
 
-def test_a_sweeps_parent_shows_its_winner(small, runs, store, tmp_path):
+def test_a_sweeps_parent_shows_its_winner_and_supersedes_the_shorter_sweep(small, store, tmp_path):
+    from mlflow import MlflowClient
+
     def swept(*more):
         where = [f"tracking.uri={store}", "tracking.experiment=swept", f"output_dir={tmp_path}"]
         main(["sweep", *small("table_psmerge", "inner_folds=2", "coverage=null", *where, *more)])
         client = MlflowClient(Address.of(str(store)).uri)
         number = client.get_experiment_by_name("swept").experiment_id
-        parent, *earlier = client.search_runs([number], BEST_FIRST["searchFilter"])
-        below = f"tags.`mlflow.parentRunId` = '{parent.info.run_id}' AND tags.state != ''"
+        (parent,) = client.search_runs([number], RANKED)
         summary = Results.read(tmp_path).summary
         for key, value in summary["sweep"]["winner"].items():
             assert parent.data.params[key] == ("null" if value is None else str(value))
+            assert f"{key}={parent.data.params[key]}" in parent.data.tags["winner_settings"]
         score = parent.data.metrics["balanced_accuracy"]
         assert score == pytest.approx(summary["headline"]["balanced_accuracy"], abs=1e-5)
-        return summary["sweep"]["winner"], client.search_runs([number], below), earlier
+        return parent, client
 
-    from mlflow import MlflowClient
+    def trials_of(parent):
+        below = f"tags.`mlflow.parentRunId` = '{parent.info.run_id}' AND tags.state != ''"
+        trials = client.search_runs([parent.info.experiment_id], below)
+        return sorted(trials, key=lambda run: int(re.search(r"trial (\d+)", run.info.run_name)[1]))
 
-    first, _, _ = swept("trials=1")
-    second, trials, earlier = swept("trials=5")
-    assert first != second
-    assert earlier[0].data.params["model.select"] == str(first["model.select"])
-    table = pd.read_csv(tmp_path / "sweep/trials.csv")
-    trials.sort(key=lambda run: int(re.search(r"trial (\d+)", run.info.run_name)[1]))
+    (first, _), (second, _), (again, client) = (swept(f"trials={n}") for n in (1, 5, 5))
+    assert first.data.params != second.data.params and again.info.run_id == second.info.run_id
+    earlier = client.get_run(first.info.run_id)
+    assert earlier.info.run_name == f"superseded: {first.info.run_name}"
+    assert earlier.data.tags["superseded_by"] == second.info.run_id
+    assert [run.data.tags["winner"] for run in trials_of(first)] == ["true"]
+    models = client.search_logged_models([first.info.experiment_id])
+    assert sorted(m.source_run_id for m in models) == sorted(
+        [first.info.run_id, second.info.run_id]
+    )
+
+    table, trials = pd.read_csv(tmp_path / "sweep/trials.csv"), trials_of(second)
+    assert f"winner: trial {table['winner'].argmax()} " in again.info.run_name
     assert [run.data.tags["winner"] == "true" for run in trials] == list(table["winner"])
     seconds = [(run.info.end_time - run.info.start_time) / 1000 for run in trials]
     assert seconds == pytest.approx(list(table["seconds"]), abs=0.01)
     assert not any("error" in run.data.tags for run in trials)
+
+
+def test_the_ui_makes_neither_a_store_nor_an_experiment(
+    psmerge, store, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    for settings in [], [f"tracking.uri={store}", "tracking.experiment=gaits", "port=0"]:
+        with pytest.raises(SystemExit):
+            main(["ui", *settings])
+    missing, mistyped = capsys.readouterr().err.splitlines()[-2:]
+    assert "There is no store" in missing and list(tmp_path.iterdir()) == []
+    assert "Did you mean 'gait'?" in mistyped
 
 
 def test_a_stopped_run_is_marked_and_can_be_opened_again(runs, store):

@@ -1,13 +1,16 @@
 """`neurodx evaluate`: a saved model's score on a labelled cohort from elsewhere."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from neurodx.commands.build import model_of
 from neurodx.commands.config import Config
+from neurodx.commands.provenance import FILE, Provenance
 from neurodx.commands.recording import record
 from neurodx.data.reader import existing
 from neurodx.errors import UserError
-from neurodx.tracking import Tracker
+from neurodx.tracking import Tracker, links
+from neurodx.tracking.model import SCHEMES
 
 
 def main(config: Config) -> None:
@@ -25,4 +28,19 @@ def main(config: Config) -> None:
     results = evaluate(classifier, cohort)
     cohort = replace(cohort, simulated=results.summary["simulated"])
     name = f"external_{classifier.record_.experiment or results.summary['primary_method']}"
+    tracking = config["tracking"]
+    if origin := _origin(str(config["model"]), tracking["uri"]):
+        tracking = tracking | {"tags": {**(tracking["tags"] or {}), links.TESTED: origin}}
+    config = config | {"tracking": tracking}
     record(name, config, cohort, {"command": "evaluate"}, lambda *_: results)
+
+
+def _origin(model: str, tracking_uri: str | None) -> str | None:
+    """What finds the model's run, in any store that has it."""
+    if model.startswith(SCHEMES):
+        return links.key_behind(model, tracking_uri)
+    folder = Path(model).expanduser().resolve()
+    folder = folder / "model" if (folder / "model").is_dir() else folder
+    if folder.name == "model" and (folder.parent / FILE).exists():
+        return Provenance.read(folder.parent).key
+    return links.digest_of(folder)

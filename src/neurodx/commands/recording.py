@@ -54,7 +54,7 @@ def record_product(
     with output.claimed(output.chosen(config["output_dir"], name), identity) as out:
         provenance = Provenance(**out.kept("run", asdict(Provenance.new(name, config, cohort))))
         try:
-            with tracked(tracker, provenance, in_effect(settings, cohort.simulated), parent) as run:
+            with tracked(tracker, provenance, in_effect(settings), parent) as run:
                 print(*cohort.summary(), sep="\n", file=sys.stderr)
                 product = _published(work(out, run), settings, provenance, out)
                 print(product.closing(out.folder), flush=True)
@@ -92,7 +92,7 @@ def log_folder(run: Run, folder: Path, repeats: bool = True) -> None:
     from neurodx.tracking.folder import log_repeats, summary_of
 
     results = Results.read(folder)
-    run.log(summary_of(results, folder, provenance.name, provenance.key, provenance.started))
+    run.log(summary_of(results, folder, provenance.name, run.key, provenance.started))
     if repeats:
         log_repeats(run, results, folder, provenance.tags, provenance.started)
 

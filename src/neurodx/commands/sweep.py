@@ -65,6 +65,8 @@ def main(config: Config) -> None:
         nested = list(searches(plan))
         studies = [study_in(storage, name + search.suffix, identity) for search in nested]
         log, finished = SweepLog(name, config, plan.cohort, studies[0]), False
+        if log.shows_a_winner and any(_finished(each) < searcher.trials for each in studies):
+            log.start_anew()
         each = f" in each of {len(nested)} nested searches" if len(nested) > 1 else ""
         print(
             f"Sweep of {searcher.trials} trials{each}, on training subjects only.", file=sys.stderr
@@ -81,6 +83,10 @@ def main(config: Config) -> None:
             print(f"neurodx: {error} Repeat the command to log the trials.", file=sys.stderr)
 
 
+def _finished(study: optuna.Study) -> int:
+    return len(study.get_trials(False, FINISHED))
+
+
 def _family(config: Config, settings: dict[str, Any]) -> Methods:
     """The primary method with these settings, and the baselines that share its model."""
     return families(methods_of(with_settings(config, settings)))[0]
@@ -95,7 +101,7 @@ class SweepLog:
 
     def __init__(self, name: str, config: Config, cohort: Cohort, study: optuna.Study) -> None:
         self.name, self.config, self.cohort, self.study = name, config, cohort, study
-        self.tracker, self.key = Tracker(**config["tracking"]), study.user_attrs["run"]
+        self.tracker = Tracker(**config["tracking"])
         if "parent" not in study.user_attrs:
             self.start_anew()
 
@@ -104,15 +110,20 @@ class SweepLog:
         return self.study.user_attrs["shown"]
 
     def start_anew(self) -> None:
-        """MLflow cannot change a parameter, so another winner needs another parent."""
+        """MLflow cannot change a parameter, so a sweep that goes on needs another parent.
+
+        The earlier one keeps its trials, and is marked once the new one has a winner.
+        """
+        self.study.set_user_attr("earlier", self.study.user_attrs.get("parent"))
         self.study.set_user_attr("shown", False)
-        self.study.set_user_attr("parent", uuid.uuid4().hex)
+        for name in "run", "parent":
+            self.study.set_user_attr(name, uuid.uuid4().hex)
 
     def parent(self) -> AbstractContextManager[Run]:
         """It gets the other settings with the winner."""
         key = self.study.user_attrs["parent"]
         provenance = Provenance.new(f"sweep {self.name}", self.config, self.cohort, key)
-        params = {name: self.config[name] for name in ("search", "metric", "prune", "seed")}
+        params = {name: self.config[name] for name in ("metric", "seed")}
         return tracked(self.tracker, provenance, params)
 
     def trial(self, parent: Run, trial: FrozenTrial, suffix: str, won: bool = False) -> None:
@@ -133,10 +144,20 @@ class SweepLog:
         )
         status = {"": "FINISHED", "killed": "KILLED"}.get(error, "FAILED")
         parent.child(
-            self.key + number, name, update, status, started.timestamp() if started else None
+            self.study.user_attrs["run"] + number,
+            name,
+            update,
+            status,
+            started.timestamp() if started else None,
         )
 
-    def winner_shown(self) -> None:
+    def show_winner(self, parent: Run) -> None:
+        won = winner(self.study)
+        tags = {"winner_trial": won.number, "winner_settings": " ".join(as_overrides(won.params))}
+        if not self.config["tracking"]["run_name"]:
+            name = titled(f"sweep {self.name}", [f"winner: trial {won.number}"], parent.key)
+            tags["mlflow.runName"] = name + (" (simulated)" if self.cohort.simulated else "")
+        parent.log(RunUpdate(tags=tags, supersedes=self.study.user_attrs.get("earlier")))
         self.study.set_user_attr("shown", True)
 
 
@@ -178,7 +199,7 @@ class Sweep:
             self._conduct(best, winners, parent)
         log_folder(parent, folder, repeats=False)
         parent.log(RunUpdate(files=sweep_output.write(folder, self.studies, experiment)))
-        self.log.winner_shown()
+        self.log.show_winner(parent)
         print("Winner:", *as_overrides(winners[0], digits=6))
         use = "Train it" if len(self.nested) == 1 else "Use it on another cohort"
         print(f'{use} with: neurodx train --config-dir "{folder / SWEEP}" +experiment=best')

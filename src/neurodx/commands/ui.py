@@ -1,8 +1,7 @@
 """`neurodx ui`: MLflow's UI, for this machine alone."""
 
-import socket
-
 from neurodx.commands.config import Config
+from neurodx.commands.ports import HOST, listening
 from neurodx.errors import UserError
 from neurodx.tracking import Address, ui
 
@@ -13,18 +12,19 @@ def main(config: Config) -> None:
     if uri is None:
         raise UserError("tracking.uri=null names no store to show. Leave it out, or give a path.")
     address = Address.of(uri)
+    if address.file and not address.file.is_file():
+        raise UserError(
+            f"There is no store at {address}. Run this in the folder where you trained, or set "
+            "tracking.uri."
+        )
     ui.keep_private()
     if address.served:
-        print(f"That server has its own UI: {ui.list_address(address, experiment, address.uri)}")
+        place = address.uri + ui.LIST.format(ui.stored_view(address, experiment))
+        print(f"That server has its own UI: {place}")
+        print("To keep the list's columns after a reload, press “Override saved view” there.")
         return
-    _check(port)
-    place = ui.list_address(address, experiment, f"http://{ui.HOST}:{port}")
-    print(f"In a few seconds: {place}", flush=True)
-    ui.serve(address, port)
-
-
-def _check(port: int) -> None:
-    try:
-        socket.create_server((ui.HOST, port)).close()
-    except (OSError, OverflowError, TypeError) as error:
-        raise UserError(f"port={port} is taken or no port. Give another, as port=5001.") from error
+    with listening(port) as free:
+        port = free.getsockname()[1]
+    number = ui.stored_view(address, experiment)
+    print(f"In a few seconds: http://{HOST}:{port}/best/{number}", flush=True)
+    ui.serve(address, HOST, port)

@@ -126,6 +126,10 @@ class Reading(Results):
         """With the task after it, where the run has several."""
         return f"{what}, {task_name(task)}" if len(self.tasks) > 1 else what
 
+    def in_first_repeat(self, title: str) -> str:
+        """A figure is also seen without its caption, as in MLflow."""
+        return f"{title}, first of {self.repeats} repeats" if self.repeats > 1 else title
+
     def a_pass(self, method: str) -> str:
         """What one pass of this method is. Only a network has a history of epochs."""
         if len(self.rows("history", method=method)):

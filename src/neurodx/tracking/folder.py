@@ -12,9 +12,9 @@ import yaml
 from neurodx.evaluation.results import Results
 from neurodx.splitter import FINAL
 from neurodx.text.spreadsheet import write_csv
-from neurodx.tracking import names
+from neurodx.tracking import links, names
 from neurodx.tracking.contents import data_of, files_in
-from neurodx.tracking.settings import in_effect, of_baselines
+from neurodx.tracking.settings import in_effect
 from neurodx.tracking.tracker import Run
 from neurodx.tracking.update import Model, RunUpdate
 
@@ -32,17 +32,17 @@ def summary_of(results: Results, folder: Path, name: str, key: str, time: float)
         "subjects": summary["data"]["subjects"],
         "test_subjects": _of_headline(tables["subjects"], summary)["subject"].nunique(),
     }
+    model = Model(folder / "model", name, key) if (folder / "model").is_dir() else None
+    tags = _tags(results) | ({links.DIGEST: links.digest_of(model.folder)} if model else {})
     return RunUpdate(
-        params=in_effect(settings, summary["simulated"])
-        | {"method": summary["primary_method"]}
-        | {"baselines": of_baselines(settings, summary["methods"][1:])},
-        tags=_tags(summary),
-        metrics=_headline(scores, summary) | sizes,
+        params=in_effect(settings) | {"method": summary["primary_method"]},
+        tags=tags,
+        metrics=_headline(scores, results) | sizes,
         files=files_in(folder, summary["tables"]).get(None, {})
         | dict(_matrices(tables.get("confusion")))
         | dict(_rules(_of_saved_model(tables, summary))),
         data=data_of(summary, settings),
-        model=Model(folder / "model", name, key) if (folder / "model").is_dir() else None,
+        model=model,
         time=time,
     )
 
@@ -53,7 +53,7 @@ def log_repeats(
     summary, files = results.summary, files_in(folder.resolve(), [])
     for repeat in range(summary["repeats"]):
         own = _of(repeat, results.tables)
-        metrics = _headline(own["repeats"], summary) | dict(_details(own))
+        metrics = _headline(own["repeats"], results) | dict(_details(own))
         shown = files.get(repeat, {}) | dict(_matrices(own.get("confusion")))
         shown |= dict(_rules(own.get("rules")))
         params = {"repeat": repeat, "seed": summary["seed"] + repeat}
@@ -61,9 +61,11 @@ def log_repeats(
         run.child(f"{run.key}repeat {repeat}", f"repeat {repeat} of {run.name}", update)
 
 
-def _tags(summary: dict[str, Any]) -> dict[str, Any]:
+def _tags(results: Results) -> dict[str, Any]:
+    summary = results.summary
     tags = {key: summary.get(key) for key in ("verdict", "signal", "positive")}
     tags["confounders"] = ", ".join(summary.get("confounders", ())) or None
+    tags |= {"baselines": summary["methods"][1:] or None, names.SCORE: results.target.metrics[0]}
     return {key: value for key, value in tags.items() if value is not None}
 
 
@@ -88,9 +90,12 @@ def _of_saved_model(tables: Tables, summary: dict[str, Any]) -> pd.DataFrame | N
     return rules[rules["repeat"] == repeat].drop(columns=["repeat", "fold"])
 
 
-def _headline(scores: pd.DataFrame, summary: dict[str, Any]) -> dict[str, Any]:
-    """The primary method's test scores, under the same names in every experiment."""
-    metrics = {}
+def _headline(scores: pd.DataFrame, results: Results) -> dict[str, Any]:
+    """The primary method's test scores, under the same names in every experiment.
+
+    The run's score comes first, as MLflow's Compare opens on the first metric.
+    """
+    summary, metrics = results.summary, {results.target.metrics[0]: np.nan}
     for row in _of_headline(scores[scores["part"] == "test"], summary).to_dict("records"):
         name = row["metric"]
         if row["level"] == "subject":

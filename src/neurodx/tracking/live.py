@@ -36,9 +36,11 @@ class LiveMetrics:
 
 @contextmanager
 def live_metrics(run: Run) -> Iterator[LiveMetrics]:
-    live = LiveMetrics(run)
-    try:
-        with progress.listening(lambda loss: live.add("loss", loss)):
-            yield live
-    finally:
-        live.send()
+    """They go to a child, for MLflow compares runs by whichever metric they logged first."""
+    with run.beside("training") as child:
+        live = LiveMetrics(child)
+        try:
+            with progress.listening(lambda loss: live.add("loss", loss)):
+                yield live
+        finally:
+            live.send()

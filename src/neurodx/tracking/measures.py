@@ -23,7 +23,7 @@ def summary_of_measures(folder: Path, time: float) -> RunUpdate | None:
     settings = yaml.safe_load((folder / "config.yaml").read_bytes())
     sizes = {name: summary["data"][name] for name in ("subjects", "recordings")}
     return RunUpdate(
-        params=in_effect(settings, summary["simulated"]),
+        params=in_effect(settings),
         metrics={names.part(name): value for name, value in summary["headline"].items()} | sizes,
         files=files_in(folder.resolve(), summary["tables"])[None],
         data=data_of(summary, settings),

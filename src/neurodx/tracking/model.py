@@ -25,11 +25,10 @@ QUIET = {"MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false", "MLFLOW_LOGGING_LEVEL"
 
 
 def log_model(client: "MlflowClient", run: "Run", model: Model) -> str:
-    """Log a `model/` folder, an MLflow model as it stands, to a run and to the list of models."""
+    """Put a `model/` folder, an MLflow model as it stands, into the list of models."""
     from mlflow.entities import LoggedModelOutput
 
     run_id, experiment = run.info.run_id, run.info.experiment_id
-    client.log_artifacts(run_id, str(model.folder), NAME)
     found = client.search_logged_models([experiment], f"tags.`{KEY}` = '{model.key}'")
     if found:
         logged = found[0]

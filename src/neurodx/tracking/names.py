@@ -7,6 +7,7 @@ from typing import Any
 
 from neurodx.text.redaction import redacted
 
+SCORE = "scored_by"  # the tag that names the metric which is a run's score
 LONGEST_PART, LONGEST_KEY, LONGEST_VALUE = 60, 250, 6000
 SIGNS = str.maketrans(
     {"+": "_plus_", "−": "_minus_", "<": "_lt_", ">": "_gt_", "≤": "_le_", "≥": "_ge_"}
@@ -32,5 +33,10 @@ def flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, s
         if isinstance(value, Mapping):
             yield from flat(value, f"{prefix}{name}.")
         else:
-            text = "null" if value is None else str(redacted(value))
-            yield part(f"{prefix}{name}", LONGEST_KEY), text[:LONGEST_VALUE]
+            yield part(f"{prefix}{name}", LONGEST_KEY), _text(redacted(value))[:LONGEST_VALUE]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_text, value)) or "none"
+    return "null" if value is None else str(value)

@@ -1,30 +1,61 @@
-"""A run's parameters: the settings that took effect, with the primary method's standing out."""
+"""A run's parameters: few and flat. `config.yaml`, among its files, has all settings."""
 
-import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-OF_SIMULATION, OF_DOWNLOAD = ("seed", "subjects"), ("address", "cache")
+import yaml
+
+from neurodx.presets import CONF, preset
+
+WHOLE = ("model", "decision", "split", "seed", "repeats")
 # These shape names and pages, or reach a model only through its own settings.
-NO_PARAMETERS = ("baselines", "names", "method", "published", "searched_on", "swept", "trainer")
+IDLE = ["baselines", "names", "class_names", "method", "published", "searched_on", "swept"]
+IDLE += ["trainer", "choices"]
 GROUPS = ("experiment", "data", "split", "scheme", "model", "decision")
 
 
-def in_effect(settings: Mapping[str, Any], simulated: bool) -> dict[str, Any]:
-    """Those of the data, the evaluation and the primary method."""
-    kept = {key: value for key, value in settings.items() if key not in NO_PARAMETERS}
-    data, model = settings.get("data", {}), settings.get("model")
-    idle = [*OF_SIMULATION * (not simulated), *OF_DOWNLOAD * (data.get("source") != "published")]
-    kept["data"] = {key: value for key, value in data.items() if key not in idle}
-    kept["choices"] = {k: v for k, v in settings.get("choices", {}).items() if k in GROUPS}
-    if isinstance(model, Mapping):  # and not the path of a saved one
-        kept["trainer"] = {k: v for k, v in settings["trainer"].items() if model.get(k) == v}
-        if "dropout" not in model:
-            kept.pop("mc_dropout", None)
-    return kept
+def in_effect(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The method and the split, and whatever else differs from its default."""
+    choices = {k: v for k, v in settings.get("choices", {}).items() if k in GROUPS and v}
+    usual = _shipped("train") | _shipped("measure")
+    changed = {key: each for key, each in _unusual(settings, usual).items() if key not in IDLE}
+    for group in "data", "scheme":
+        if isinstance(own := settings.get(group), Mapping):
+            changed[group] = _unusual(own, _option(group, choices.get(group)))
+    if source := settings.get("data", {}).get("source"):
+        changed["data"]["source"] = source
+    whole = {key: settings[key] for key in WHOLE if key in settings}
+    kept = {key: _plain(each, key in choices) for key, each in (changed | whole).items()}
+    if settings.get("estimator", "classifier") != "classifier":
+        for group in "decision", "scheme":
+            kept.pop(group, None)
+            choices.pop(group, None)
+    return kept | {"choices": choices}
 
 
-def of_baselines(settings: Mapping[str, Any], methods: Collection[str]) -> dict[str, str]:
-    """One parameter for each that ran."""
-    baselines = (settings.get("baselines") or {}).items()
-    return {name: json.dumps(each) for name, each in baselines if name in methods}
+def _shipped(name: str) -> dict[str, Any]:
+    return yaml.safe_load((CONF / f"{name}.yaml").read_bytes())
+
+
+def _option(group: str, name: str | None) -> dict[str, Any]:
+    """Nothing is usual of a user's own."""
+    return preset(group, name) if name and (CONF / group / f"{name}.yaml").exists() else {}
+
+
+def _unusual(settings: Mapping[str, Any], usual: Mapping[str, Any]) -> dict[str, Any]:
+    def is_usual(key: str, value: Any) -> bool:
+        return value == usual.get(key) or not (value or usual.get(key))
+
+    return {key: value for key, value in settings.items() if not is_usual(key, value)}
+
+
+def _plain(value: Any, is_named: bool = False) -> Any:
+    """A part goes by the name of its class, unless `choices` names it."""
+    if isinstance(value, list) and any(isinstance(each, Mapping) for each in value):
+        value = {str(number): each for number, each in enumerate(value, 1)}
+    if not isinstance(value, Mapping):
+        return value
+    plain = {key: _plain(each) for key, each in value.items() if key != "_target_"}
+    if "_target_" in value and not is_named:
+        plain["name"] = str(value["_target_"]).rpartition(".")[2]
+    return plain

@@ -117,6 +117,21 @@ class Run:
         self.tell("begin", key, self.tracker.experiment, name, self.key, started or ended, update)
         self.tell("end", key, status, ended)
 
+    @contextmanager
+    def beside(self, what: str) -> Iterator["Run"]:
+        """A run under this one, for as long as the block. Its faults show when this one ends."""
+        key = uuid.uuid5(uuid.NAMESPACE_OID, self.key + what).hex
+        child = Run(self.tracker, key, f"{what} of {self.name}", self.told)
+        self.tell(
+            "begin", key, self.tracker.experiment, child.name, self.key, time.time(), RunUpdate()
+        )
+        try:
+            yield child
+        except Exception:
+            self.tell("end", key, "FAILED")
+            raise
+        self.tell("end", key, "FINISHED")
+
     def tell(self, what: str, *arguments: Any) -> None:
         self.told.append(self.tracker.ask(what, *arguments))
 

@@ -29,5 +29,6 @@ class RunUpdate:
     files: Mapping[str, Path | str] = field(default_factory=dict)  # by place: a file, or its text
     data: Data | None = None
     model: Model | None = None  # It gets the metrics too.
+    supersedes: str | None = None  # the key of a run whose place this one takes
     time: float | None = None  # of the metrics. Logged again with the same, they are kept once.
     first_step: int = 0

@@ -14,9 +14,10 @@ from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
 
+from neurodx.tracking import links
 from neurodx.tracking.address import Address
 from neurodx.tracking.connection import BRIEF, PATIENT, connect
-from neurodx.tracking.model import KEY, log_model
+from neurodx.tracking.model import KEY, NAME, log_model
 from neurodx.tracking.names import flat
 from neurodx.tracking.update import Data, RunUpdate
 
@@ -87,7 +88,10 @@ class MlflowWriter:
             _again_if_overtaken(lambda: self.client.log_inputs(run_id, inputs))
             of |= {"dataset_name": update.data.name, "dataset_digest": update.data.fingerprint}
         if update.model:
-            of["model_id"] = log_model(self.client, run, update.model)
+            self.client.log_artifacts(run_id, str(update.model.folder), NAME)
+            # The list of runs shows a model beside one run only, so a sweep lists its winner's.
+            if PARENT not in run.data.tags:
+                of["model_id"] = log_model(self.client, run, update.model)
         metrics = [
             Metric(name, value, now, update.first_step + step, **of)
             for name, values in update.metrics.items()
@@ -96,6 +100,10 @@ class MlflowWriter:
         tags = [RunTag(*each) for each in flat(update.tags)]
         new = [Param(*each) for each in params.items()]
         self.client.log_batch(run_id, metrics, new, tags, synchronous=True)
+        if tested := update.tags.get(links.TESTED):
+            links.link_to_tested(self.client, run, tested)
+        if update.supersedes:
+            links.supersede(self.client, run, update.supersedes)
         for place, file in update.files.items():
             if isinstance(file, Path):
                 self.client.log_artifact(run_id, file, place.rpartition("/")[0] or None)

@@ -59,7 +59,8 @@ def split(run: Reading) -> Picture:
     else:
         groups = {f"tested in {folds:,} folds": rows[rows["part"] == TEST]}
         x, grouped = "", "by class"
-    chart = Chart(run, "The split, by subject", {name: run.colour(name) for name in run.classes})
+    legend = {name: run.colour(name) for name in run.classes}
+    chart = Chart(run, run.in_first_repeat("The split, by subject"), legend)
     (axes,) = chart.axes(x, f"{segment}s")
     gap, start, middles = max(1, len(rows) // folds // 25), 0, []
     for each in groups.values():

@@ -47,7 +47,7 @@ def passes(run: Reading) -> Picture:
     ensembles = run.rows("repeats", **row, level="segment", metric="accuracy").set_index("part")
     parts = dict(list(rows.groupby("part")["accuracy"])[::-1])
     legend = {"single passes": colour(4), "their ensemble": INK}
-    chart = Chart(run, "Accuracy of each pass", legend)
+    chart = Chart(run, run.in_first_repeat("Accuracy of each pass"), legend)
     grid = chart.axes(f"accuracy on {run.segment}s", "passes", rows=len(parts))
     every = pd.concat([rows["accuracy"], ensembles["value"]])
     edges = np.linspace(every.min() - 0.005, every.max() + 0.005, 31)

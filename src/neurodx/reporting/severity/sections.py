@@ -68,7 +68,7 @@ def _legend(run: Reading) -> dict[str, str]:
 
 def _against_truth(run: Reading, rows: pd.DataFrame) -> Picture:
     name = shortened(run.summary["score"], 24)
-    chart = Chart(run, "Estimate against truth", _legend(run))
+    chart = Chart(run, run.in_first_repeat("Estimate against truth"), _legend(run))
     (axes,) = chart.axes(f"true {name}", "estimate")
     ends = [
         rows[["target", "prediction"]].min(axis=None),
@@ -88,7 +88,7 @@ def _against_truth(run: Reading, rows: pd.DataFrame) -> Picture:
 def _agreement(run: Reading, rows: pd.DataFrame) -> Picture:
     truth, estimates = rows["target"].to_numpy(), rows["prediction"].to_numpy()
     limits = limits_of_agreement(estimates - truth, rows["weight"].to_numpy())
-    chart = Chart(run, "Bland–Altman plot", _legend(run))
+    chart = Chart(run, run.in_first_repeat("Bland–Altman plot"), _legend(run))
     (axes,) = chart.axes("mean of estimate and truth", "estimate less truth")
     bland_altman(axes, truth, estimates, limits, rows["ink"].tolist())
     bias, low, high = (figure(each, 3) for each in limits)
