@@ -196,7 +196,8 @@ def test_each_person_carries_their_own_repairs(tmp_path):
     save(tmp_path / "control1.ts", walk(seed=1))
     cohort = GaitReader().read(tmp_path)
     assert list(cohort.repairs) == ["hunt1"]
-    sentences, copied = cohort.take(np.array([1])).repairs["hunt1"]
+    sentences, copied, share = cohort.take(np.array([1])).repairs["hunt1"]
     assert "right foot's sensor was faulty in 60 of 100 strides" in sentences[0]
     assert sentences[1:] == ("Left out as turns or stops: 1 of 100 strides.",)
+    assert share == 0.61
     assert copied == {name: 60 for name in FEATURES if not name.startswith("left")}

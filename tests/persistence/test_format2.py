@@ -81,7 +81,7 @@ def test_prepared_cohorts_hold_what_their_sources_do():
         neurodx.read(each, "gait", subjects=8) for each in (STORED / "gait.cohort", "simulated")
     )
     assert (walks.fingerprint, walks.simulated) == (simulated.fingerprint, True)
-    assert walks.repairs == simulated.repairs
+    assert walks.repairs == {who: own._replace(share=1) for who, own in simulated.repairs.items()}
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from sklearn.dummy import DummyClassifier
 
 import neurodx
 from neurodx.commands.cli import main
@@ -86,6 +87,75 @@ def test_a_repair_stands_by_the_answer_and_no_copy_is_shown_as_measured(
     assert "copied by the repair" in text_of(page, "#why")
     assert not re.search("right|double", text_of(page, ".findings .name strong, .plot strong"))
     assert "foot" not in text_of(other, "#repairs")
+
+
+@pytest.mark.parametrize(("column", "value"), [("right swing", -1), ("left stride", 9)])
+def test_a_small_repair_is_told_without_alarm_and_costs_no_reason(
+    finished, as_rows, tmp_path, column, value
+):
+    rows = as_rows(simulate_walks(8, 9))
+    rows.loc[20:25, column] = value
+    (_, page), *_ = written(finished("gait_psmerge"), rows, tmp_path)
+    assert "strides" in text_of(page, "#repairs.muted") and not page.select("#answer .warning")
+    assert "not measured" not in text_of(page, "#why")
+    assert re.search("right|double", text_of(page, ".findings .name strong"))
+    assert "repaired" not in (tmp_path / "out/index.html").read_text()
+
+
+def side_in_the_plot(figure, one, other):
+    """By the drawing alone: the class whose box is nearer to the person's line, if either is."""
+    x, apart = float(figure.select_one(".person")["x1"]), {}
+    for name, box in zip(figure.select(".rows .name"), figure.select("svg"), strict=True):
+        if rectangle := box.select_one("rect"):
+            left, width = float(rectangle["x"]), float(rectangle["width"])
+            apart[name.get_text()] = max(left - x, x - left - width, 0)
+    return None if abs(apart[one] - apart[other]) < 1 else min(one, other, key=apart.get)
+
+
+@pytest.mark.parametrize("kind", ["gait_best", "gait_psmerge", "gait_mcde"])
+def test_each_cited_value_is_said_to_favour_what_its_plot_shows(finished, as_rows, tmp_path, kind):
+    checked = 0
+    for _, page in written(finished(kind), as_rows(simulate_walks(24, 9)), tmp_path):
+        why = text_of(page, "#why li")
+        for figure in page.select(".findings figure"):
+            name = re.escape(figure.select_one("strong").get_text())
+            typical = r" \(typically .+?\)"
+            own = rf"The {name} is [^,]+, which favours (.+?){typical} over (.+?){typical}"
+            if said := re.search(own, why):
+                pair, side = said.groups(), said[1]
+            else:
+                *pair, sides = re.search(r"Between (.+?) and (.+?), and each.*?:(.*)", why).groups()
+                side = re.search(rf" {name}(?:,| and| fav).*?ours? (.+?)[;.]", sides)[1]
+            if side != "neither":
+                checked += 1
+                assert side_in_the_plot(figure, *pair) in (side, None)
+    assert checked > 20
+
+
+@pytest.mark.parametrize(
+    ("shares", "ending"),
+    [
+        ([0.7, 0.2, 0.05, 0.05], "; next comes b, with 20%."),
+        ([0.7, 0.1, 0.1, 0.1], "; b, c and d have 10% each."),
+        ([0.997, 0.002, 0.001, 0], "; b, c and d have under 1% each."),
+        ([0.4, 0.1, 0.4, 0.1], ", in a tie with c."),
+    ],
+)
+def test_a_tie_has_no_runner_up(shares, ending):
+    table = pd.DataFrame({"subject": list("abcdefghijkl"), "label": list("abcd") * 3})
+    table["speed"] = np.random.default_rng(0).normal(size=12)
+    model = neurodx.SubjectClassifier(Fixed(shares), calibrate=False, coverage=None)
+    reason = model.fit(neurodx.read(table)).predict(table[:1])["reason"][0]
+    assert re.match(rf"The probability of a is [\w ]+%{re.escape(ending)}", reason)
+
+
+class Fixed(DummyClassifier):
+    def __init__(self, shares):
+        super().__init__()
+        self.shares = shares
+
+    def predict_proba(self, X):
+        return np.tile(self.shares, (len(X), 1))
 
 
 def test_the_channels_behind_a_reason_are_drawn(finished, as_rows, tmp_path):

@@ -89,7 +89,7 @@ def test_the_held_out_record_limits_the_confidence():
         (["sca2_svm"], ["cannot measure its own doubt", "The median saccade of each class"]),
         (
             ["table_psmerge", "model=ensemble", "decision=mean"],
-            ["typical is", "equally common"],
+            ["which favours", "equally common"],
         ),
     ],
 )

@@ -274,7 +274,8 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
     def _explained(
         self, chain: ClassChain, cohort: Cohort, predicted: Predicted
     ) -> list[Diagnosis]:
-        reasons = explanations(chain, predicted, self.reference_.measures, self.full_names())
+        ranges, names = self.reference_.measures, self.full_names()
+        reasons = explanations(chain, cohort, predicted, ranges, names)
         return diagnosis.diagnoses(cohort, predicted.answers.tasks[MULTICLASS], reasons)
 
     def _with_confidence(self, answer: Diagnosis, doubts: list[str]) -> Diagnosis:

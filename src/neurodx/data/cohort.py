@@ -93,6 +93,11 @@ class Repairs(NamedTuple):
 
     sentences: tuple[str, ...]
     copied: Mapping[str, int]  # features that rest on a copy of the other foot: in how many rows
+    share: float = 1.0  # of the recording that was changed or left out
+
+    def mostly_copied(self, rows: int) -> set[str]:
+        """Reasons cite medians, and copies move a median far only where they are the majority."""
+        return {name for name, copies in self.copied.items() if copies > rows / 2}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

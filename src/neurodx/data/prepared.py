@@ -109,5 +109,5 @@ def _restored(name: str, stored: Any) -> Any:
         case "saccades", list():
             return tuple(np.array(each, dtype=float) for each in stored)
         case "repairs", _:
-            return {who: Repairs(tuple(said), copied) for who, (said, copied) in stored.items()}
+            return {who: Repairs(tuple(said), *rest) for who, (said, *rest) in stored.items()}
     return tuple(stored) if isinstance(stored, list) else stored

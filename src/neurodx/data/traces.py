@@ -106,7 +106,7 @@ class TraceReader(SignalReader):
         by_subject = defaultdict(list)
         for cut in cuts:
             by_subject[manifest.owners[cut.row]].append(cut)
-        losses = {subject: _losses(own) for subject, own in by_subject.items()}
+        repairs = {subject: _repairs(own) for subject, own in by_subject.items()}
         notes = (*_findings(by_subject), *notes_of(manifest.tables.values()), *_losses(cuts))
         rows, values = self._segment_rows(manifest, cuts)
         numbers, manifest = manifest.recording_numbers, manifest.take(rows)
@@ -122,7 +122,7 @@ class TraceReader(SignalReader):
             name="eye_traces",
             notes=notes,
             saccades=tuple(np.hstack(saccades[place]) for place in range(len(places))),
-            repairs={subject: Repairs(said, {}) for subject, said in losses.items() if said},
+            repairs={subject: each for subject, each in repairs.items() if each.sentences},
         )
 
     def _files(self) -> Files:
@@ -201,6 +201,14 @@ def _findings(by_subject: dict[str, list[Cut]]) -> list[str]:
     if left_out:
         notes.append(f"Left out, as they hold no whole saccade: {', '.join(left_out)}.")
     return notes
+
+
+def _repairs(cuts: Sequence[Cut]) -> Repairs:
+    traces = _traces(cuts)
+    lost = [(each.sampling.lost, each.left_out + each.filled_out) for each in traces]
+    there = [(each.sampling.samples, each.measures.shape[1]) for each in traces]
+    shares = np.sum(lost, axis=0) / np.sum(there, axis=0).clip(1)
+    return Repairs(_losses(cuts), {}, float(shares.max()))
 
 
 def _losses(cuts: Sequence[Cut]) -> tuple[str, ...]:

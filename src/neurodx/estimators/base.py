@@ -332,7 +332,7 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         remarks = check.remarks(cohort, profile, predicted.transformed, chain, shifted, cited)
         for answer, (notes, doubts) in zip(answers, remarks, strict=True):
             repairs = cohort.repairs.get(answer.subject)
-            if repairs and max(repairs.copied.values(), default=0) > answer.segments / 2:
+            if repairs and repairs.mostly_copied(answer.segments):
                 doubts.append("some measures are mostly copies, made by the repair")
             noted = replace(answer, explanation=answer.explanation + Explanation(tuple(notes)))
             yield self._with_confidence(noted, doubts)

@@ -27,6 +27,20 @@ class ReferenceRanges:
         return np.nan_to_num(self.spans.reshape(-1, len(self.typical)))
 
 
+def favours(values: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Whether each value speaks for one stratum over the other, as their box plots show it.
+
+    It must be nearer that median, and no further from that box and those whiskers. `one` and
+    `other` have the quantiles of `SHARES` along their first axis.
+    """
+
+    def beyond(spans: np.ndarray, low: int) -> np.ndarray:
+        return np.maximum(np.maximum(spans[low] - values, values - spans[-1 - low]), 0)
+
+    whiskers, box = (beyond(one, low) <= beyond(other, low) for low in (0, 1))
+    return whiskers & box & (beyond(one, 2) < beyond(other, 2))
+
+
 def subject_medians(cohort: Cohort) -> np.ndarray:
     """Subject × feature."""
     if cohort.counts.max() == 1:

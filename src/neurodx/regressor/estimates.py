@@ -9,7 +9,7 @@ import pandas as pd
 
 from neurodx.data.cohort import Cohort
 from neurodx.estimators.confidence import HIGH, LOW, MODERATE, UNTESTED, Confidence
-from neurodx.estimators.ranges import ReferenceRanges
+from neurodx.estimators.ranges import ReferenceRanges, favours
 from neurodx.estimators.record import Performance
 from neurodx.estimators.target import Predicted
 from neurodx.explanation import Condition, Explanation, Finding, Reason, Words
@@ -198,9 +198,9 @@ def _influences(
 ) -> Iterator[Reason]:
     """The values that would most bring an estimate back to the guess, were they typical."""
     scale, sides = chain.scale, np.sign(values - chain.guess)
-    low, high = ranges.spans[[0, -1], 2]
+    low, high = ranges.spans[[0, -1]]
     # Only a value that is more like those of that end of the scale can be said to point to it.
-    telling = sides[:, None] * (np.abs(rows - low) - np.abs(rows - high)) > 0
+    telling = np.where(sides[:, None] > 0, favours(rows, high, low), favours(rows, low, high))
     others = np.where(measured & (telling | (len(bands) == 1)), ranges.typical, rows)
 
     def support(model: Any, X: np.ndarray, units: np.ndarray) -> np.ndarray:

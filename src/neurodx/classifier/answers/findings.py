@@ -8,7 +8,7 @@ import numpy as np
 
 from neurodx.classifier.answers.predictions import SubjectPredictions, TaskModel
 from neurodx.data.cohort import Cohort
-from neurodx.estimators.ranges import ReferenceRanges, subject_medians
+from neurodx.estimators.ranges import ReferenceRanges, favours, subject_medians
 from neurodx.explanation import Condition, Explanation, Finding, Reason, Words
 from neurodx.models.influence import influential, unreadable
 from neurodx.models.protocols import Explainer, has_probabilities
@@ -22,7 +22,7 @@ NO_MEASURE = "No single measure carries this answer: it rests on many together."
 class Contrast(NamedTuple):
     subject: int
     answer: str
-    rival: str  # the likeliest other class
+    rival: str  # the likeliest other class that the deciding task knows
 
 
 def of_rule(
@@ -48,7 +48,7 @@ def of_rule(
         for name in np.array(classes)[ballots[contrast.subject] == 0]:
             empty = {each.name for each in found.findings if each.name.endswith(f"judged {name}")}
             found = _without(found, empty, f"No {transformed.segment} was judged {name}.")
-        yield found
+        yield found + _sides(found.findings, contrast, names)
 
 
 def of_model(
@@ -56,6 +56,7 @@ def of_model(
     predictions: SubjectPredictions,
     ranges: ReferenceRanges | None,
     contrasts: Sequence[Contrast],
+    cohort: Cohort,
     transformed: Cohort,
     names: dict[str, str],
 ) -> Iterator[Explanation]:
@@ -91,7 +92,9 @@ def of_model(
                 for each in found.findings
             ]
             found = replace(found, sentences=tuple(sentences))
-        found = _only_measured(found, people, at)
+        found = _only_measured(found, people, at, cohort.whole_counts[contrast.subject])
+        if isinstance(model, Explainer):
+            found += _sides(found.findings, contrast, names)
         yield found + Explanation(unreadable(model, filled[at]))
 
 
@@ -112,10 +115,8 @@ def _reasons(
         np.array([classes.index(name) for name in each])
         for each in ([c.answer for c in contrasts], [c.rival for c in contrasts])
     )
-    middles = ranges.spans[:, 2]
-    # Only a value that is more like the answer's than the rival's can be said to speak for it.
-    telling = np.abs(rows - middles[answers]) < np.abs(rows - middles[rivals])
-    others = np.where(telling, middles[rivals], rows)
+    own, rival = (ranges.spans[each].swapaxes(0, 1) for each in (answers, rivals))
+    others = np.where(favours(rows, own, rival), rival[2], rows)
     targets = fitted.task.targets(np.array([each.answer for each in contrasts]))
     reasons = []
     for row, contrast, columns in zip(
@@ -132,14 +133,32 @@ def _against_classes(
 ) -> str:
     values = np.array([value, *(spans[2, column] for _, spans in pair)])
     value, *typical = np.where(abs(values) < ROUNDING * abs(values).max(), 0, values)
-    usual = [
-        f"{words.amount(column, each)} for {name}"
+    answer, rival = (
+        f"{name} (typically {words.amount(column, each)})"
         for (name, _), each in zip(pair, typical, strict=True)
-    ]
-    return (
-        f"The {words.features[column]} is {words.amount(column, value)}; "
-        f"typical is {joined(usual, 'and')}."
     )
+    return (
+        f"The {words.features[column]} is {words.amount(column, value)}, which favours {answer} "
+        f"over {rival}."
+    )
+
+
+def _sides(findings: Sequence[Finding], contrast: Contrast, names: dict[str, str]) -> Explanation:
+    """A rule cites all its conditions, and a single one may well speak against the answer."""
+    own, other = (list(names).index(name) for name in contrast[1:])
+    answer, rival = (names[name] for name in contrast[1:])
+    sides: dict[str, list[str]] = {answer: [], rival: [], "neither": []}
+    for each in findings:
+        value, one, another = np.array(each.value), each.spans[own], each.spans[other]
+        against = rival if favours(value, another, one) else "neither"
+        sides[answer if favours(value, one, another) else against].append(each.name)
+    said = [
+        f"{joined(measures)} {'favours' if len(measures) == 1 else 'favour'} {side}"
+        for side, measures in sides.items()
+        if measures
+    ]
+    sentence = f"Between {answer} and {rival}, and each taken alone: {'; '.join(said)}."
+    return Explanation((sentence,) if said else ())
 
 
 def _against_thresholds(finding: Finding, values: np.ndarray, segment: str) -> str:
@@ -179,15 +198,15 @@ def _findings(
     )
 
 
-def _only_measured(found: Explanation, people: Cohort, at: int) -> Explanation:
+def _only_measured(found: Explanation, people: Cohort, at: int, rows: int) -> Explanation:
     """A filled gap or a copied value is never shown as if it had been measured."""
     missing = [each.name for each in found.findings if np.isnan(each.value)]
     note = f"The model also reads {joined(missing, 'and')}: missing, so a typical value stood in."
     found = _without(found, set(missing), note)
     repairs = people.repairs.get(people.subjects[at])
-    channels = set(repairs.copied) if repairs else set()
+    channels = repairs.mostly_copied(rows) if repairs else set()
     copied = [each.name for each in found.findings if channels.intersection(each.channels)]
-    note = f"The model also reads {joined(copied, 'and')}: copied by the repair, and not measured."
+    note = f"The model also reads {joined(copied)}: mostly copied by the repair, and not measured."
     return _without(found, set(copied), note)
 
 

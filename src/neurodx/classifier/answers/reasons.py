@@ -9,17 +9,23 @@ from neurodx.classifier.answers.chain import ClassChain
 from neurodx.classifier.answers.findings import Contrast, of_model, of_rule
 from neurodx.classifier.answers.predictions import SubjectPredictions, TaskModel
 from neurodx.classifier.scheme import MULTICLASS, REST
+from neurodx.data.cohort import Cohort
 from neurodx.estimators.ranges import ReferenceRanges
 from neurodx.estimators.target import Predicted
 from neurodx.explanation import Explanation
 from neurodx.models.predictions import ABSTAINED
-from neurodx.text.wording import probability
+from neurodx.text.wording import joined, probability
 
 Tasks = dict[str, SubjectPredictions]
+TIE = 1e-6  # between two probabilities
 
 
 def explanations(
-    chain: ClassChain, predicted: Predicted, ranges: ReferenceRanges | None, names: dict[str, str]
+    chain: ClassChain,
+    cohort: Cohort,
+    predicted: Predicted,
+    ranges: ReferenceRanges | None,
+    names: dict[str, str],
 ) -> list[Explanation]:
     """`ranges` are of the measures that the model sees, and `names` are the classes' in full."""
     transformed, tasks = predicted.transformed, predicted.answers.tasks
@@ -34,6 +40,10 @@ def explanations(
         found[subject] = Explanation(
             (_opening(chain.calibration, final, contrast, names), *comparisons)
         )
+        task = chain.tasks[number].task
+        if not task.against_rest and contrast.rival not in task.classes:
+            (opponent,) = set(task.classes) - {contrast.answer}
+            contrast = contrast._replace(rival=opponent)
         contrasts[number].append(contrast)
     for number, some in contrasts.items():
         fitted = chain.tasks[number]
@@ -41,7 +51,7 @@ def explanations(
         if fitted.decision.learns:
             evidence = of_rule(fitted, predictions, some, transformed, names)
         else:
-            evidence = of_model(fitted, predictions, ranges, some, transformed, names)
+            evidence = of_model(fitted, predictions, ranges, some, cohort, transformed, names)
         passes = _passes(predictions, some)
         for contrast, *parts in zip(some, evidence, passes, strict=True):
             tally = Explanation(_tally(fitted, predictions, contrast, transformed.segment, names))
@@ -67,20 +77,31 @@ def _opening(
             f"{at}{purpose}."
         )
         if answer != positive and len(own) > 2:
+            if tied := [names[name] for name in _tied(own, answer) if name != positive]:
+                return f"{opening} Of the other classes, {called} ties with {joined(tied)}."
             return f"{opening} Of the other classes, {called} is the likeliest."
         if own[rival] > own[answer] and not calibration.prevalence:
             return f"{opening} It counts as {called}, though {names[rival]} is likelier."
         return opening
-    if own[rival] > own[answer] + 1e-6 and calibration.prevalence:
+    if own[rival] > own[answer] + TIE and calibration.prevalence:
         return (
             f"The recording speaks for {called}, so that is the answer. At the stated prevalence "
             f"its probability is {probability(own[answer])}, and that of {names[rival]} is "
             f"{probability(own[rival])}."
         )
-    return (
-        f"The probability of {called} is {probability(own[answer])}; "
-        f"next comes {names[rival]}, with {probability(own[rival])}."
-    )
+    opening = f"The probability of {called} is {probability(own[answer])}"
+    if tied := _tied(own, answer):
+        return f"{opening}, in a tie with {joined([names[name] for name in tied])}."
+    # A lead that the figures do not show makes no runner-up.
+    shown = probability(own[rival])
+    level = [names[name] for name in own if name != answer and probability(own[name]) == shown]
+    if len(level) > 1:
+        return f"{opening}; {joined(level)} have {shown} each."
+    return f"{opening}; next comes {names[rival]}, with {shown}."
+
+
+def _tied(own: dict[str, float], answer: str) -> list[str]:
+    return [name for name in own if name != answer and abs(own[name] - own[answer]) <= TIE]
 
 
 def _told_apart(share: float, cut: float) -> tuple[str, str]:

@@ -18,6 +18,7 @@ MIRRORED = "Replaced a broken or frozen foot by the other in"
 RECOMPUTED = "Recomputed an impossible double support in"
 IMPOSSIBLE = "Dropped, for impossible values,"
 OUTLYING = "Dropped, as turns or stops,"
+RULES = (MIRRORED, RECOMPUTED, IMPOSSIBLE, OUTLYING)
 COPIED_TO = ("left", "right")
 TO_THE_PERSON = {
     "left": "The left foot's sensor was faulty in {}, where the right foot's values stand in.",
@@ -42,7 +43,7 @@ def cleaned(cohort: Cohort, training: bool) -> Cohort:
 
     clean = cohort.per_recording(clean_each)
     notes = []
-    for rule in (MIRRORED, RECOMPUTED, IMPOSSIBLE, OUTLYING):
+    for rule in RULES:
         if people := +Counter({subject: tally[rule] for subject, tally in tallies.items()}):
             notes.append(_note(rule, people))
     repairs = dict(cohort.repairs)
@@ -69,14 +70,15 @@ def _cleaned_walk(walk: np.ndarray, who: str, tally: Counter[str], training: boo
 
 def _repairs(tally: Counter[str], strides: int, earlier: Repairs | None) -> Repairs:
     """One person's, after any that were made in finding the strides."""
-    sentences, copied = earlier or Repairs((), {})
+    sentences, copied, share = earlier or Repairs((), {}, 0)
     for rule, sentence in TO_THE_PERSON.items():
         if tally[rule]:
             sentences += (sentence.format(f"{tally[rule]:,} of {counted(strides, 'stride')}"),)
     rows = Counter(copied)
     for side, foot in zip(COPIED_TO, FEET, strict=True):
         rows.update(dict.fromkeys((*FEATURES[foot], *FEATURES[SUPPORT]), tally[side]))
-    return Repairs(sentences, dict(+rows))
+    touched = sum(tally[rule] for rule in RULES)
+    return Repairs(sentences, dict(+rows), max(share, float(touched / strides)))
 
 
 def _note(rule: str, tally: Counter[str]) -> str:

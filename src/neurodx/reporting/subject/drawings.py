@@ -1,6 +1,5 @@
 """The geometry of a subject's figures, in percent of their width and height."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from neurodx.classifier.answers.diagnosis import Diagnosis
 from neurodx.classifier.estimator import SubjectClassifier
+from neurodx.data.cohort import Repairs
 from neurodx.estimators.ranges import SHARES
 from neurodx.explanation import Finding
 from neurodx.views.segments import Windows
@@ -53,7 +53,7 @@ def passes(means: dict[str, np.ndarray]) -> Drawing:
     return {"count": table.shape[1], "rows": list(rows), "leader": list(means)[leads.argmax()]}
 
 
-def recording(model: SubjectClassifier, answer: Diagnosis, copied: Mapping[str, int]) -> Drawing:
+def recording(model: SubjectClassifier, answer: Diagnosis, repairs: Repairs) -> Drawing:
     """Waveforms on top of each other, or else a few channels over time. One row is no series."""
     sure = answer.certainties
     marked = {}
@@ -67,11 +67,11 @@ def recording(model: SubjectClassifier, answer: Diagnosis, copied: Mapping[str, 
     if len(answer.recording) == 1:
         return drawn | {"waveforms": None, "channels": []}
     features = model.inputs_.features
-    measured = [name for name in features if copied.get(name, 0) <= answer.segments / 2]
+    measured = [name for name in features if name not in repairs.mostly_copied(answer.segments)]
     named = [name for name in answer.explanation.channels(features) if name in measured]
     shown = named or [name for name in _most_unusual(model, answer) if name in measured]
     channels = [
-        _channel(model, answer, features.index(name)) | {"copied": copied.get(name, 0)}
+        _channel(model, answer, features.index(name)) | {"copied": repairs.copied.get(name, 0)}
         for name in shown[: MOST_NAMED if named else MOST_CHANNELS]
     ]
     drawn |= {"waveforms": None, "channels": channels, "named": len(named)}

@@ -13,7 +13,7 @@ import pandas as pd
 from neurodx.classifier.answers.confidence import HeldOutRecord
 from neurodx.classifier.answers.diagnosis import Diagnosis
 from neurodx.classifier.estimator import SubjectClassifier
-from neurodx.data.cohort import Cohort
+from neurodx.data.cohort import Cohort, Repairs
 from neurodx.estimators.base import SubjectEstimator
 from neurodx.estimators.checks import shift
 from neurodx.estimators.checks.profile import Profile
@@ -34,6 +34,8 @@ from neurodx.text.wording import probability
 TABLE = "subjects.csv"
 FOLDER = "subjects"
 MOST_SCORES = 25
+UNTOUCHED = Repairs((), {}, 0)
+ROUTINE = 0.1  # of a recording: so much goes to turns and blinks, and is no cause for a warning
 PLAIN = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9]+([_-][a-z0-9]+)*")
 TERMS = {
     "window": "A window is a short stretch of the recording, which the model judges by itself.",
@@ -110,7 +112,8 @@ def write_pages(
             else [],
         )
         (folder / file).write_text(page, encoding="utf-8")
-        rows.append({"answer": answer, "file": file, "repaired": answer.subject in cohort.repairs})
+        repaired = _much_repaired(cohort, answer.subject)
+        rows.append({"answer": answer, "file": file, "repaired": repaired})
     index = render("index.html", **shared, rows=rows, notes=cohort.notes)
     (folder / "index.html").write_text(index, encoding="utf-8")
 
@@ -183,27 +186,29 @@ def _of_the_model(model: SubjectEstimator, unlike: str) -> dict[str, Any]:
     return shown | {"today": date.today().isoformat(), "unlike": unlike}
 
 
+def _much_repaired(cohort: Cohort, subject: str) -> bool:
+    return cohort.repairs.get(subject, UNTOUCHED).share > ROUTINE
+
+
 def _of_the_person(cohort: Cohort, subject: str, explanation: Explanation) -> dict[str, Any]:
-    repairs, known = (
-        cohort.repairs.get(subject),
-        cohort.covariates.reindex([subject]).iloc[0].dropna(),
-    )
+    known = cohort.covariates.reindex([subject]).iloc[0].dropna()
     return {
         "covariates": {k: as_text(v) for k, v in known.items()},
-        "repairs": repairs.sentences if repairs else (),
+        "repairs": cohort.repairs.get(subject, UNTOUCHED).sentences,
+        "much_repaired": _much_repaired(cohort, subject),
         "terms": explained(explanation.sentences),
         "findings": [drawings.finding(each) for each in explanation.findings],
     }
 
 
 def _about(model: SubjectClassifier, cohort: Cohort, answer: Diagnosis) -> dict[str, Any]:
-    repairs, explanation = cohort.repairs.get(answer.subject), answer.explanation
+    repairs, explanation = cohort.repairs.get(answer.subject, UNTOUCHED), answer.explanation
     return {
         **_of_the_person(cohort, answer.subject, explanation),
         "answer": answer,
         "record": HeldOutRecord.of(model.record_.held_out, answer.prediction),
         "segment": model.segment_,
-        "recording": drawings.recording(model, answer, repairs.copied if repairs else {}),
+        "recording": drawings.recording(model, answer, repairs),
         "passes": explanation.passes and drawings.passes(explanation.passes),
     }
 
