@@ -26,6 +26,9 @@ STORE = "sqlite:///mlflow.db"
 def read(source: pd.DataFrame | Path | str, kind: str = "table", **settings: Any) -> Cohort:
     """Read, clean and check a cohort. Labels are optional.
 
+    What was left out or repaired is logged to `neurodx`, and so shown unless you silence that.
+    `cohort.columns` gives each column's role, and why.
+
     Parameters
     ----------
     source : DataFrame or path
@@ -55,6 +58,7 @@ def read(source: pd.DataFrame | Path | str, kind: str = "table", **settings: Any
     else:
         cohort = reader.load(str(source))
     check_people(cohort)
+    cohort.tell()
     return cohort
 
 
@@ -130,6 +134,8 @@ def predict(
     from neurodx.reporting.subject.pages import publish
 
     cohort = model.read(people)
+    if not isinstance(people, Cohort):
+        cohort.tell()
     with claimed(Path(output_dir).expanduser(), {}) as out:
         table, unlike = publish(model, cohort, out)
     if unlike:

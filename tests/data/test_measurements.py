@@ -67,18 +67,20 @@ def test_facts_about_a_visit_are_not_features():
     assert TableReader(recording="walk").read(table).features == MEASURED
 
 
-def test_with_one_row_a_subject_age_sex_site_and_identifiers_are_covariates():
+def test_with_one_row_a_subject_facts_and_identifiers_are_not_learned_from():
     table, random, person = study(1)
     facts = {
         "Age (years)": random.integers(40, 80, PEOPLE),
         "site_id": person % 3,
-        "akte": 5000 + random.integers(1, 400, PEOPLE).cumsum(),
-        "chart no": random.permutation(9000)[:PEOPLE],
-        "nummer": random.permutation(np.r_[100:115, 300:315]),
         "Gender": np.resize(["f", "m"], PEOPLE),
     }
     measured = {"centre of pressure": table.speed + 1, "voltage": table.speed + 2}
-    cohort = TableReader().read(table.assign(**facts, **measured, visit=1 + person % 2))
+    others = {
+        "chart no": random.permutation(9000)[:PEOPLE],
+        "nummer": random.permutation(np.r_[100:115, 300:315]),
+        "visit": 1 + person % 2,
+    }
+    cohort = TableReader().read(table.assign(**facts, **measured, **others))
     assert (cohort.features, list(cohort.covariates)) == ((*MEASURED, *measured), list(facts))
 
 
@@ -91,9 +93,8 @@ def test_visit_numbers_and_days_since_the_first_are_not_features(shuffled):
         return pd.Series(random.integers(low, high, len(table)) * ~first).groupby(person).cumsum()
 
     table = table.assign(besuch=1 + rising(1, 3), tage=rising(90, 400), jahre=rising(9, 40) / 30)
-    if not shuffled:
-        table["akte"] = 500 + random.integers(1, 4, len(table)).cumsum()
-        table["stamp"] = 45000 + random.random(len(table)).cumsum()
+    table["akte"] = 500 + random.integers(1, 4, len(table)).cumsum()
+    table["stamp"] = 1.7e9 + 1e5 * random.random(len(table)).cumsum()
     cohort = TableReader().read(table.sample(frac=1, random_state=0) if shuffled else table)
     assert cohort.features == MEASURED
 
@@ -145,7 +146,7 @@ def test_features_are_the_only_columns_learned_from():
     table["updrs"] = ["n.d."] + [3] * (PEOPLE - 1)
     cohort = TableReader(features=["F_*", "Speed"]).read(table)
     assert (cohort.features, list(cohort.covariates)) == (("speed", "f_a", "f_b"), ["age"])
-    assert "does not name them: cadence, force, updrs." in cohort.notes[-1]
+    assert "Left out: cadence, force, updrs (" in cohort.notes[-1]
     assert TableReader(features=["age", "f_?"], ignore="*b").read(table).features == ("f_a", "age")
     with pytest.raises(UserError, match=r"no column 'g\*'.*data\.features"):
         TableReader(features="g*").read(table)
@@ -247,7 +248,7 @@ def test_gait_takes_covariates_and_names_what_it_leaves_out():
     table = table.assign(age=60, dose=walks.owners, shoe="flat")
     cohort = GaitReader(covariates="dose").read(table)
     assert list(cohort.covariates) == ["age", "dose"]
-    assert "Left out (data.covariates keeps one): shoe." in cohort.notes
+    assert "Left out: shoe (the same in every row)." in cohort.notes
     with pytest.raises(UserError, match=r"Did you mean 'dose'"):
         GaitReader(covariates=["dose", "doze"]).read(table)
 

@@ -209,7 +209,7 @@ def test_registers_take_a_pattern_and_name_what_they_leave_out():
         Sca2Reader().read(table)
     cohort = Sca2Reader(pattern="(?P<subject>.+)_").read(table)
     assert (len(cohort), len(cohort.apart())) == (20, 40)
-    assert "Columns left out, as no part of a saccade: eye." in cohort.notes
+    assert cohort.uses["eye"].role == "left out"
 
 
 SPEECH = "Entropy* Rate* Acceleration* Duration_of_*_intervals Duration_of_unvoi* Gaping* Decay*"
@@ -229,7 +229,7 @@ SPEECH += " Relative* Pause* Latency*"
             ),
             130,
             24,
-            ["Age", "Gender"],
+            ["Age", "Gender", "Antidepressant_therapy", "Benzodiazepine_medication"],
         ),
         (
             "tapping_park",

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from neurodx.data.checks import check
+from neurodx.data.checks import check, labelled
 from neurodx.data.table import TableReader
 from neurodx.errors import UserError
 
@@ -36,7 +36,7 @@ def waveforms(frame, numbers):
 def test_the_config_holds_the_defaults():
     config = yaml.safe_load((Path(__file__).parents[2] / "conf/data/table.yaml").read_text())
     del config["_target_"], config["source"]
-    assert config.keys() == asdict(TableReader()).keys()
+    assert config.keys() == asdict(TableReader()).keys() - {"person"}  # which only new files have
     assert TableReader(**config) == TableReader()
 
 
@@ -57,10 +57,9 @@ def test_clocks_and_text_are_left_out_and_trends_are_kept(frame):
     frame = frame.assign(**timers, **kept, sex="f", day="2024-03-05", blank=np.nan)
     cohort = TableReader().read(frame)
     assert cohort.features == (*FEATURES, *kept)
-    notes = " ".join(cohort.notes)
-    assert all(
-        said in notes for said in (", ".join(timers), "takes one back): sex, day", "empty: blank")
-    )
+    roles = cohort.columns.set_index("column").role
+    assert list(roles.index) == list(frame) and set(roles[list(timers)]) == {"clock", "left out"}
+    assert "blank (empty)" in " ".join(cohort.notes)
     assert "d" in TableReader(keep="D").read(frame).features
 
 
@@ -115,8 +114,7 @@ def test_labels_and_covariates_from_a_second_table(frame, tmp_path):
     cohort = reader.read(rows)
     assert cohort.fingerprint == TableReader().read(frame).fingerprint
     assert (cohort.classes, list(cohort.covariates.age)) == (("a", "b"), [40.5, 50, 60, 70])
-    with pytest.raises(UserError, match=r"row 31: subject 's9' has no label.*people\.csv"):
-        check(reader.read(rows.replace("s2", "s9")))
+    assert list(labelled(reader.read(rows.replace("s2", "s9"))).left_out) == ["s9"]
     with pytest.raises(UserError, match="'s3' has two labels"):
         reader.read(rows.assign(group="a"))
     people.unlink()
@@ -180,7 +178,7 @@ def test_identifiers_and_dates_are_left_out_and_lookalikes_are_kept(frame):
     frame = frame.assign(**codes, **kept)
     cohort = TableReader().read(frame)
     assert cohort.features == (*FEATURES, *kept)
-    assert ", ".join(codes) in cohort.notes[1]
+    assert all(name in " ".join(cohort.notes) for name in codes)
     assert "id" in TableReader(keep="ID").read(frame).features
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
+from neurodx.data.columns import MEASUREMENT, Role, Use
 from neurodx.errors import UserError
 from neurodx.text.wording import counted, figure, listed
 
@@ -121,6 +123,7 @@ class Cohort:
     simulated: bool = False
     covariates: pd.DataFrame = field(default_factory=pd.DataFrame)  # indexed by subject name
     described: pd.DataFrame = field(default_factory=pd.DataFrame)  # alike, but never checked
+    uses: Mapping[str, Use] = field(default_factory=dict)  # of the columns that were read
     notes: tuple[str, ...] = ()  # what reading found, left out or repaired, in sentences
     repairs: Mapping[str, Repairs] = field(default_factory=dict)  # of those who needed any
     left_out: Mapping[str, str] = field(default_factory=dict)  # who was read but is not here: why
@@ -207,6 +210,11 @@ class Cohort:
             *self.notes,
         ]
 
+    def tell(self) -> None:
+        """Log the notes, for those who work in Python and see no command's summary."""
+        for note in self.notes:
+            logging.getLogger("neurodx").warning(note)
+
     def _about_labels_and_recordings(self) -> Iterator[str]:
         if self.unlabelled and (lacking := np.sum(self.labels == "")):
             yield f"  no label: {counted(lacking, 'subject')}"
@@ -226,6 +234,14 @@ class Cohort:
             sizes = sorted(Counter(recordings.modalities).items())
             kinds = (f"{name or 'unknown'} ({count:,})" for name, count in sizes)
             yield f"Modalities: {listed(kinds, 20)}."
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        """A row for each column that was read: its name, its role, and why it has that."""
+        known = dict.fromkeys(self.covariates, Use(Role.COVARIATE, "known of the person"))
+        uses = self.uses or dict.fromkeys(self.features, MEASUREMENT) | known
+        rows = [(name, str(role), why) for name, (role, why) in uses.items()]
+        return pd.DataFrame(rows, columns=["column", "role", "why"])
 
     def feature(self, column: int) -> Feature:
         """A column that no view has made is its own channel."""

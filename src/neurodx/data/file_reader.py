@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -162,16 +162,16 @@ class FileReader(People, Reader):
 
 
 def cohort_of_columns(
-    manifest: Manifest, columns: dict[str, np.ndarray], notes: Sequence[str]
+    manifest: Manifest, columns: dict[str, np.ndarray], notes: Sequence[str], **details: Any
 ) -> Cohort:
     """A subject may go on in a second file, but a file that repeats another doubles its rows."""
-    values, paths = np.stack(list(columns.values())).T, list(manifest.tables)
+    values, paths = np.column_stack(list(columns.values())), list(manifest.tables)
     files, owners = manifest.cells.index.codes[0], np.asarray(manifest.owners.codes)
     if repeated := repeated_file(values, files, owners):
         first, second, count = repeated
         raise UserError(f"{paths[second]}: repeats {count:,} rows of {paths[first]}. Keep one.")
     notes = (*notes_of(manifest.tables.values()), *notes, *gaps_note(columns))
-    return manifest.cohort(values, list(columns), notes=notes)
+    return manifest.cohort(values, list(columns), notes=notes, **details)
 
 
 def _are_equal(first: pd.DataFrame, second: pd.DataFrame) -> bool:

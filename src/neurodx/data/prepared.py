@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort, Recordings, Repairs
+from neurodx.data.columns import Use
 from neurodx.errors import UserError
 from neurodx.text.identity import differences
 from neurodx.text.wording import listed
@@ -108,6 +109,8 @@ def _restored(name: str, stored: Any) -> Any:
             return _restored_recordings(*stored)
         case "saccades", list():
             return tuple(np.array(each, dtype=float) for each in stored)
+        case "uses", _:
+            return {column: Use(*use) for column, use in stored.items()}
         case "repairs", _:
             return {who: Repairs(tuple(said), *rest) for who, (said, *rest) in stored.items()}
     return tuple(stored) if isinstance(stored, list) else stored

@@ -96,11 +96,8 @@ class Sca2Reader(FileReader):
         manifest = manifest_of(replace(source, other_columns=unread), self, purpose)
         values = manifest.cells[list(FEATURES)].to_numpy()
         cohort = manifest.cohort(values, FEATURES, waveform=True, segment="saccade", name="sca2")
-        notes = list(cohort.notes)
-        if purpose is not Purpose.PREDICTION:
-            notes += _beside_the_paper(cohort)
-        if unread:
-            notes.append(f"Columns left out, as no part of a saccade: {listed(unread, 20)}.")
+        notes = [] if purpose is Purpose.PREDICTION else _beside_the_paper(cohort)
+        notes += cohort.notes
         if skipped:
             notes.append(f"Not read, as they hold no saccades: {listed(skipped)}.")
         if gaps := np.isnan(cohort.values).sum():

@@ -10,17 +10,21 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort, gathered
+from neurodx.data.columns import Role, Use
 from neurodx.data.file_reader import Data, FileReader
 from neurodx.data.files.folders import Files, Headers, headers_in
 from neurodx.data.files.header import INDEX
 from neurodx.data.files.names import as_names, find, require
 from neurodx.data.files.tables import Table, located, notes_of
+from neurodx.data.meanings import meaning_of
 from neurodx.data.people import guards, subjects
 from neurodx.data.people.choosing import chosen_samples
+from neurodx.data.people.facts import COVARIATES
 from neurodx.data.people.manifest import Manifest, manifest_of
 from neurodx.data.people.recordings import recordings_of
 from neurodx.data.people.settings import Purpose
 from neurodx.data.people.source import Source
+from neurodx.data.recorded import Recorded
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
@@ -29,6 +33,8 @@ class Segments(NamedTuple):
     values: np.ndarray  # segment × feature; there may be no segment
     notes: tuple[str, ...] = ()
     details: Any = None  # whatever else the kind of signal wants to report
+    recorded: Recorded = Recorded()  # `Recorded.of` the samples
+    columns: Sequence[str] = ()  # that were read
 
 
 class Cut(NamedTuple):
@@ -81,10 +87,24 @@ class SignalReader(FileReader):
         if empty := [cut.place for cut in cuts if not len(cut.segments.values)]:
             notes.append(f"No {self.segment} was found in {listed(empty)}.")
         rows, values = self._segment_rows(manifest, cuts)
-        cohort = manifest.take(rows).cohort(
-            values, self.segment_features, segment=self.segment, notes=tuple(notes)
+        manifest = manifest.take(rows)
+        cohort = manifest.cohort(
+            values,
+            self.segment_features,
+            segment=self.segment,
+            notes=tuple(notes),
+            **self._told(cuts, rows, manifest),
         )
         return cohort.with_features(features) if features else cohort
+
+    def _told(self, cuts: list[Cut], rows: np.ndarray, segments: Manifest) -> dict[str, Any]:
+        """For `Manifest.cohort`: the columns that were read, and how each recording was made."""
+        by_row, recordings = {cut.row: cut.segments for cut in cuts}, segments.by_recording
+        read = {name for each in by_row.values() for name in each.columns}
+        return {
+            "uses": dict.fromkeys(read, Use(Role.SIGNAL, f"{self.segment}s are found in it")),
+            "recorded": [by_row[row].recorded for row in rows[recordings.order[recordings.starts]]],
+        }
 
     def _files(self) -> Files:
         return Files(headers_in(self.columns), self.skip)
@@ -139,7 +159,8 @@ class SignalReader(FileReader):
         cells = located({path: table.cells})
         own = self._own_columns(cells)
         telling = [*self.people_columns, *self.further_columns, *own.values()]
-        about = cells[[name for name in cells if find(name, [*telling, *self.where_columns])]]
+        facts = [name for name in cells if meaning_of(name) in COVARIATES]
+        about = cells[[n for n in cells if find(n, [*telling, *self.where_columns, *facts])]]
         samples = cells[
             [name for name in cells if not find(name, telling) and not name.startswith(INDEX)]
         ]

@@ -65,7 +65,7 @@ class TraceReader(SignalReader):
     def cut(self, signal: Table, place: str) -> Segments:
         gaze = self._tracker().knowing(signal).gaze_in(signal.cells, place)
         saccades, trace = saccades_in(gaze, FINDERS[self.finder])
-        return Segments(saccades, details=trace)
+        return Segments(saccades, (), trace, trace.recorded, trace.sampling.columns)
 
     def class_of(self, label: str) -> str:
         return super().class_of(label).casefold()
@@ -123,6 +123,7 @@ class TraceReader(SignalReader):
             notes=notes,
             saccades=tuple(np.hstack(saccades[place]) for place in range(len(places))),
             repairs={subject: each for subject, each in repairs.items() if each.sentences},
+            **self._told(cuts, rows, manifest),
         )
 
     def _files(self) -> Files:

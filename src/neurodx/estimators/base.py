@@ -100,6 +100,8 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         profile = profile_of(cohort)
         if not as_frame:
             return self._predicted(self.chain_, cohort, profile)
+        if not isinstance(people, Cohort):
+            cohort.tell()
         if unlike := shift.sentence(self.shifts(profile)):
             warn(unlike, stacklevel=2)
         if by == "recording":

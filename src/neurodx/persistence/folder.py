@@ -39,7 +39,7 @@ def files(content: Any, card: dict[str, Any], outputs: dict[str, str]) -> dict[s
     sums = {name: _sum(data) for name, data in stored.items()}
     whole = {"format": FORMAT, **card, "sha256": sums}
     stored[CARD] = json.dumps(whole | {"seal": _seal(whole)}, indent=2, ensure_ascii=False).encode()
-    return stored | mlflow_files(card["request"], outputs)
+    return stored | mlflow_files(card, outputs)
 
 
 def read(folder: Path) -> tuple[dict[str, Any], Callable[[Collection[str]], Any]]:

@@ -3,6 +3,7 @@
 import json
 import platform
 from importlib.metadata import version
+from typing import Any
 
 import yaml
 
@@ -14,10 +15,9 @@ Column = dict[str, str | bool]
 
 
 def request_columns(reader: Reader, training: Cohort) -> list[Column]:
-    """MLflow drops all others.
+    """Names are a `string`, or the server would read 007 in a CSV as 7.
 
-    Names are a `string`, or the server would read 007 in a CSV as 7. The rest are `any`, for it
-    refuses a whole number as a `double`; the reader checks them.
+    The rest are `any`, for it refuses a whole number as a `double`; the reader checks them.
     """
     subject = reader.settings.get("subject", "subject")
     names = subject, reader.settings.get("recording"), reader.settings.get("modality")
@@ -27,7 +27,12 @@ def request_columns(reader: Reader, training: Cohort) -> list[Column]:
     ]
 
 
-def mlflow_files(inputs: list[Column], types: dict[str, str]) -> dict[str, bytes]:
+def mlflow_files(card: dict[str, Any], types: dict[str, str]) -> dict[str, bytes]:
+    """MLflow drops the columns that a signature lacks. So the inputs are named only where no other
+    column can change an answer, as a clock, a flag, a visit or a curve's further samples can.
+    """
+    inputs = card["request"]
+    is_closed = all(column["required"] for column in inputs) and not card["waveform"]
     outputs = [_column(name, kind) for name, kind in types.items()]
     python = platform.python_version()
     flavor = {
@@ -35,7 +40,10 @@ def mlflow_files(inputs: list[Column], types: dict[str, str]) -> dict[str, bytes
         "python_version": python,
         "env": {"virtualenv": "python_env.yaml"},
     }
-    signature = {"inputs": json.dumps(inputs), "outputs": json.dumps(outputs)}
+    signature = {
+        "inputs": json.dumps(inputs) if is_closed else None,
+        "outputs": json.dumps(outputs),
+    }
     environment = {"python": python, "dependencies": ["-r requirements.txt"]}
     # Without --no-index, pip would run whichever public package goes by our name.
     pins = [f"{name}=={version(name)}" for name in ("neurodx", "scikit-learn")]

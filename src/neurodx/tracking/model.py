@@ -72,14 +72,25 @@ class _Served:
     model: "SubjectClassifier"
 
     def predict(self, rows: "pd.DataFrame", params: Any = None) -> "pd.DataFrame":
+        import pandas as pd
         from mlflow.exceptions import MlflowException
 
         try:
+            self._refuse_fractions_as_names(rows := pd.DataFrame(rows))
             table = self.model.predict(rows)
         except UserError as error:  # The server then answers 400, and shows no traceback.
             raise MlflowException.invalid_parameter_value(str(error)) from None
         # A gap must be sent as null, for JSON has no NaN.
         return table.astype(dict.fromkeys(table.select_dtypes(float), "Float64"))
+
+    def _refuse_fractions_as_names(self, rows: "pd.DataFrame") -> None:
+        """With no signature, MLflow reads 1.1 and 1.10 in a CSV as one number."""
+        from neurodx.data.files.names import find
+
+        names = [str(each["name"]) for each in self.model.inputs_.request if each["type"] != "any"]
+        for name, cells in rows.items():
+            if find(str(name), names) and cells.dtype.kind == "f" and (cells % 1 > 0).any():
+                raise UserError(f"'{name}' came as fractions. Send the names as text, in JSON.")
 
 
 def _load_pyfunc(folder: str) -> _Served:

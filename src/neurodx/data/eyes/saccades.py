@@ -10,6 +10,7 @@ from neurodx.data.eyes.gaze import Gaze, GazeSampling
 from neurodx.data.eyes.screen import SIZE, may_be_fractions
 from neurodx.data.eyes.signals import length
 from neurodx.data.eyes.windows import saccade_windows
+from neurodx.data.recorded import Recorded
 from neurodx.text.wording import listed
 
 SMALLEST_RANGE = 2  # degrees; the gaze of any saccade task goes further
@@ -24,6 +25,7 @@ class Trace(NamedTuple):
     filled_out: int
     measures: np.ndarray  # kinematics.MEASURES × saccade
     cause: str  # of there being no window
+    recorded: Recorded
 
 
 def saccades_in(recording: Gaze, finder: Finder) -> tuple[np.ndarray, Trace]:
@@ -44,7 +46,8 @@ def saccades_in(recording: Gaze, finder: Finder) -> tuple[np.ndarray, Trace]:
     measures = kinematics.measured(gaze, rate, events, sampling.stimuli)
     cause = "" if len(windows) else _why_none(gaze, rate, len(events), sampling)
     left_out = len(events) - len(windows)
-    return windows, Trace(sampling, events / rate, left_out, cut_short - left_out, measures, cause)
+    filled_out, recorded = cut_short - left_out, Recorded.of(gaze, rate)
+    return windows, Trace(sampling, events / rate, left_out, filled_out, measures, cause, recorded)
 
 
 def _why_none(gaze: np.ndarray, rate: float, found: int, sampling: GazeSampling) -> str:

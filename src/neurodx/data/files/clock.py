@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from neurodx.data.files.names import key, require
+from neurodx.data.files.names import as_text, key, require
 from neurodx.data.files.numbers import place_of
 from neurodx.errors import UserError
 
@@ -23,6 +25,8 @@ _CLOCKS = [  # the best first
     )
 ]
 SECONDS = {"s": 1.0, "m": 1e-3, "μ": 1e-6, "u": 1e-6, "n": 1e-9}  # by the unit's first letter
+_TIME_OF_DAY = r"(?:(?P<h>\d+):)?(?P<m>\d\d?):(?P<s>\d\d)(?:[.,:](?P<part>\d+))?"
+HALF_A_DAY = 43_200  # seconds, after which the hours may begin again
 LATEST = 0.5  # seconds; a stamp further behind belongs to another recording
 LONGEST_PAUSE = 2  # seconds; longer ones are shortened, since they hold nothing
 
@@ -67,6 +71,35 @@ def time_unit(name: str) -> str:
     """The first letter of the unit that a clock's name states; "" if it states none."""
     stated = (clock.fullmatch(key(name)) for clock in _CLOCKS)
     return next((found["unit"][0] for found in stated if found and found["unit"]), "")
+
+
+def seconds_of(cells: pd.Series) -> np.ndarray | None:
+    """Stamps that are dates or times of day, in seconds. None if the cells hold anything else."""
+    if cells.dtype.kind in "iuf":
+        return None
+    text = as_text(cells)
+    first = text[:100][text[:100] != ""]
+    if not first.str.count(_TIME_OF_DAY).mean() > 0.5:
+        return None
+    try:
+        dates = np.asarray(pc.cast(pa.array(text.array), pa.timestamp("ns")))
+        return (dates - dates[0]) / np.timedelta64(1, "s")
+    except pa.ArrowInvalid:  # However the date is spelled, the time of day gives the steps.
+        found = pc.extract_regex(pa.array(text.array), _TIME_OF_DAY)
+    hours, minutes, seconds, part = (pc.struct_field(found, at) for at in range(4))
+    fraction = pc.binary_join_element_wise("0", pc.cast(part, pa.string()), ".")
+    amounts = (pc.utf8_lpad(hours, 1, "0"), minutes, seconds, fraction)
+    stamps = np.dot([3600, 60, 1, 1], [np.asarray(pc.cast(each, pa.float64())) for each in amounts])
+    known = ~np.isnan(stamps)
+    stamps[known] = np.unwrap(stamps[known], period=HALF_A_DAY)
+    return stamps
+
+
+def in_numbers(cells: pd.DataFrame, clock: str | None) -> pd.DataFrame:
+    """With seconds in place of a clock's dates."""
+    if clock is None or (seconds := seconds_of(cells[clock])) is None:
+        return cells
+    return cells.assign(**{clock: seconds})
 
 
 def stamped(stamps: pd.Series, rate: float | None, place: str) -> Timeline:

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Sequence
 from datetime import datetime
 
 import numpy as np
@@ -26,12 +27,21 @@ _SECONDS = {
 _LONGEST = 10_000 * 365.25 * _DAY
 _AMOUNT = re.compile(r"(?P<before>[a-z]*)[ _]?(?P<number>-?\d+([.,]\d+)?) ?(?P<after>[a-z]*)")
 _PACKED = re.compile(r"(19|20)\d\d[01]\d[0-3]\d")  # 20240305
+DATE = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?(/\d\d?/|-\d\d?-|\.\d\d?\.)\d\d"
+    r"|\d\d?[-. ]+[A-Za-z]{3,}[-., ]+\d\d|[A-Za-z]{3,}\.? \d\d?, \d{4}"
+)
 _TWO_NUMBERS = re.compile(r"(?:[^\W\d]+,? )?(\d\d?)([-/. ]) ?(\d\d?)\2 ?\d")  # and then the year
 
 
 def require_date_order(order: str | None) -> None:
     if order not in (None, "dmy", "mdy"):
         raise UserError(f"data.date_order is '{order}'. Set it to dmy or mdy.")
+
+
+def spell_dates(texts: Sequence[str] | pd.Index) -> bool:
+    """Whether most of these distinct texts are whole dates."""
+    return bool(pd.Series(texts, dtype="str").str.match(DATE).mean() > 0.5)
 
 
 def times_in(cells: pd.Series, decimal: str | None, order: str | None) -> np.ndarray:

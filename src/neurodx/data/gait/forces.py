@@ -11,7 +11,7 @@ import pandas as pd
 
 from neurodx.data.cohort import Cohort
 from neurodx.data.file_reader import Data, cohort_of_columns
-from neurodx.data.files.clock import LOWEST_RATE, clock_in, stamped, unstamped
+from neurodx.data.files.clock import LOWEST_RATE, clock_in, in_numbers, stamped, unstamped
 from neurodx.data.files.codes import without_marks
 from neurodx.data.files.folders import Files, headers_in
 from neurodx.data.files.names import require
@@ -26,6 +26,7 @@ from neurodx.data.gait.strides import find_strides, require_rate
 from neurodx.data.people.manifest import Manifest, manifest_of
 from neurodx.data.people.settings import Purpose
 from neurodx.data.reader import Layout
+from neurodx.data.recorded import Recorded
 from neurodx.data.signal_reader import Cut, Segments, SignalReader, chosen_cuts
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
@@ -39,6 +40,7 @@ _FORCE = re.compile(r"\b(total|sum|force|v?grf|fz|load)\b")
 class ForceReader(SignalReader, GaitReader):
     """The settings are explained in conf/data/gait_forces.yaml."""
 
+    segment: ClassVar[str] = "stride"
     segment_features: ClassVar[tuple[str, ...]] = COLUMNS
 
     naming: str | None = NAMING
@@ -67,11 +69,13 @@ class ForceReader(SignalReader, GaitReader):
             for side, named in (("left", self.left), ("right", self.right))
         ]
         measured = without_marks(cells[[*filter(None, [clock]), *feet[0], *feet[1]]], self.missing)
+        measured = in_numbers(measured, clock)
         walk = pd.DataFrame(number_columns(measured, self.decimal, strict=True), cells.index)
-        strides = _strides(
+        strides, recorded = _strides(
             walk, None if signal.rate else clock, feet, signal.rate or self.rate, place
         )
-        return Segments(strides, (_taken(feet, others),))
+        recorded = recorded._replace(unit=signal.units.get(feet[0][0]))
+        return Segments(strides, (_taken(feet, others),), recorded=recorded, columns=list(walk))
 
     def input_columns(self, training: Cohort) -> dict[str, bool]:
         optional = dict.fromkeys([*self.optional_columns, self.time or "time"], False)
@@ -123,7 +127,8 @@ class ForceReader(SignalReader, GaitReader):
         manifest = manifest.take(rows)
         if self.clean:  # which takes a stride of 0 s for a dead sensor, and uses the other foot
             strides = np.where(np.isnan(strides[:, :1]), np.nan, np.nan_to_num(strides))
-        return cohort_of_columns(manifest, dict(zip(COLUMNS, strides.T, strict=True)), notes)
+        columns = dict(zip(COLUMNS, strides.T, strict=True))
+        return cohort_of_columns(manifest, columns, notes, **self._told(kept, rows, manifest))
 
     def _files(self) -> Files:
         skip = (*self.always_skip, *self.skip)
@@ -135,17 +140,19 @@ class ForceReader(SignalReader, GaitReader):
 
 def _strides(
     walk: pd.DataFrame, clock: str | None, feet: list[list[str]], rate: float | None, place: str
-) -> np.ndarray:
+) -> tuple[np.ndarray, Recorded]:
     if clock:
         walk = walk.dropna(subset=clock)
     if len(walk) < LOWEST_RATE:
-        return np.empty((0, len(COLUMNS)))
+        return np.empty((0, len(COLUMNS))), Recorded()
     steps = stamped(walk[clock], rate, place) if clock else unstamped(walk, rate, place)
     forces = [walk[names].to_numpy().sum(axis=1)[None, steps.order] for names in feet]
     (left, rate), (right, _) = (steps.evenly(force, lost_share=0.5) for force in forces)
     if rate < LOWEST_RATE:
         raise UserError(f"{place}: {rate:g} Hz. Finding strides takes {LOWEST_RATE} Hz or more.")
-    return find_strides(left[0], right[0], rate).to_numpy()
+    return find_strides(left[0], right[0], rate).to_numpy(), Recorded.of(
+        np.vstack([left, right]), rate
+    )
 
 
 def _foot(side: str, columns: list[str], place: str) -> list[str]:

@@ -8,6 +8,7 @@ from typing import ClassVar
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
+from neurodx.data.columns import Role, Use
 from neurodx.data.file_reader import Data, FileReader, cohort_of_columns
 from neurodx.data.files.codes import refuse_codes
 from neurodx.data.files.columns import needed_numbers, require_in_each
@@ -27,6 +28,7 @@ from neurodx.text.wording import listed, suggest
 
 NAMING = "(?P<control>control)|(?P<als>als)|(?P<hd>hunt|hd)|(?P<pd>park|pd)"
 COVARIATES = ("age", "sex", "height", "weight")
+UNWANTED = Use(Role.LEFT_OUT, "data.ignore or data.elapsed_time says so")
 
 
 @dataclass(frozen=True)
@@ -121,13 +123,9 @@ class GaitReader(FileReader):
         manifest = self._rows(source, purpose, Files(), names)
         columns = needed_numbers(manifest.cells, names, manifest.place, self.decimal)
         require_in_each(manifest.tables, manifest.cells, names)
-        notes = []
         if purpose is not Purpose.PREDICTION:
             refuse_codes(columns, manifest.cells, "remove the row, for no stride has it")
-            used = [*names, *self.people_columns, *self.where_columns]
-            if others := [name for name in manifest.cells if not find(name, used)]:
-                notes.append(f"Left out (data.covariates keeps one): {listed(others, 20)}.")
-        return cohort_of_columns(manifest, columns, notes)
+        return cohort_of_columns(manifest, columns, ())
 
     def _finished(self, cohort: Cohort, purpose: Purpose, features: tuple[str, ...]) -> Cohort:
         """Clean with all columns at hand, and then keep the wanted ones."""
@@ -138,8 +136,10 @@ class GaitReader(FileReader):
             clean = cleaned(replace(cohort, notes=()), training=purpose is Purpose.TRAINING)
             cohort = replace(clean, notes=(*clean.notes, *cohort.notes))  # repairs come first
         ordered = dict.fromkeys([*CLASSES, *sorted(cohort.classes)])
+        unused = [n for n in cohort.uses if find(n, COLUMNS) and not find(n, features)]
         return replace(
             cohort.with_features(features),
+            uses={**cohort.uses, **dict.fromkeys(unused, UNWANTED)},
             units=tuple(map(unit_of, features)),
             classes=tuple(name for name in ordered if name in cohort.classes),
             segment="stride",

@@ -1,15 +1,16 @@
 """Guards on who is who: one file that holds several people, and one person under several names."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from itertools import compress
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from neurodx.data.cohort import Cohort
 from neurodx.data.files.names import as_text, key
 from neurodx.data.files.numbers import counts_rows, is_number
-from neurodx.data.files.words import counts_steps
+from neurodx.data.meanings import Meaning, meaning_of
 from neurodx.data.people.paths import setting_of
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
@@ -31,7 +32,11 @@ _CUTS = (
     "[-_ ](?P<subject>.+)$",
 )
 _PLACE = re.compile(r"(?i)(site|cent(er|re)|clinic|hospital|fam(ily)?)[-_ ]?[0-9]+$")
+_NUMBERED_PERSON = re.compile(r"(?i)^(p|pt|sub|subj|subject|patient|participant)[-_ ]?[0-9]+$")
 _DATE = re.compile(r"(19|20)[0-9]{2}-?[01][0-9]-?[0-3][0-9]")
+
+FEWEST_PEOPLE, MANY_PEOPLE = 4, 12
+UNALIKE = 0.4  # of the variance among all, within a stem
 
 
 def refuse_several_people(
@@ -72,67 +77,77 @@ def _may_name_people(name: str, cells: pd.Series) -> bool:
     text = as_text(cells).str.strip()
     if count <= len(cells) / 3 or text.str.fullmatch(r"[A-Za-z]+[-_ ]?\d+").all():
         return True
-    return counts_rows(text.drop_duplicates()) and not counts_steps(name)
+    return counts_rows(text.drop_duplicates()) and not _counts_steps(name)
+
+
+def _counts_steps(name: str) -> bool:
+    """`stride` may be a measurement, but with the values 1, 2, 3 it is the stride's number."""
+    return not {Meaning.COUNTER, Meaning.CLOCK, Meaning.TIME}.isdisjoint(
+        map(meaning_of, [name, f"{name} number"])
+    )
 
 
 class _Takes(NamedTuple):
     pattern: str
-    stems: dict[str, list[str]]  # the names under each
+    stems: np.ndarray  # one for each subject
     misfits: int  # names that the pattern does not fit
 
 
-def refuse_takes(
-    labels: Mapping[str, str], groups: Mapping[str, str], place: object, one_row_each: bool = False
-) -> None:
-    """Names that are takes of the same people: many stems, a few endings, one label a stem.
+def about_takes(cohort: Cohort) -> list[str]:
+    """The question on names that are takes of the same people: many stems, and a few endings.
 
-    `labels` has every subject. Groups that are the stems keep the takes together.
+    Those of one stem must be alike in all that is known of them: their label, age and sex.
+    Groups that are the stems keep the takes together.
     """
-    if all(map(is_number, labels)):
-        return  # 1.1 and 1.10 are two people
-    found = [takes for pattern in _CUTS if (takes := _takes(pattern, labels))]
+    names = cohort.subjects
+    if all(map(is_number, names)):
+        return []  # 1.1 and 1.10 are two people
+    found = [takes for pattern in _CUTS if (takes := _takes(pattern, cohort))]
     if not found:
-        return
-    pattern, stems, _ = min(found, key=lambda takes: (len(takes.stems), takes.misfits))
-    if (
-        groups
-        and len(set(groups.values())) == len(stems)
-        and all(len({groups.get(name) for name in names}) == 1 for names in stems.values())
-    ):
-        return
-    if one_row_each:  # a row is too little for a recording of its own
+        return []
+    pattern, stems, _ = min(found, key=lambda takes: (len(set(takes.stems)), takes.misfits))
+    numbers = pd.factorize(stems)[0]
+    if cohort.groups is not None and np.array_equal(pd.factorize(cohort.groups)[0], numbers):
+        return []
+    if cohort.counts.max() == 1:  # a row is too little for a recording of its own
         pattern = pattern.replace("?P<recording>", "")
-    example = max(stems.values(), key=len)
-    raise UserError(
-        f"{place}: the {len(labels):,} subjects look like several takes of {len(stems):,} people "
+    example = names[numbers == np.bincount(numbers).argmax()]
+    return [
+        f"The {len(names):,} subjects look like several takes of {numbers.max() + 1:,} people "
         f"({listed(example, 3)}), who would be both trained and tested on. Join them with "
         f"{setting_of(pattern)}, or add data.distinct=true if each name is another person."
-    )
+    ]
 
 
-def _takes(pattern: str, labels: Mapping[str, str]) -> _Takes | None:
-    cuts = dict(zip(labels, map(re.compile(pattern).search, labels), strict=True))
-    stem_of = {name: cut["subject"] if cut else name for name, cut in cuts.items()}
-    if not 4 <= len(set(stem_of.values())) < len(labels):
+def _takes(pattern: str, cohort: Cohort) -> _Takes | None:
+    cuts = list(map(re.compile(pattern).search, cohort.subjects))
+    parts = zip(cuts, cohort.subjects, strict=True)
+    stems = np.array([cut["subject"] if cut else name for cut, name in parts], dtype=object)
+    numbers, distinct = pd.factorize(stems)
+    shared = np.bincount(numbers)[numbers] > 1
+    if not shared.any() or len(distinct) < FEWEST_PEOPLE:
         return None
-    stems: dict[str, list[str]] = defaultdict(list)
-    for name, stem in stem_of.items():
-        stems[stem].append(name)
-    joined = {stem: names for stem, names in stems.items() if len(names) > 1}
-    names = [name for each in joined.values() for name in each]
-    endings = {cut["recording"] if (cut := cuts[name]) else "" for name in names}
-    kinds = len({_DATE.sub("date", ending) for ending in endings})
-    many_stems = len(stems) >= 12 or len(stems) >= max(kinds, len(set(labels.values())) + 1)
-    endings_repeat = 2 * kinds <= len(names)
-    if many_stems and endings_repeat and _name_people(list(joined), len(names) / len(labels)):
-        misfits = sum(cut is None for cut in cuts.values())
-        return _Takes(pattern, stems, misfits) if _one_label_each(joined, labels) else None
+    joined = list(set(stems[shared]))
+    endings = {_DATE.sub("date", cut["recording"]) if cut else "" for cut in compress(cuts, shared)}
+    if 2 * len(endings) > shared.sum() or not _name_people(joined, len(endings), shared.mean()):
+        return None
+    if _are_classes(numbers, shared, cohort.labels):
+        return None
+    personal = (Meaning.AGE, Meaning.SEX)
+    known = [each for name, each in cohort.covariates.items() if meaning_of(name) in personal]
+    if all(_are_alike(pd.Series(each), numbers) for each in (cohort.labels, *known)):
+        return _Takes(pattern, stems, cuts.count(None))
     return None
 
 
-def _name_people(stems: list[str], share: float) -> bool:
-    """A person's stem ends in their number, or in a word of their own. site3_pd does not."""
-    if any(map(_PLACE.search, stems)):
+def _name_people(stems: list[str], endings: int, share: float) -> bool:
+    """A person's stem ends in their number, or in a word of their own. site3_pd does not.
+
+    And a study has more people than takes of each, unless it calls them people.
+    """
+    if all(map(_NUMBERED_PERSON.search, stems)):
+        return True
+    if len(stems) < min(endings, MANY_PEOPLE) or any(map(_PLACE.search, stems)):
         return False
     if all(stem[-1].isdigit() for stem in stems):
         return True
@@ -140,9 +155,13 @@ def _name_people(stems: list[str], share: float) -> bool:
     return share >= 0.5 and len(last_words) >= 0.75 * len(stems)
 
 
-def _one_label_each(stems: dict[str, list[str]], labels: Mapping[str, str]) -> bool:
-    """Far more often than among strangers. A few diagnoses may change between visits."""
-    shares = [count / len(labels) for count in Counter(labels.values()).values()]
-    by_chance = sum(share ** len(names) for names in stems.values() for share in shares)
-    alike = sum(len({labels[name] for name in names}) == 1 for names in stems.values())
-    return alike >= by_chance + 0.6 * (len(stems) - by_chance)
+def _are_classes(stems: np.ndarray, shared: np.ndarray, labels: np.ndarray) -> bool:
+    """Each stem is the only one of its class, as SCA2 and SCA3 are."""
+    return bool(pd.Series(stems).groupby(labels).transform("nunique")[shared].max() == 1)
+
+
+def _are_alike(values: pd.Series, stems: np.ndarray) -> bool:
+    """Far more within a stem than among strangers. A few diagnoses may change between visits."""
+    table = (values if values.dtype.kind == "f" else pd.get_dummies(values)).astype(float)
+    table = pd.DataFrame(table).reset_index(drop=True)
+    return not table.groupby(stems).var().mean().sum() > UNALIKE * table.var().sum()

@@ -1,6 +1,6 @@
 """The manifest: whose each row of a source is, and what is known of its subject and recording."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,17 +10,21 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort, Gathered, Recordings, gathered
+from neurodx.data.columns import MEASUREMENT, UNUSED, Role, Use, Uses, ask, notes_on
 from neurodx.data.files.codes import USUAL_CODES, codes_in, without_marks
-from neurodx.data.files.names import find, require
+from neurodx.data.files.names import find, key, require
 from neurodx.data.files.numbers import place_of
 from neurodx.data.files.tables import Table
-from neurodx.data.people import guards, subjects
+from neurodx.data.meanings import Meaning, meaning_of
+from neurodx.data.people import facts, guards, subjects
 from neurodx.data.people.choosing import Choice, chosen
 from neurodx.data.people.labels import labels_of, no_column, why_unlabelled
 from neurodx.data.people.recordings import NOUNS, RowRecordings, recordings_of
 from neurodx.data.people.settings import People, Purpose
 from neurodx.data.people.source import Rows, Source
 from neurodx.data.people.subjects import LabelsTable, column_in
+from neurodx.data.recorded import Recorded, with_how_recorded
+from neurodx.data.structure import Units
 from neurodx.errors import UserError
 
 
@@ -38,7 +42,10 @@ class Manifest:
     groups: dict[str, str]
     kept: np.ndarray  # the position of each chosen row among all that were loaded
     choice: Choice
-    described: Sequence[str]  # those of the covariates that are only for the table of participants
+    people: People
+    purpose: Purpose
+    columns: Sequence[str]  # all that the files have
+    uses: Uses  # of those that have a role so far
     covariates: dict[str, pd.Series] = field(default_factory=dict)  # by subject
     row_covariates: dict[str, pd.Series] = field(default_factory=dict)
 
@@ -50,6 +57,24 @@ class Manifest:
         numbers = np.empty(len(order), dtype=int)
         numbers[order] = np.repeat(np.arange(len(counts)), counts)
         return numbers
+
+    @cached_property
+    def by_person(self) -> Units:
+        return Units(self.gathered.order, self.gathered.counts)
+
+    @cached_property
+    def by_recording(self) -> Units:
+        order, _, _, recordings = self.gathered
+        return self.by_person if recordings is None else Units(order, recordings.counts)
+
+    @property
+    def subjects(self) -> np.ndarray:
+        return self.gathered.subjects
+
+    def classes(self, names: Iterable[str]) -> dict[str, np.ndarray]:
+        """For each class, a mask of those of these people who are in it."""
+        labels = np.array([self.labels.get(name, "") for name in names], dtype=object)
+        return {label: labels == label for label in sorted(set(labels) - {""})}
 
     def take(self, rows: np.ndarray) -> Self:
         """The rows at these positions, which may repeat."""
@@ -65,11 +90,11 @@ class Manifest:
             row_covariates={name: each.take(rows) for name, each in self.row_covariates.items()},
         )
 
-    def with_covariates(self, names: Iterable[str], decimal: str | None) -> Self:
+    def with_covariates(self, names: Iterable[str]) -> Self:
         """With those of these columns that the data has."""
         columns = {name: column_in(self.cells, name) for name in names}
         rows = {
-            name: subjects.covariate_values(column, decimal)
+            name: subjects.covariate_values(column, self.people)
             for name, column in columns.items()
             if column is not None
         }
@@ -78,31 +103,73 @@ class Manifest:
             self, covariates=self.covariates | firsts, row_covariates=self.row_covariates | rows
         )
 
-    def refuse_codes(self) -> None:
+    def with_uses(self, decided: Mapping[str, Use]) -> Self:
+        """With a reader's own, and the covariates among the columns that it has passed over."""
+        uses, classes = self.uses | dict(decided), list(self.classes(self.subjects).values())
+        for name in self.cells.columns.difference(list(uses), sort=False):
+            if self.purpose is not Purpose.PREDICTION:
+                values = subjects.covariate_values(self.cells[name], self.people)
+                use = facts.beside(name, values, self.by_person, self.by_recording, classes)
+                uses[name] = use or UNUSED
+            elif (meaning := meaning_of(name)) in (Meaning.AGE, Meaning.SEX):
+                uses[name] = facts.named(Role.COVARIATE, meaning)
+        found = [name for name in uses if uses[name].role == Role.COVARIATE]
+        unread = [name for name in found if not find(name, self.covariates)]
+        uses = {name: uses.get(name, UNUSED) for name in self.columns} | uses
+        return replace(self.with_covariates(unread), uses=uses)
+
+    def _about_codes(self) -> list[str]:
         """An age of 999 would spoil every check. A dose may well lie far from the others."""
         columns = {name: each.to_numpy() for name, each in self.covariates.items()}
         if self.target and self.recordings.scores is not None:
             columns[self.target] = self.recordings.scores
-        for name, values in columns.items():
-            if values.dtype.kind != "f":
-                continue
-            if codes := [code for code in codes_in(values) if code in USUAL_CODES]:
-                raise UserError(
-                    f"{self.place}: {codes[0]:g} in column '{name}' looks like a code. If it means "
-                    f"missing, add 'data.missing=[\"{name}:{codes[0]:g}\"]'; or drop the column."
-                )
+        return [
+            f"{code:g} in column '{name}' looks like a code. If it means missing, add "
+            f"'data.missing=[\"{name}:{code:g}\"]'; or drop the column."
+            for name, values in columns.items()
+            if values.dtype.kind == "f"
+            for code in np.intersect1d(codes_in(values), USUAL_CODES)[:1]
+        ]
 
-    def cohort(self, values: np.ndarray, features: Sequence[str], **details: Any) -> Cohort:
-        """`values` has a segment for each row."""
-        order, names, counts, recordings = self.gathered
+    def cohort(
+        self,
+        values: np.ndarray,
+        features: Sequence[str],
+        uses: Mapping[str, Use] | None = None,
+        questions: Sequence[str] = (),
+        recorded: Sequence[Recorded] = (),
+        **details: Any,
+    ) -> Cohort:
+        """`values` has a segment for each row. It stops with the reader's `questions` and its own.
+
+        Without `uses`, the columns that the reader has used are those named as its features.
+        """
+        if uses is None:
+            own = set(map(key, features))
+            uses = {name: MEASUREMENT for name in self.cells if key(name) in own}
+        known = self.with_uses(uses)
+        cohort = known._cohort(values, features, **details)
+        if self.purpose is Purpose.PREDICTION:
+            return cohort
+        questions = [*questions, *known._about_codes()]
+        if self.purpose is Purpose.TRAINING:
+            questions += facts.about_pairs(known.uses, self.people)
+        if not self.people.distinct:
+            questions = [*guards.about_takes(cohort), *questions]
+        ask(questions, self.place)
+        cohort = replace(cohort, notes=(*cohort.notes, *notes_on(known.uses)))
+        return with_how_recorded(cohort, recorded)
+
+    def _cohort(self, values: np.ndarray, features: Sequence[str], **details: Any) -> Cohort:
+        _, names, counts, recordings = self.gathered
         groups = None
         if len(self.groups) == len(names):
             groups = np.array([self.groups[name] for name in names], dtype=object)
         known = pd.DataFrame(self.covariates).reindex(names)
-        described = [name for name in known if find(name, self.described)]
+        described = [name for name in known if find(name, self.people.describe)]
         details["notes"] = (*self.choice.notes, *details.get("notes", ()))
         return Cohort(
-            values=np.asarray(values, dtype=np.float64)[order],
+            values=np.require(values[self.by_person.order_or_all], np.float64, ["C", "W"]),
             counts=counts,
             subjects=names,
             labels=np.array([self.labels.get(name, "") for name in names], dtype=object),
@@ -111,6 +178,7 @@ class Manifest:
             units=("",) * len(features),
             covariates=known.drop(columns=described),
             described=known[described],
+            uses=self.uses,
             left_out=self.choice.left_out,
             withheld=self.choice.withheld,
             where=self.choice.where or None,
@@ -127,7 +195,7 @@ class Manifest:
         for name, values in self.row_covariates.items():
             firsts = values.groupby(self.recording_numbers).first()
             differs = firsts.groupby(recordings.owners).nunique().max() > 1
-            if differs and not find(name, self.described):
+            if differs and not find(name, self.people.describe):
                 own[name] = firsts
         return recordings._replace(covariates=pd.DataFrame(own)) if own else recordings
 
@@ -154,23 +222,22 @@ def manifest_of(source: Source, people: People, purpose: Purpose) -> Manifest:
         groups={} if new else _groups(cells, owners, rows.in_names.get("group"), table, people),
         kept=rows.kept,
         choice=choice,
-        described=people.describe,
+        people=people,
+        purpose=purpose,
+        columns=columns,
+        uses=facts.by_settings(columns, people),
     )
     if source.described:
-        manifest = _with_listed_covariates(manifest, source.described, None, people)
+        manifest = _with_listed_covariates(manifest, source.described, None, ())
     if source.labels:
-        manifest = _with_listed_covariates(manifest, source.labels, visits, people)
-    manifest = manifest.with_covariates(people.known_columns, people.decimal)
+        listed = _listed_uses(manifest, source.labels)
+        found = [name for name, use in listed.items() if use.role == Role.COVARIATE]
+        manifest = _with_listed_covariates(manifest, source.labels, visits, found)
+        manifest = replace(manifest, uses=listed | manifest.uses)
+    manifest = manifest.with_covariates(people.known_columns)
 
     if purpose is Purpose.TRAINING:
         _require_what_is_named(manifest, entries, columns, table, people)
-    if new:
-        return manifest
-    manifest.refuse_codes()
-    if not people.distinct:
-        everyone = {name: labels.get(name, "") for name in owners.categories}
-        one_row_each = source.are_segments and len(cells) == len(everyone)
-        guards.refuse_takes(everyone, manifest.groups, place, one_row_each)
     return manifest
 
 
@@ -194,17 +261,32 @@ def _groups(
     return groups
 
 
+def _listed_uses(manifest: Manifest, table: LabelsTable) -> Uses:
+    """Of the columns that only the table of labels has."""
+    people, everyone = manifest.people, gathered(pd.Series(table.owners))
+    own = [name for name in table.cells if not find(name, manifest.columns)]
+    uses, persons = facts.by_settings(own, people), Units(everyone.order, everyone.counts)
+    spelled = {there: here for here, there in table.names(manifest.subjects).items()}
+    classes = manifest.classes(spelled.get(name, "") for name in everyone.subjects)
+    visits = Units(everyone.order, np.ones(len(table.cells), dtype=int))
+    for name, cells in without_marks(table.cells[own], people.missing).items():
+        if name not in uses:
+            values = subjects.covariate_values(cells, people)
+            uses[name] = facts.beside(name, values, persons, visits, [*classes.values()]) or UNUSED
+    return uses
+
+
 def _with_listed_covariates(
-    manifest: Manifest, table: LabelsTable, visits: np.ndarray | None, people: People
+    manifest: Manifest, table: LabelsTable, visits: np.ndarray | None, found: Sequence[str]
 ) -> Manifest:
     """`visits` has each row's position in the table, where that has a row for each visit."""
-    everyone = manifest.owners.categories
+    people, everyone = manifest.people, manifest.owners.categories
     names = pd.Series(table.names(everyone), everyone, dtype=object)
     cells = without_marks(table.cells, people.missing)
     covariates, by_row = dict(manifest.covariates), dict(manifest.row_covariates)
-    for name in people.known_columns:
+    for name in (*people.known_columns, *(n for n in found if not find(n, people.known_columns))):
         if (column := column_in(cells, name)) is not None:
-            values = subjects.covariate_values(column, people.decimal)
+            values = subjects.covariate_values(column, people)
             covariates[name] = names.map(subjects.first_of_each(values, table.owners))
             if visits is not None:
                 by_row[name] = values.reindex(visits)

@@ -12,7 +12,8 @@ import pandas as pd
 
 from neurodx.data.files import bids
 from neurodx.data.files.cells import headed_cells
-from neurodx.data.files.names import GAPS, as_labels, as_names, cell_text, find
+from neurodx.data.files.dates import DATE, spell_dates, times_in
+from neurodx.data.files.names import GAPS, as_labels, as_names, as_text, find, first_rows
 from neurodx.data.files.numbers import is_number, number_columns, place_of
 from neurodx.data.files.tables import located
 from neurodx.data.people.settings import People
@@ -185,14 +186,32 @@ def refuse_amounts(labels: list[str]) -> None:
         )
 
 
-def covariate_values(cells: pd.Series, decimal: str | None) -> pd.Series:
-    """For each row: a number where the column holds nothing else, and otherwise text."""
-    first = cell_text(cells.iloc[0]).lower()
-    if not first.isalpha() or first in (*GAPS, "true", "false"):  # a word settles it, and quickly
-        with suppress(UserError):
-            return pd.Series(number_columns(cells.to_frame(), decimal, strict=True)[cells.name])
-    text = pd.Series(as_labels(cells)).astype("str")
-    return text.mask(text.isin(GAPS))
+def covariate_values(cells: pd.Series, people: People) -> pd.Series:
+    """For each row: a number or a date where most of the column's values are, and otherwise text.
+
+    Among numbers, `89+` and `90 or older` are 89 and 90, and a text with no number is a gap.
+    """
+    if cells.dtype.kind in "iuf":
+        return pd.Series(cells.to_numpy(dtype=np.float64, na_value=np.nan))
+    codes = pd.factorize(cells, use_na_sentinel=False)[0]
+    texts = as_text(cells.iloc[first_rows(codes)]).str.strip()
+    with suppress(UserError):
+        return pd.Series(_numbers(texts, people)[codes])
+    filled = ~texts.str.lower().isin(GAPS).to_numpy()
+    if spell_dates(texts[filled].array):
+        dates = times_in(texts.where(texts.str.match(DATE), ""), None, people.date_order)
+        return pd.Series(dates).dt.strftime("%Y-%m-%d").take(codes).reset_index(drop=True)
+    plain = np.array([is_number(text) for text in texts])
+    if plain[codes].sum() > filled[codes].sum() / 2:
+        within = texts.str.extract(r"([0-9]+(?:[.,][0-9]+)?)", expand=False).fillna("")
+        return pd.Series(_numbers(texts.where(plain, within), people)[codes])
+    kinds = as_labels(cells)
+    words = pd.Series(kinds.categories, dtype="str")
+    return words.mask(words.isin(GAPS)).take(kinds.codes).reset_index(drop=True)
+
+
+def _numbers(texts: pd.Series, people: People) -> np.ndarray:
+    return number_columns(texts.to_frame(), people.decimal, strict=True)[texts.name]
 
 
 def first_of_each(values: pd.Series, owners: pd.Categorical) -> pd.Series:

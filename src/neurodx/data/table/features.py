@@ -9,19 +9,24 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort, Repairs
+from neurodx.data.columns import MEASUREMENT, Role, Use, Uses, ask, notes_on
 from neurodx.data.files.codes import USUAL_CODES, codes_in, refuse_codes
 from neurodx.data.files.columns import matching, needed_columns, numbered, require_in_each
 from neurodx.data.files.names import as_labels, find, key, require
 from neurodx.data.files.numbers import number_columns
-from neurodx.data.files.tables import Table
-from neurodx.data.files.words import is_demographic
+from neurodx.data.files.tables import Table, unmeasured_in
+from neurodx.data.people import facts
 from neurodx.data.people.manifest import Manifest
-from neurodx.data.table.roles import Role, curve_among, is_curve, no_measurements
+from neurodx.data.table import roles
+from neurodx.data.table.roles import curve_among, is_curve
 from neurodx.data.table.settings import TableSettings
 from neurodx.errors import UserError
 from neurodx.text.wording import counted, figure, listed
 
 MOST_KINDS = 20
+MOST_QUESTIONS = 5  # on cells that are no numbers
+KEPT = Use(Role.FEATURE, "data.keep or data.features names it")
+IGNORED = Use(Role.LEFT_OUT, "data.ignore names it")
 
 _PLAIN_CODES = USUAL_CODES[np.abs(USUAL_CODES) >= 99]
 
@@ -30,68 +35,107 @@ _PLAIN_CODES = USUAL_CODES[np.abs(USUAL_CODES) >= 99]
 class Features:
     columns: dict[str, np.ndarray]
     waveform: bool
+    uses: Uses
     notes: list[str] = field(default_factory=list)
-    covariates: list[str] = field(default_factory=list)  # of columns that are no features
+    questions: list[str] = field(default_factory=list)
 
 
-def training_features(manifest: Manifest, settings: TableSettings) -> Features:
-    offered, kept, roles = _offered(manifest, settings)
-    numbers = number_columns(manifest.cells[offered], settings.decimal)
-    roles |= {name: Role.EMPTY for name, values in numbers.items() if np.isnan(values).all()}
-    text = [name for name in offered if name not in numbers]
-    numbers = {name: values for name, values in numbers.items() if name not in roles}
-    curve = numbered(numbers) if settings.rows == "waveform" else curve_among(numbers)
-    samples = set(curve)
-    named = {name: values for name, values in numbers.items() if name not in samples}
-    found = no_measurements(manifest, named, text, [numbers[name] for name in curve[1::8]])
-    roles |= {name: role for name, role in found.items() if name not in kept}
-    used = [name for name in offered if name not in roles]
+def training_features(
+    manifest: Manifest, settings: TableSettings, clock: str | None, is_signal: bool
+) -> Features:
+    """A setting decides first, then a file's format, then a whole name, and then the values."""
+    offered, kept, uses = _offered(manifest, settings)
+    one_row_each = len(manifest.cells) == len(manifest.subjects)
+    stated = unmeasured_in(manifest.tables.values())
+    for name in (name for name in offered if name not in kept):
+        if name == clock:
+            uses[name] = Use(Role.CLOCK, "the clock, which gives the rate")
+        elif key(name) in stated:
+            uses[name] = Use(Role.LEFT_OUT, stated[key(name)])
+        elif use := facts.by_name(name, one_row_each):
+            uses[name] = use
+    rest = [name for name in offered if name not in uses]
+    numbers, unreadable = _numbers_in(manifest.cells[rest], settings.decimal)
+    rest = [name for name in rest if name not in unreadable]
+    spans = {name: manifest.by_person.spans(values) for name, values in numbers.items()}
+    filled = {name: values for name, values in numbers.items() if spans[name].known.any()}
+    curve = numbered(filled) if settings.rows == "waveform" else curve_among(filled)
+    uses |= roles.uses_of(numbers, spans, curve, manifest, is_signal)
+    for name in rest:
+        if name in kept and uses.get(name) != facts.EMPTY:
+            uses[name] = KEPT
+        elif name not in numbers:
+            uses[name] = facts.of_text(
+                manifest.cells[name], manifest.by_person, manifest.by_recording
+            )
+
+    used = [name for name in rest if uses[name].role == Role.FEATURE]
     if not used:
+        ask(list(unreadable.values()), manifest.place)
         raise UserError(
             f"{manifest.place}: no column of measurements. Features are columns of plain numbers, "
-            f"with any unit in the header. {' '.join(_notes(roles))}".strip()
+            f"with any unit in the header. {' '.join(notes_on(uses))}".strip()
         )
-    covariates = [name for name, role in roles.items() if role is Role.COVARIATE]
-    amounts = [name for name in covariates if name in numbers]
+    amounts = [name for name in numbers if uses[name].role == Role.COVARIATE]
     require_in_each(manifest.tables, manifest.cells, [*used, *amounts])
-    measured = {name: numbers[name] for name in used if name in numbers and name not in kept}
-    refuse_codes(measured, manifest.cells, "name the column in data.keep")
+    measured = [name for name in used if name not in kept]
+    questions = [
+        *unreadable.values(),
+        *_about_codes({name: numbers[name] for name in measured}, manifest.cells),
+        *roles.about_the_diagnosis(
+            {name: spans[name] for name in measured}, manifest.classes(manifest.subjects), settings
+        ),
+    ]
     waveform, taken = _kind_of_row(used, curve, settings.rows, manifest.place)
     columns: dict[str, np.ndarray] = {}
-    for name in curve if waveform and set(used) == samples else used:
+    for name in curve if waveform and set(used) == set(curve) else used:
         if name in numbers:
             columns[name] = numbers[name]
         else:
             cells = manifest.cells[name]
-            columns |= flags(
-                cells, kinds_in(cells, len(manifest.owners.categories), manifest.place)
-            )
-    return Features(columns, waveform, [taken, *_notes(roles)], covariates)
+            columns |= flags(cells, kinds_in(cells, len(manifest.subjects), manifest.place))
+    uses |= dict.fromkeys(unreadable, MEASUREMENT)
+    return Features(columns, waveform, uses, [taken], questions)
 
 
-def _offered(
-    manifest: Manifest, settings: TableSettings
-) -> tuple[list[str], set[str], dict[str, Role]]:
-    """The columns that may be features; those that must be; and why others are not."""
+def _offered(manifest: Manifest, settings: TableSettings) -> tuple[list[str], set[str], Uses]:
+    """The columns that may be features; those that must be; and those that are ignored."""
     names = list(manifest.cells)
     for setting in ("ignore", "keep", "features"):
         for wanted in getattr(settings, setting):
             if not matching([wanted], names):
-                require(wanted, names, setting, manifest.place)
+                require(wanted, manifest.uses.keys() | names, setting, manifest.place)
     spelled_out = [name for name in settings.features if not {"*", "?"} & set(name)]
     kept = matching([*settings.keep, *spelled_out], names)
     taken = {find(name, names) for name in settings.people_columns}
     answers = filter(None, [settings.subject, settings.label, settings.target])
     taken -= kept - {find(name, names) for name in answers}
-    ignored = matching(settings.ignore, names)
-    chosen = kept | matching(settings.features or ["*"], names)
-    roles = {}
-    for name in names:
-        if name in ignored and name not in taken:
-            roles[name] = Role.IGNORED
-        elif name not in chosen and name not in taken:
-            roles[name] = Role.COVARIATE if is_demographic(name) else Role.UNCHOSEN
-    return [name for name in names if name not in taken and name not in roles], kept, roles
+    ignored = matching(settings.ignore, names) - taken
+    chosen = (kept | matching(settings.features or ["*"], names)) - taken - ignored
+    return [name for name in names if name in chosen], kept, dict.fromkeys(ignored, IGNORED)
+
+
+def _numbers_in(
+    cells: pd.DataFrame, decimal: str | None
+) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    """The columns of numbers, and the question on each that has something else among them."""
+    unreadable: dict[str, str] = {}
+    while True:
+        try:
+            return number_columns(cells.drop(columns=list(unreadable)), decimal), unreadable
+        except UserError as error:
+            name = next((name for name in cells if f"column '{name}'" in str(error)), None)
+            if name is None or len(unreadable) == MOST_QUESTIONS:
+                raise
+            unreadable[name] = str(error)
+
+
+def _about_codes(columns: dict[str, np.ndarray], cells: pd.DataFrame) -> list[str]:
+    try:
+        refuse_codes(columns, cells, "name the column in data.keep")
+    except UserError as error:
+        return [str(error)]
+    return []
 
 
 def _kind_of_row(used: list[str], curve: list[str], rows: str, place: str) -> tuple[bool, str]:
@@ -108,11 +152,6 @@ def _kind_of_row(used: list[str], curve: list[str], rows: str, place: str) -> tu
     if rows == "auto" and curve:
         taken += f" To learn from the curve {curve[0]} … {curve[-1]} alone, use data.features."
     return False, taken
-
-
-def _notes(roles: dict[str, Role]) -> list[str]:
-    names = {role: [name for name in roles if roles[name] is role] for role in Role}
-    return [f"{role.value}: {listed(which, 20)}." for role, which in names.items() if which]
 
 
 def columns_behind(features: Sequence[str], settings: TableSettings) -> dict[str, list[str]]:
@@ -142,7 +181,9 @@ def known_features(
     if waveform and series:
         _refuse_another_length(cells, series, settings, manifest.place)
     columns, notes = made_of(cells, features, settings, manifest.place, manifest.tables)
-    return Features(columns, waveform, notes)
+    uses = dict.fromkeys(matching(settings.ignore, cells), IGNORED)
+    uses |= dict.fromkeys(matching(list(columns_behind(features, settings)), cells), MEASUREMENT)
+    return Features(columns, waveform, uses, notes)
 
 
 def made_of(

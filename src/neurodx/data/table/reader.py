@@ -7,7 +7,6 @@ from neurodx.data.cohort import Cohort
 from neurodx.data.file_reader import Data, FileReader, cohort_of_columns
 from neurodx.data.files.columns import matching
 from neurodx.data.files.folders import headers_in
-from neurodx.data.files.words import is_demographic
 from neurodx.data.gait import GaitReader
 from neurodx.data.gait.simulated import simulate_visits
 from neurodx.data.people.settings import Purpose
@@ -20,7 +19,7 @@ from neurodx.data.table.features import (
     training_features,
 )
 from neurodx.data.table.settings import TableSettings
-from neurodx.data.table.signals import are_signals, at_rate_of, sampled
+from neurodx.data.table.signals import at_rate_of, clock_of, sampled, samplings, states_rate
 from neurodx.text.wording import joined
 
 
@@ -36,14 +35,14 @@ class TableReader(TableSettings, FileReader):
     def settled(self, cohort: Cohort) -> Self:
         """New recordings are brought to the cohort's rate and units."""
         settled = super().settled(cohort)
-        if cohort.rate is None:
-            return settled
+        if cohort.rate is not None:
+            settled = replace(settled._for_signals(), rate=cohort.rate)
         found = {
             name: unit for name, unit in zip(cohort.features, cohort.units, strict=True) if unit
         }
-        return replace(
-            settled._for_signals(), rate=cohort.rate, units={**(self.units or {}), **found}
-        )
+        if found and not cohort.simulated:
+            settled = replace(settled, units={**(self.units or {}), **found})
+        return settled
 
     def conformed(self, cohort: Cohort) -> Cohort:
         return at_rate_of(self, cohort)
@@ -74,20 +73,29 @@ class TableReader(TableSettings, FileReader):
         parting = [*self.parting_columns, *self.where_columns]
         files = ExcerptedFiles(headers_in(self.columns), self.skip, parting=parting)
         manifest = self._rows(source, purpose, files, behind, self.ignore)
+        clock = None
+        if training or self.rate:
+            clock = clock_of(manifest, self, behind)
         if training:
-            settings = self._for_signals() if are_signals(manifest, self) else self
-            found = training_features(manifest, settings)
-            covariates = found.covariates
+            is_signal = bool(clock or self.rate or states_rate(manifest))
+            settings = self._for_signals() if is_signal else self
+            found = training_features(manifest, settings, clock, is_signal)
         else:
             found = known_features(manifest, features, self)
-            taken = matching([*behind, *self.people_columns, *self.ignore], manifest.cells)
-            covariates = [n for n in manifest.cells if is_demographic(n) and n not in taken]
-        if purpose is not Purpose.PREDICTION:
-            manifest = manifest.with_covariates(covariates, self.decimal)
-            manifest.refuse_codes()
-        cohort = cohort_of_columns(manifest, found.columns, found.notes)
-        cohort = replace(cohort, waveform=found.waveform, name="table")
-        cohort = sampled(cohort, manifest, self, training)
+        seeks_rate = (training or bool(self.rate)) and not found.waveform
+        own, notes = samplings(manifest, self, list(found.columns), clock if seeks_rate else None)
+        cohort = cohort_of_columns(
+            manifest,
+            found.columns,
+            [*found.notes, *notes],
+            uses=found.uses,
+            questions=found.questions,
+            recorded=[each.recorded for each in own],
+            waveform=found.waveform,
+            name="table",
+        )
+        if own:
+            cohort = sampled(cohort, manifest, self, own, seeks_rate)
         if training or not self.mend_codes or cohort.rate is not None:
             return cohort  # A device's signal holds no typed codes.
         return codes_as_gaps(cohort, real=matching(self.keep, cohort.features))

@@ -13,16 +13,16 @@ import numpy as np
 
 from neurodx.data.cohort import Cohort
 from neurodx.data.files.clock import SECONDS, resampled, same_rate, time_unit
-from neurodx.data.files.names import find
+from neurodx.data.recorded import Recorded
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
-RATE = "sampling rate"  # the covariate
 _PREFIXES = {"": 1.0, "k": 1e3, "c": 1e-2, "m": 1e-3, "µ": 1e-6, "n": 1e-9, "p": 1e-12}
 _SCALABLE = re.compile(r"([kcmµnp]?)(V|A|N|S|T|Pa|m|s|g|m/s|m/s\^?2)")
 
 FEWEST_SAMPLES = 50
 SLOWEST = 5  # Hz; strides and heartbeats come nearly evenly too, but more slowly
+SLOWEST_EVENT = 1.9  # seconds from one of those to the next
 
 
 class Sampling(NamedTuple):
@@ -30,6 +30,14 @@ class Sampling(NamedTuple):
 
     rate: float | None
     units: Mapping[str, str]
+
+    def fits(self, other: "Sampling") -> bool:
+        alike = not (self.rate and other.rate) or same_rate(self.rate or 1, other.rate or 1)
+        return alike and self.units.items() <= other.units.items()
+
+    @property
+    def recorded(self) -> Recorded:
+        return Recorded(self.rate, ", ".join(dict.fromkeys(map(spelled, self.units.values()))))
 
     def converted(
         self, channels: Iterable[np.ndarray], features: Sequence[str], to: "Sampling"
@@ -64,7 +72,7 @@ def brought_to(wanted: Sampling, cohort: Cohort, found: Sequence[Sampling]) -> C
         counts = np.array([len(rows) for rows in parts])
         return replace(recordings, values=np.concatenate(parts), counts=counts)
 
-    notes, covariates = [], cohort.covariates
+    notes = []
     rates = [float(f"{each.rate or wanted.rate or 0:.4g}") for each in found]
     if wanted.rate and all(same_rate(rate, wanted.rate) for rate in rates):
         notes.append(f"Sampled at {wanted.rate:g} Hz.")
@@ -74,16 +82,13 @@ def brought_to(wanted: Sampling, cohort: Cohort, found: Sequence[Sampling]) -> C
         notes.append(
             f"Brought all recordings to {wanted.rate:g} Hz (data.rate). They were: {were}."
         )
-        if not same_rate(min(rates), max(rates)):
-            # A device leaves other traces too, so the checks ask what its rate alone would score.
-            highest = dict(sorted(zip(cohort.apart().subjects, rates, strict=True)))
-            covariates = covariates.assign(**{RATE: covariates.index.map(highest)})
+    if not all(own.fits(wanted) for own in found):
+        cohort = cohort.per_recording(convert)
     return replace(
-        cohort.per_recording(convert),
+        cohort,
         rate=wanted.rate,
         units=tuple(spelled(wanted.units.get(name, "")) for name in cohort.features),
         notes=(*cohort.notes, *notes),
-        covariates=covariates,
     )
 
 
@@ -108,40 +113,56 @@ def _factor(channel: str, unit: str, wanted: str) -> float:
 
 
 def stamped_rates(
-    clock: str, recordings: Sequence[np.ndarray], units: Mapping[str, str]
+    clock: str, recordings: Sequence[np.ndarray], stated: str | None
 ) -> tuple[list[float | None], list[str]]:
     """In Hz, and a note if the clock's unit had to be assumed. None where it shows no rate."""
     unknown: list[float | None] = [None] * len(recordings)
     steps, evenness = np.array([_step(stamps) for stamps in recordings]).T
     if np.mean(evenness >= 0.8) < 0.5:
         return unknown, []
-    usual = np.nanmedian(steps)
-    stated = units.get(find(clock, units) or "")
-    unit = time_unit(f"time ({stated})" if stated else clock)
-    notes = []
-    if stated and not unit:
-        return unknown, []  # such as minutes or days
-    if not unit:
-        if np.all(steps[steps > 0] == 1) or 1 / SLOWEST < usual < 1.9:
-            return unknown, []  # it counts rows, or it times events
-        unit = "s" if usual < 1 else "m"
-        if unit == "m":
-            notes.append(f"Took '{clock}' to be in ms (data.units can say otherwise).")
-    rates = 1 / (steps * SECONDS[unit])
     exact = np.mean(evenness == 1) >= 0.5 and np.nanmax(steps) <= 1.001 * np.nanmin(steps)
-    if np.nanmedian(rates) < SLOWEST and (notes or not exact):
+    unit, notes = time_unit(f"time ({stated})" if stated else clock), []
+    if not stated and not unit:
+        unit = _likely_unit(np.nanmedian(steps), recordings[int(evenness.argmax())])
+        if unit not in ("", "s"):
+            notes.append(f"Took '{clock}' to be in {unit}s (data.units can say otherwise).")
+    if not unit:
+        return unknown, []
+    rates = 1 / (steps * SECONDS[unit])
+    if np.nanmedian(rates) < SLOWEST and not exact:
         return unknown, []
     return [float(rate) if rate > 0 else None for rate in rates], notes
+
+
+def _likely_unit(step: float, stamps: np.ndarray) -> str:
+    """The largest in which the rows come as fast as samples do.
+
+    A step of about 1, or 1,000, may as well count rows or time strides. It takes more to tell.
+    """
+    unit = next((unit for unit in "smμn" if step * SECONDS[unit] <= 1 / SLOWEST), "")
+    if unit in ("", "s") or step * SECONDS[unit] * 1000 >= SLOWEST_EVENT:
+        return unit
+    is_unix_time = 1e9 <= np.nanmedian(stamps) * SECONDS[unit] < 1e10
+    return unit if is_unix_time or (unit == "n" and ticks_exactly(stamps)) else ""
+
+
+def ticks_exactly(stamps: np.ndarray) -> bool:
+    """As a machine does, but for rounding and pauses. No stride or heartbeat is so even."""
+    steps = np.diff(stamps[~np.isnan(stamps)])
+    low, high = np.quantile(steps, [0.1, 0.9]) if len(steps) else (0, 0)
+    return bool(0 < high <= 1.01 * low)
 
 
 def _step(stamps: np.ndarray) -> tuple[float, float]:
     """The mean step outside pauses, and the share of steps that are about as long."""
     stamps = stamps[~np.isnan(stamps)]
-    if len(stamps) < FEWEST_SAMPLES:
+    ticks = np.flatnonzero(np.diff(stamps, prepend=np.nan))  # Rows may share a coarse stamp.
+    if len(ticks) < FEWEST_SAMPLES:
         return np.nan, 0
-    steps = np.diff(stamps)
-    running = steps[(steps >= 0) & (steps <= 1.5 * np.quantile(steps, 0.75))]
+    spans, rows = np.diff(stamps[ticks]), np.diff(ticks)
+    steps = spans / rows
+    running = (steps > 0) & (steps <= 1.5 * np.quantile(steps, 0.75))
     if not running.any():
         return np.nan, 0
-    step = running.mean()
+    step = spans[running].sum() / rows[running].sum()
     return step, float(np.mean(np.abs(steps - step) <= 0.6 * step))

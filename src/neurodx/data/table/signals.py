@@ -1,5 +1,7 @@
 """A table's cohort as signals: each recording's rate and units, and the cohort's."""
 
+from collections import ChainMap
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,64 +9,126 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
-from neurodx.data.files.clock import clock_in
+from neurodx.data.files.clock import LOWEST_RATE, clock_in, seconds_of
+from neurodx.data.files.columns import matching
 from neurodx.data.files.names import find, require
 from neurodx.data.files.numbers import number_columns
 from neurodx.data.files.tables import Table
+from neurodx.data.meanings import Meaning, meaning_of
 from neurodx.data.people.manifest import Manifest
+from neurodx.data.people.settings import Purpose
 from neurodx.data.table.excerpts import Rereading, long_recording
-from neurodx.data.table.sampling import Sampling, brought_to, common, stamped_rates
+from neurodx.data.table.sampling import (
+    FEWEST_SAMPLES,
+    Sampling,
+    brought_to,
+    common,
+    stamped_rates,
+    ticks_exactly,
+)
 from neurodx.data.table.settings import TableSettings
 from neurodx.errors import UserError
 
-
-def are_signals(manifest: Manifest, settings: TableSettings) -> bool:
-    """Whether the rows are known to be samples in time, before the features are chosen."""
-    if settings.rate or _states_rate(manifest):
-        return True
-    first = replace(manifest, cells=manifest.cells.head(1000))
-    return any(
-        stamped_rates(name, [stamps], settings.units or {})[0][0]
-        for name, stamps in _clock(first, settings, training=True).items()
-    )
+CLOCKS = (Meaning.CLOCK, Meaning.TIME)
+DATES = "seconds"  # the unit of stamps that were dates
 
 
-def _states_rate(manifest: Manifest) -> bool:
+def states_rate(manifest: Manifest) -> bool:
     return any(table.rate for table in manifest.tables.values())
 
 
-def sampled(cohort: Cohort, manifest: Manifest, settings: TableSettings, training: bool) -> Cohort:
-    """New people are brought to the model's rate, and are left alone if it has none."""
-    seeks_rate = (training or bool(settings.rate)) and not cohort.waveform
-    clock = _clock(manifest, settings, training) if seeks_rate else {}
-    is_long = any(table.whole_rows for table in manifest.tables.values())
-    if not (clock or is_long or _states_rate(manifest) or settings.rate or settings.units):
-        return cohort
-    stamps = next(iter(clock.values()), np.zeros(len(manifest.cells)))
-    rows = np.column_stack([manifest.cells.index.codes[0], stamps])[manifest.gathered.order]
-    recordings = np.split(rows, cohort.apart().starts[1:])
-    names = list(manifest.tables)
-    files = [[names[int(code)] for code in pd.unique(rows[:, 0])] for rows in recordings]
+def clock_of(manifest: Manifest, settings: TableSettings, features: Sequence[str]) -> str | None:
+    """The column whose stamps show that the rows are the samples of a signal.
 
+    Any but the usual ones must run faster than people move, for they may time taps or keys.
+    """
+    cells, recordings = manifest.cells, manifest.by_recording
+    if settings.time and manifest.purpose is Purpose.TRAINING:
+        require(settings.time, cells, "time", manifest.place)
+    if settings.time and (named := find(settings.time, cells)):
+        return named
+    long_enough = np.flatnonzero(recordings.counts >= FEWEST_SAMPLES)
+    if not len(long_enough):
+        return None
+    sizes = recordings.counts[long_enough]
+    probe = cells.take(recordings.rows(long_enough[np.argsort(sizes)[len(sizes) // 2]]))
+    taken = matching([*features, *settings.keep, *settings.people_columns], cells)
+    stated = (table.clock and find(table.clock, cells) for table in manifest.tables.values())
+    usual = next(filter(None, stated), None) or clock_in(cells, None, "")
+    for name in filter(None, [usual, *(name for name in cells if name not in taken)]):
+        try:
+            stamps, unit = _stamps(probe[name], manifest, settings)
+        except UserError:
+            continue
+        stamps = np.sort(stamps)
+        if name == usual or unit == DATES or meaning_of(name) in CLOCKS or ticks_exactly(stamps):
+            [rate], _ = stamped_rates(name, [stamps], unit)
+            if rate and (name == usual or rate >= LOWEST_RATE):
+                return name
+    return None
+
+
+def _stamps(
+    cells: pd.Series, manifest: Manifest, settings: TableSettings
+) -> tuple[np.ndarray, str | None]:
+    """And the unit that is stated for them."""
+    if (seconds := seconds_of(cells)) is not None:
+        return seconds, DATES
+    units = ChainMap(dict(settings.units or {}), *(dict(t.units) for t in manifest.tables.values()))
+    numbers = number_columns(cells.to_frame(), settings.decimal)
+    if not numbers:
+        raise UserError(f"{manifest.place}: '{cells.name}' holds no times. Correct data.time.")
+    return numbers[cells.name], units.get(find(str(cells.name), units) or "")
+
+
+def samplings(
+    manifest: Manifest, settings: TableSettings, features: Sequence[str], clock: str | None
+) -> tuple[list[Sampling], list[str]]:
+    """Each recording's, and notes. There is none where nothing tells of a rate or a unit."""
+    told = (table.rate or table.units or table.whole_rows for table in manifest.tables.values())
+    if not (clock or settings.rate or settings.units or any(told)):
+        return [], []
+    recordings = manifest.by_recording
+    rates: list[float | None] = [None] * len(recordings.counts)
+    notes: list[str] = []
+    if clock:
+        stamps, unit = _stamps(manifest.cells[clock], manifest, settings)
+        parts = np.split(stamps[recordings.order_or_all], recordings.starts[1:])
+        rates, notes = stamped_rates(clock, parts, unit)
+    found = [
+        _sampling([manifest.tables[name] for name in own], rate, features, own[0])
+        for own, rate in zip(_files(manifest), rates, strict=True)
+    ]
+    return found, notes
+
+
+def _files(manifest: Manifest) -> list[list[Path]]:
+    """Of each recording."""
+    names, recordings = list(manifest.tables), manifest.by_recording
+    codes = np.asarray(manifest.cells.index.codes[0])[recordings.order_or_all]
+    return [[names[at] for at in pd.unique(own)] for own in np.split(codes, recordings.starts[1:])]
+
+
+def sampled(
+    cohort: Cohort,
+    manifest: Manifest,
+    settings: TableSettings,
+    found: list[Sampling],
+    seeks_rate: bool,
+) -> Cohort:
+    """New people are brought to the model's rate, and are left alone if it has none."""
     units = {
         find(name, cohort.features) or name: unit for name, unit in (settings.units or {}).items()
     }
-    stamped, notes = stamped_rates(
-        next(iter(clock), ""), [rows[:, 1] for rows in recordings], units
-    )
-    found = [
-        _sampling([manifest.tables[name] for name in own], rate, cohort.features, own[0])
-        for own, rate in zip(files, stamped, strict=True)
-    ]
     wanted = common(found, Sampling(settings.rate, units))
     if not seeks_rate:
         wanted = wanted._replace(rate=None)
-    cohort = brought_to(wanted, replace(cohort, notes=(*cohort.notes, *notes)), found)
-    if not is_long:
+    cohort = brought_to(wanted, cohort, found)
+    if not any(table.whole_rows for table in manifest.tables.values()):
         return cohort
     long = tuple(
         long_recording(own, manifest, Rereading(settings, cohort.features, sampling, wanted))
-        for own, sampling in zip(files, found, strict=True)
+        for own, sampling in zip(_files(manifest), found, strict=True)
     )
     note = "The recordings are long: models read their files, and checks and plots see excerpts."
     return replace(cohort, long=long, notes=(*cohort.notes, note))
@@ -86,22 +150,8 @@ def at_rate_of(settings: TableSettings, cohort: Cohort) -> Cohort:
     return brought_to(wanted, cohort, [own] * len(cohort.apart()))
 
 
-def _clock(manifest: Manifest, settings: TableSettings, training: bool) -> dict[str, np.ndarray]:
-    if settings.time and training:
-        require(settings.time, manifest.cells, "time", manifest.place)
-    name = (
-        find(settings.time, manifest.cells) if settings.time else clock_in(manifest.cells, None, "")
-    )
-    try:
-        return number_columns(manifest.cells[[name]], settings.decimal) if name else {}
-    except UserError:
-        if settings.time:
-            raise
-        return {}  # it was only a guess that this column is a clock
-
-
 def _sampling(
-    tables: list[Table], stamped: float | None, features: tuple[str, ...], place: Path
+    tables: list[Table], stamped: float | None, features: Sequence[str], place: Path
 ) -> Sampling:
     """What a file states overrules its time stamps."""
     stated = [(table.rate, table.units) for table in tables]

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
+from neurodx.data.meanings import Meaning, meaning_of
 from neurodx.stats.intervals import are_sites
 from neurodx.text.wording import figure
 
@@ -41,10 +42,10 @@ def candidates(cohort: Cohort) -> dict[str, np.ndarray]:
 def age_and_sex(cohort: Cohort) -> tuple[np.ndarray, np.ndarray]:
     """For each subject, over their recordings; NaN or "" where unknown. `F` and `female` agree."""
     known = {**covariates_of(cohort), **_of_recordings(cohort)}
-    known = {str(name).casefold(): each for name, each in known.items()}
+    known = {meaning_of(str(name)): each for name, each in reversed(known.items())}
     nothing = pd.Series(np.nan, cohort.subjects)
-    age = pd.to_numeric(known.get("age", nothing), errors="coerce").to_numpy(float)
-    sexes = ["" if pd.isna(each) else as_text(each) for each in known.get("sex", nothing)]
+    age = pd.to_numeric(known.get(Meaning.AGE, nothing), errors="coerce").to_numpy(float)
+    sexes = ["" if pd.isna(each) else as_text(each) for each in known.get(Meaning.SEX, nothing)]
     return age, np.array([each[:1].casefold() for each in sexes], dtype=object)
 
 

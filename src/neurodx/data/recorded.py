@@ -1,0 +1,118 @@
+"""How each recording was made, as covariates: its rate, resolution, unit, length and gaps.
+
+A device leaves traces that resampling and converting do not remove, and one class is often recorded
+with another device. So whatever differs between the recordings is checked beside the score.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from neurodx.data.cohort import Cohort
+from neurodx.data.files.clock import SAME_RATE
+from neurodx.text.wording import listed
+
+ROWS, CHANNELS = 256, 16  # of a recording, in which its resolution is looked for
+FEWEST_STEPS = 4
+ROUNDING = 1.3  # by this factor, equal steps may differ once they are written with few decimals
+
+
+class Recorded(NamedTuple):
+    """What a reader knows of a recording before it resamples, converts or cuts it."""
+
+    rate: float | None = None
+    unit: str | None = None  # of all its channels
+    seconds: float | None = None  # where its count of segments does not tell
+    lost: float | None = None  # the share of samples that are gaps, where the segments hide them
+    sample: np.ndarray | None = None  # of its first channel, where the cohort has other values
+
+    @classmethod
+    def of(cls, signal: np.ndarray, rate: float, unit: str | None = None) -> Self:
+        """From channel × sample, at even steps and with NaN for gaps."""
+        samples, lost = signal.shape[1], np.isnan(signal).any(axis=0)
+        sample = _sampled(signal[:1].T, np.array([samples]))[0]
+        return cls(rate, unit, round(samples / rate), round(float(lost.mean()), 2), sample)
+
+
+def with_how_recorded(cohort: Cohort, found: Sequence[Recorded] = ()) -> Cohort:
+    """`found` has an entry for each recording, or none."""
+    recordings = cohort.apart()
+    table = pd.DataFrame(list(found), range(len(found)), Recorded._fields)
+    samples = list(table.pop("sample").dropna())
+    table = table.set_axis(["sampling rate", "unit", "length (s)", "share of gaps"], axis=1)
+    table = table.reindex(range(len(recordings))).infer_objects()
+    rates = table["sampling rate"].astype(float)
+    same = not rates.max() > rates.min() * (1 + SAME_RATE)
+    table["sampling rate"] = np.nan if same else _rounded(rates.to_numpy(), digits=3)
+    if len(samples) == len(recordings):
+        table["resolution"] = _resolution(np.stack(samples))
+    elif recordings.counts.max() > 2 * FEWEST_STEPS:
+        table["resolution"] = _resolution(_sampled(cohort.values, recordings.counts))
+    differing = [name for name in table if table[name].nunique() > 1]
+    if not (names := [name for name in differing if name not in cohort.covariates]):
+        return cohort
+
+    parts, by_person = cohort.recordings, table[names].groupby(recordings.subjects)
+    if parts is not None and (own := [n for n in names if by_person[n].nunique().max() > 1]):
+        parts = parts._replace(covariates=pd.concat([parts.covariates, table[own]], axis=1))
+    return replace(
+        cohort,
+        covariates=cohort.covariates.reindex(cohort.subjects).join(by_person.first()),
+        recordings=parts,
+        notes=(*cohort.notes, f"The recordings differ in, and are checked for: {listed(names)}."),
+    )
+
+
+def _sampled(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Recording × row × channel, evenly through each recording, and NaN past its end."""
+    places = np.arange(ROWS if len(counts) == 1 else min(ROWS, counts.max()))
+    rows = (places * np.maximum(counts / ROWS, 1)[:, None]).astype(int)
+    channels = np.arange(0, values.shape[1], -(-values.shape[1] // CHANNELS))
+    starts = (counts.cumsum() - counts)[:, None]
+    sample = values[(starts + rows).clip(max=len(values) - 1)[..., None], channels]
+    sample[rows >= counts[:, None]] = np.nan
+    return sample
+
+
+def _resolution(samples: np.ndarray) -> np.ndarray:
+    """Each recording's step: the geometric mean over the channels in which they differ."""
+    steps = [_steps(samples[..., channel]) for channel in range(samples.shape[2])]
+    if not (differing := [each for each in steps if each is not None]):
+        return np.full(len(samples), np.nan)
+    return _rounded(np.exp(np.log(differing).mean(axis=0)), digits=2)
+
+
+def _steps(values: np.ndarray) -> np.ndarray | None:
+    """From recording × row. None unless they plainly lie on different grids.
+
+    A grid shows only where values crowd it, and how they spread may be the disease. So a recording
+    that shows none gets the coarsest that it could lie on, and not a figure of its own.
+    """
+    ordered = np.sort(values, axis=1)
+    gaps = np.diff(ordered)
+    noise = 1e-7 * np.fmin.reduce(np.fmax.reduce(np.abs(ordered), axis=1))  # of arithmetic
+    recurring = ((gaps[:, :-1] <= noise) & (gaps[:, 1:] > noise)).sum(axis=1)
+    gaps = np.where(gaps > noise, gaps, np.inf)
+    least, distinct = gaps.min(axis=1), np.isfinite(gaps).sum(axis=1)
+    single = np.isfinite(gaps) & (gaps <= ROUNDING * least[:, None])
+    shown = np.minimum(recurring, single.sum(axis=1)) > np.maximum(distinct / 2, FEWEST_STEPS)
+    if not shown.any():
+        return None
+    # One grid need not be even: a cadence has that of its stride. But it is the same for all.
+    pooled = np.unique(ordered[~np.isnan(ordered)])
+    pooled = pooled[np.diff(pooled, prepend=-np.inf) > noise]
+    skipped = np.diff(np.searchsorted(pooled, ordered[shown] + noise))[single[shown]]
+    if np.mean(skipped > 1) < 0.5:
+        return None
+    own = gaps[shown].mean(axis=1, where=single[shown])
+    grids = np.append(np.diff(pooled).min(), np.sort(own))
+    steps = grids[np.searchsorted(grids[1:], least * ROUNDING, side="right")]
+    steps[shown] = own
+    return steps
+
+
+def _rounded(values: np.ndarray, digits: int) -> np.ndarray:
+    return np.array([float(f"{value:.{digits}g}") for value in values])
