@@ -124,6 +124,25 @@ def test_adjusting_removes_what_age_explains_and_passes_over_what_cannot_be_adju
     assert measured(rows, False, read, adjust_for=[]).differences["g_adjusted"].isna().all()
 
 
+@pytest.mark.parametrize(
+    ("fast", "is_noted"), [([0, 2, 4, 6, 8, 10, 1], True), ([0, 1, 2, 3], False)]
+)
+def test_how_a_recording_was_made_is_noted_and_not_adjusted_for(fast, is_noted):
+    """`unit` is the hospital's here, and not that of a signal."""
+    rng, parts = np.random.default_rng(0), []
+    for person in range(12):
+        about = {"subject": f"p{person}", "label": ["control", "pd"][person % 2]}
+        about |= {"age": 50 + person, "unit": "ab"[person // 6]}
+        time = np.arange(100) / (100 if person in fast else 50)
+        parts.append(pd.DataFrame(about | {"time (s)": time, "sway": rng.normal(size=100)}))
+    cohort = neurodx.read(pd.concat(parts), covariates=["age", "unit"])
+    measures = neurodx.measure(cohort)
+    assert set(measures.differences["adjusted_for"]) == {"age, unit"}
+    assert ("not recorded alike (sampling rate)" in notes(measures, "differences")) == is_noted
+    asked = neurodx.measure(cohort, adjust_for=["sampling rate"])
+    assert set(asked.differences["adjusted_for"]) == {"sampling rate"}
+
+
 def test_matched_pairs_are_adjusted_as_by_a_paired_test():
     rows = visits([0]).assign(pair=lambda rows: [f"f{n // 2}" for n in rows.index])
     found = measured(rows, False, {"group": "pair"}).differences["p_value_adjusted"][0]

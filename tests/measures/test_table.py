@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import neurodx
+from neurodx.commands.cli import main
 from neurodx.data.cohort import Cohort
 from neurodx.data.eyes import windows
 from neurodx.measures.recordings import RecordingMeasures
@@ -42,6 +43,50 @@ def test_a_measure_does_not_depend_on_who_else_is_there(kind):
     together, alone = (neurodx.measure(each).table for each in (cohort, cohort.take(np.array([1]))))
     own = together[together["subject"] == cohort.subjects[1]].reset_index(drop=True)
     pd.testing.assert_frame_equal(own[alone.columns], alone)
+
+
+def tremor(folder, rates):
+    """A file for each person: 6 s of a slow sway, with a tremor that 50 Hz cannot hold."""
+    folder.mkdir()
+    for person, rate in enumerate(rates):
+        time = np.arange(round(6 * rate)) / rate
+        noise = np.random.default_rng(person).normal(0, 0.1, len(time))
+        emg = np.sin(2 * np.pi * time) + np.sin(2 * np.pi * 37 * time) + noise
+        table = pd.DataFrame({"time (s)": time, "emg": emg})
+        table.to_csv(folder / f"{'abc'[person]}.csv", index=False)
+    return folder
+
+
+@pytest.mark.parametrize("form", ["held", "long", "prepared"])
+def test_a_signal_is_measured_at_its_own_rate(tmp_path, monkeypatch, form):
+    if form == "long":
+        monkeypatch.setattr("neurodx.data.table.excerpts.LONG_FILE", 2000)
+        monkeypatch.setattr("neurodx.data.table.excerpts.EXCERPT", 512)
+    rates = [200, 50, 50.3]
+    source = folder = tremor(tmp_path / "all", rates)
+    if form == "prepared":
+        main(["prepare", f"data.source={folder}", f"output_dir={tmp_path}"])
+        source = tmp_path / "table.cohort"
+    cohort = neurodx.read(source)
+    assert cohort.rate == 50 and bool(cohort.long) == (form == "long")
+    signals = [pd.read_csv(path)["emg"] for path in sorted(folder.iterdir())]
+    expected = [
+        [len(emg), emg.mean(), emg.std(), rate * emg.diff().abs().mean()]
+        for emg, rate in zip(signals, rates, strict=True)
+    ]
+    names = [f"{each} of emg" for each in ("mean", "standard deviation", "change per second")]
+
+    def measures_of(cohort):
+        return neurodx.measure(cohort).table[["segments", *names]]
+
+    assert np.allclose(measures_of(cohort), expected)
+    assert np.allclose(measures_of(cohort.take(np.array([0, 2]))), expected[::2])
+    assert np.allclose(measures_of(neurodx.read(tremor(tmp_path / "one", [200]))), expected[0])
+
+
+def test_a_rate_that_is_set_holds_for_all(tmp_path):
+    table = neurodx.measure(neurodx.read(tremor(tmp_path / "all", [200, 100]), rate=50)).table
+    assert table["standard deviation of emg"].tolist() == pytest.approx([0.5**0.5] * 2, abs=0.02)
 
 
 def test_one_row_keeps_its_names_beside_what_is_known_of_it():

@@ -76,6 +76,15 @@ class LongRecording(NamedTuple):
     digest: str  # of its files
 
 
+class AsRecorded(NamedTuple):
+    """A recording at its own rate, where a cohort has the lowest of several."""
+
+    rate: float | None
+    # If it was resampled, from before that:
+    samples: int | None
+    summaries: Mapping[str, Sequence[float]]  # each channel's `level_spread_and_step`
+
+
 class Block(NamedTuple):
     """The columns that one of several views gave."""
 
@@ -136,6 +145,7 @@ class Cohort:
     long: tuple[LongRecording | None, ...] | None = None  # for each recording, if any is long
     # For each recording of raw gaze, `eyes.kinematics.MEASURES` × saccade. They are no features.
     saccades: tuple[np.ndarray, ...] | None = None
+    as_recorded: tuple[AsRecorded, ...] | None = None  # for each recording
     blocks: tuple[Block, ...] = ()  # where the features come from several views
     reader: Any = None  # the `Reader` with which a model of this cohort reads new people
     channels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of a view's features
@@ -316,8 +326,7 @@ class Cohort:
             values=self.values[np.repeat(keep, self.counts)],
             counts=self.counts[keep],
             recordings=recordings,
-            long=self.long and tuple(compress(self.long, kept)),
-            saccades=self.saccades and tuple(compress(self.saccades, kept)),
+            **self._of_recordings(kept),
             **self._people(keep),
         )
 
@@ -332,7 +341,7 @@ class Cohort:
             values=self.values[np.repeat(kept, self.recordings.counts)],
             counts=np.bincount(owners, recordings.counts).astype(int),
             recordings=recordings._replace(owners=owners),
-            long=self.long and tuple(compress(self.long, kept)),
+            **self._of_recordings(kept),
             **self._people(people),
         )
 
@@ -369,6 +378,10 @@ class Cohort:
         digest = hashlib.sha256(json.dumps(names).encode())
         digest.update(np.ascontiguousarray(self.values).data)
         return digest.hexdigest()[:16]
+
+    def _of_recordings(self, kept: np.ndarray) -> dict[str, Any]:
+        columns = {name: getattr(self, name) for name in ("long", "saccades", "as_recorded")}
+        return {name: each and tuple(compress(each, kept)) for name, each in columns.items()}
 
     def _people(self, chosen: np.ndarray | slice) -> dict[str, Any]:
         columns = {n: getattr(self, n) for n in ("subjects", "labels", "groups", "stratified_by")}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neurodx.data.cohort import Cohort, Recordings, Repairs
+from neurodx.data.cohort import AsRecorded, Cohort, Recordings, Repairs
 from neurodx.data.columns import Use
 from neurodx.errors import UserError
 from neurodx.text.identity import differences
@@ -111,6 +111,8 @@ def _restored(name: str, stored: Any) -> Any:
             return tuple(np.array(each, dtype=float) for each in stored)
         case "uses", _:
             return {column: Use(*use) for column, use in stored.items()}
+        case "as_recorded", list():
+            return tuple(AsRecorded(*each) for each in stored)
         case "repairs", _:
             return {who: Repairs(tuple(said), *rest) for who, (said, *rest) in stored.items()}
     return tuple(stored) if isinstance(stored, list) else stored

@@ -15,6 +15,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.data.files.clock import SAME_RATE
 from neurodx.text.wording import listed
 
+STATED, RESOLUTION = ["sampling rate", "unit", "length (s)", "share of gaps"], "resolution"
 ROWS, CHANNELS = 256, 16  # of a recording, in which its resolution is looked for
 FEWEST_STEPS = 4
 ROUNDING = 1.3  # by this factor, equal steps may differ once they are written with few decimals
@@ -42,15 +43,15 @@ def with_how_recorded(cohort: Cohort, found: Sequence[Recorded] = ()) -> Cohort:
     recordings = cohort.apart()
     table = pd.DataFrame(list(found), range(len(found)), Recorded._fields)
     samples = list(table.pop("sample").dropna())
-    table = table.set_axis(["sampling rate", "unit", "length (s)", "share of gaps"], axis=1)
+    table = table.set_axis(STATED, axis=1)
     table = table.reindex(range(len(recordings))).infer_objects()
     rates = table["sampling rate"].astype(float)
     same = not rates.max() > rates.min() * (1 + SAME_RATE)
     table["sampling rate"] = np.nan if same else _rounded(rates.to_numpy(), digits=3)
     if len(samples) == len(recordings):
-        table["resolution"] = _resolution(np.stack(samples))
+        table[RESOLUTION] = _resolution(np.stack(samples))
     elif recordings.counts.max() > 2 * FEWEST_STEPS:
-        table["resolution"] = _resolution(_sampled(cohort.values, recordings.counts))
+        table[RESOLUTION] = _resolution(_sampled(cohort.values, recordings.counts))
     differing = [name for name in table if table[name].nunique() > 1]
     if not (names := [name for name in differing if name not in cohort.covariates]):
         return cohort
@@ -64,6 +65,11 @@ def with_how_recorded(cohort: Cohort, found: Sequence[Recorded] = ()) -> Cohort:
         recordings=parts,
         notes=(*cohort.notes, f"The recordings differ in, and are checked for: {listed(names)}."),
     )
+
+
+def how_recorded(cohort: Cohort) -> list[str]:
+    """Those of its covariates that were added here. A user's own column may have such a name."""
+    return [n for n in cohort.covariates if n in (*STATED, RESOLUTION) and n not in cohort.uses]
 
 
 def _sampled(values: np.ndarray, counts: np.ndarray) -> np.ndarray:

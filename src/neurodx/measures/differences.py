@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
+from neurodx.data.recorded import how_recorded
 from neurodx.errors import UserError
 from neurodx.measures.part import Finding, Part
 from neurodx.measures.settings import Settings
@@ -15,6 +16,7 @@ from neurodx.stats.summaries import mean, present, sample_deviation
 from neurodx.text.wording import joined, suggest
 
 GROUP = "group"
+LEVEL = 0.05
 UNEVEN = 1.25  # times as many recordings a person in one class as in another
 COLUMNS = ["measure", "label", "reference", "g", "low", "high", "p_value", "p_corrected"]
 ADJUSTED = [f"{name}_adjusted" for name in (*COLUMNS[3:], "people")]
@@ -45,6 +47,11 @@ def differences(part: Part, settings: Settings) -> Finding:
             notes.append(
                 f"{label} against {reference} is not adjusted for {joined(unusable)}: too few "
                 "people have a value, or the classes hardly overlap in it."
+            )
+        if unlike := _recorded_otherwise(cohort, who, in_first):
+            notes.append(
+                f"{label} and {reference} were not recorded alike ({joined(unlike)}). "
+                "That may be part of a difference."
             )
         tables.append(rows)
     if not tables:
@@ -92,13 +99,28 @@ def _unequal_numbers(
             )
 
 
+def _recorded_otherwise(cohort: Cohort, who: np.ndarray, in_first: np.ndarray) -> list[str]:
+    """In what the recordings of two classes differ by more than chance."""
+    unlike = []
+    for name in how_recorded(cohort):
+        from scipy.stats import mannwhitneyu  # which takes half a second
+
+        places, levels = pd.factorize(
+            cohort.covariates[name].reindex(cohort.subjects[who]), sort=True
+        )
+        sides = [places[side & (places >= 0)] for side in (in_first, ~in_first)]
+        if len(levels) > 1 and all(map(len, sides)) and mannwhitneyu(*sides).pvalue < LEVEL:
+            unlike.append(name)
+    return unlike
+
+
 def _covariates(cohort: Cohort, names: Sequence[str] | None) -> pd.DataFrame:
     """A row for each subject. Their family, pair or site is one too."""
     known = cohort.covariates.reindex(cohort.subjects)
     if cohort.groups is not None:
         known = known.assign(**{GROUP: cohort.groups})
-    if names is None:
-        return known
+    if names is None:  # Unlike age, a walk's length or its gaps may follow from the disease.
+        return known.drop(columns=how_recorded(cohort))
     spelled = {name.casefold(): name for name in known}
     for name in names:
         if name.casefold() not in spelled:

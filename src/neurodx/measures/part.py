@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort, Feature, Recordings
-from neurodx.data.long import seen_by
-from neurodx.measures.recordings import RecordingMeasures
+from neurodx.measures.recordings import as_recorded
 from neurodx.text.wording import listed
 
 EVERYONE, NO_LABEL = "all", "no label"
@@ -108,12 +107,14 @@ class Part:
 
 def parts_of(cohort: Cohort) -> Iterator[Part]:
     """A modality has the measures that any of its recordings has."""
-    measured = seen_by(RecordingMeasures().fitted(cohort), cohort)
+    measured = as_recorded(cohort)
     unnamed = np.full(len(cohort), "", dtype=object)
     recordings = cohort.recordings or Recordings(unnamed, np.arange(len(cohort)), cohort.counts)
     counts = cohort.apart().whole_counts
     if cohort.saccades is not None:  # Those without a whole window are measured too.
         counts = np.array([own.shape[1] for own in cohort.saccades])
+    if cohort.as_recorded is not None:
+        counts = np.array([own.samples or counts[at] for at, own in enumerate(cohort.as_recorded)])
     recordings = recordings._replace(counts=counts)
     modalities = recordings.modalities
     if modalities is None:

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from neurodx.data.cohort import Cohort, Feature
+from neurodx.data.long import seen_by
 from neurodx.measures import saccades
-from neurodx.stats.summaries import mean, sample_deviation
+from neurodx.stats.summaries import level_spread_and_step, mean, sample_deviation
 from neurodx.views import gait_description
 from neurodx.views.measures import Columns, columns_of, with_columns
 
@@ -40,6 +41,28 @@ class RecordingMeasures:
 
         segment = "subject" if cohort.recordings is None else "recording"
         return replace(cohort.per_recording(measured), segment=segment)
+
+
+def as_recorded(cohort: Cohort) -> Cohort:
+    """Each recording's measures at its own rate. A model sees them at the cohort's."""
+    view = RecordingMeasures().fitted(cohort)
+    measured = seen_by(view, cohort)
+    if view.kind != "series" or cohort.rate is None:
+        return measured
+    values = measured.values.reshape(-1, len(cohort.features), len(SUMMARIES)).copy()
+    rates = np.full(len(values), cohort.rate)
+    for at, own in enumerate(cohort.as_recorded or ()):
+        rates[at] = own.rate or np.nan
+        if own.summaries:
+            values[at] = [own.summaries[name] for name in cohort.features]
+    # A step is twice as long at half the rate.
+    values[..., -1] *= rates[:, None]
+    features = list(columns_of(measured).features)
+    features[len(SUMMARIES) - 1 :: len(SUMMARIES)] = [
+        Feature(f"change per second of {name}", f"{unit}/s" if unit else "", (name,))
+        for name, unit in zip(cohort.features, cohort.units, strict=True)
+    ]
+    return with_columns(measured, Columns(features, values.reshape(len(values), -1)))
 
 
 def _kind_of(cohort: Cohort) -> str:
@@ -74,20 +97,15 @@ def _summaries(recordings: Cohort) -> np.ndarray:
         cells = len(alike) * length * len(recordings.features)
         for some in np.array_split(alike, min(cells // CELLS_AT_ONCE + 1, len(alike))):
             rows = recordings.values[recordings.starts[some, None] + np.arange(length)]
-            found[some] = _summarised(rows.mT)
+            found[some] = level_spread_and_step(rows.mT)
     return found
-
-
-def _summarised(x: np.ndarray) -> np.ndarray:
-    """SUMMARIES, of the last axis and along a new one. No step crosses a gap."""
-    return np.stack([mean(x), sample_deviation(x), mean(np.abs(np.diff(x)))], axis=-1)
 
 
 def _waveforms(recordings: Cohort) -> Columns:
     """Each waveform is a series, and a recording has the mean of its waveforms' measures."""
     unit = recordings.units[0]
     features = [Feature(f"{each} of a waveform", unit, ()) for each in SUMMARIES]
-    values = [mean(_summarised(rows).T) for rows in recordings.by_subject()]
+    values = [mean(level_spread_and_step(rows).T) for rows in recordings.by_subject()]
     return Columns(features, np.array(values))
 
 

@@ -13,6 +13,7 @@ from neurodx.errors import UserError
 from neurodx.execution.output import MEASURES
 from neurodx.execution.written import Written
 from neurodx.measures import change, differences, reliability
+from neurodx.measures.differences import LEVEL
 from neurodx.measures.part import Part, attributed, parts_of
 from neurodx.measures.settings import Settings
 from neurodx.measures.table import table_of
@@ -33,7 +34,7 @@ COLUMNS = {
     "change": change.COLUMNS,
     "endpoints": change.ENDPOINTS,
 }
-LEVEL, GOOD_ICC = 0.05, 0.75
+GOOD_ICC = 0.75
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -107,7 +108,8 @@ def measure(
     control : str, optional
         The class that the others are set against. None takes the one named like controls.
     adjust_for : list of str, optional
-        The covariates that adjusted differences allow for. None takes all, and the group.
+        The covariates that adjusted differences allow for. None takes the group, and all but those
+        of how a recording was made, such as its rate.
     retest_days : float
         Recordings further apart are no retest. Differences use so many days from the first.
     trial_years, slowing, power : float
@@ -179,6 +181,10 @@ def _data(cohort: Cohort, recordings: int) -> dict[str, Any]:
     notes = list(cohort.notes)
     if cohort.saccades is not None:
         notes.append("A saccade is measured even if it has no whole window for a model to see.")
+    if cohort.as_recorded is not None:
+        notes.append(
+            "Each recording is measured at its own rate, unless data.rate sets one for all."
+        )
     return {
         "name": cohort.name,
         "fingerprint": cohort.fingerprint,

@@ -54,6 +54,11 @@ def sample_deviation(x: np.ndarray) -> np.ndarray:
     return standardised(x)[1] / np.sqrt(1 - 1 / present(x))
 
 
+def level_spread_and_step(x: np.ndarray) -> np.ndarray:
+    """The mean, the SD and the mean size of a step, along a new last axis. None crosses a gap."""
+    return np.stack([mean(x), sample_deviation(x), mean(np.abs(np.diff(x)))], axis=-1)
+
+
 def correlations(table: np.ndarray, among: np.ndarray | slice = slice(None)) -> np.ndarray:
     """Of each column of a table without gaps with those `among` them; 0 for a constant one."""
     unit = table - table.mean(axis=0)

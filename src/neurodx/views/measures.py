@@ -38,6 +38,7 @@ def with_columns(cohort: Cohort, columns: Columns) -> Cohort:
         waveform=False,
         rate=None,
         saccades=None,
+        as_recorded=None,
     )
 
 

@@ -57,7 +57,7 @@ def common(found: Sequence[Sampling], settings: Sampling) -> Sampling:
     """The settings, or else the lowest rate and each channel's first unit."""
     rates = [each.rate for each in found if each.rate]
     units = {name: unit for each in reversed(found) for name, unit in each.units.items() if unit}
-    rate = settings.rate or (float(f"{min(rates):.4g}") if rates else None)
+    rate = settings.rate or (rounded(min(rates)) if rates else None)
     return Sampling(rate, {**units, **settings.units})
 
 
@@ -73,7 +73,7 @@ def brought_to(wanted: Sampling, cohort: Cohort, found: Sequence[Sampling]) -> C
         return replace(recordings, values=np.concatenate(parts), counts=counts)
 
     notes = []
-    rates = [float(f"{each.rate or wanted.rate or 0:.4g}") for each in found]
+    rates = [rounded(each.rate or wanted.rate or 0) for each in found]
     if wanted.rate and all(same_rate(rate, wanted.rate) for rate in rates):
         notes.append(f"Sampled at {wanted.rate:g} Hz.")
     elif wanted.rate:
@@ -90,6 +90,10 @@ def brought_to(wanted: Sampling, cohort: Cohort, found: Sequence[Sampling]) -> C
         units=tuple(spelled(wanted.units.get(name, "")) for name in cohort.features),
         notes=(*cohort.notes, *notes),
     )
+
+
+def rounded(rate: float) -> float:
+    return float(f"{rate:.4g}")
 
 
 def spelled(unit: str) -> str:

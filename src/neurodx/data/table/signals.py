@@ -4,12 +4,13 @@ from collections import ChainMap
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from neurodx.data.cohort import Cohort
-from neurodx.data.files.clock import LOWEST_RATE, clock_in, seconds_of
+from neurodx.data.cohort import AsRecorded, Cohort, LongRecording
+from neurodx.data.files.clock import LOWEST_RATE, clock_in, same_rate, seconds_of
 from neurodx.data.files.columns import matching
 from neurodx.data.files.names import find, require
 from neurodx.data.files.numbers import number_columns
@@ -23,14 +24,17 @@ from neurodx.data.table.sampling import (
     Sampling,
     brought_to,
     common,
+    rounded,
     stamped_rates,
     ticks_exactly,
 )
 from neurodx.data.table.settings import TableSettings
 from neurodx.errors import UserError
+from neurodx.stats.summaries import level_spread_and_step
 
 CLOCKS = (Meaning.CLOCK, Meaning.TIME)
 DATES = "seconds"  # the unit of stamps that were dates
+LONG = "The recordings are long: models read their files, and checks and plots see excerpts."
 
 
 def states_rate(manifest: Manifest) -> bool:
@@ -123,15 +127,40 @@ def sampled(
     wanted = common(found, Sampling(settings.rate, units))
     if not seeks_rate:
         wanted = wanted._replace(rate=None)
-    cohort = brought_to(wanted, cohort, found)
-    if not any(table.whole_rows for table in manifest.tables.values()):
-        return cohort
-    long = tuple(
-        long_recording(own, manifest, Rereading(settings, cohort.features, sampling, wanted))
-        for own, sampling in zip(_files(manifest), found, strict=True)
+    brought = brought_to(wanted, cohort, found)
+    if any(table.whole_rows for table in manifest.tables.values()):
+        long = tuple(
+            long_recording(own, manifest, Rereading(settings, cohort.features, sampling, wanted))
+            for own, sampling in zip(_files(manifest), found, strict=True)
+        )
+        brought = replace(brought, long=long, notes=(*brought.notes, LONG))
+    if settings.rate or not wanted.rate or all(rounded(n.rate or 0) == wanted.rate for n in found):
+        return brought
+    recordings = zip(
+        found, cohort.apart().by_subject(), brought.long or [None] * len(found), strict=True
     )
-    note = "The recordings are long: models read their files, and checks and plots see excerpts."
-    return replace(cohort, long=long, notes=(*cohort.notes, note))
+    kept = (_as_recorded(*each, cohort.features, wanted) for each in recordings)
+    return replace(brought, as_recorded=tuple(kept))
+
+
+def _as_recorded(
+    own: Sampling,
+    rows: np.ndarray,
+    long: LongRecording | None,
+    features: Sequence[str],
+    wanted: Sampling,
+) -> AsRecorded:
+    """The lowest rate is that of someone else, on whom a recording's measures must not depend."""
+    rate, unresampled = own.rate and rounded(own.rate), wanted._replace(rate=None)
+    if not (own.rate and wanted.rate) or same_rate(own.rate, wanted.rate):
+        return AsRecorded(rate, None, {})
+    if long:
+        rows = replace(cast(Rereading, long.read), wanted=unresampled)()
+    else:
+        rows = own.converted(rows.T, features, unresampled)
+    with np.errstate(all="ignore"):
+        summaries = [level_spread_and_step(channel).tolist() for channel in rows.T]
+    return AsRecorded(rate, len(rows), dict(zip(features, summaries, strict=True)))
 
 
 def at_rate_of(settings: TableSettings, cohort: Cohort) -> Cohort:
