@@ -129,6 +129,13 @@ def test_what_holds_no_gaze_is_refused_with_the_cause(tmp_path, change, cause):
         TraceReader().read(path)
 
 
+def test_the_finder_of_older_models_keeps_one_scale_for_both_axes(tmp_path):
+    path = asc(tmp_path / "C1.asc", tail=600)
+    stated, given = (TraceReader(finder=2, pixels_per_degree=n).read(path) for n in (None, 36))
+    assert np.array_equal(stated.values, given.values)
+    assert np.array_equal(stated.saccades[0][0], given.saccades[0][0])
+
+
 def test_a_saccade_that_the_trial_cuts_off_is_left_out(tmp_path):
     with pytest.raises(UserError, match="no whole movement"):
         TraceReader().read(asc(tmp_path / "C1.asc", tail=-20))

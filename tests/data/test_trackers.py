@@ -203,10 +203,11 @@ def test_a_tobii_export_of_a_whole_project(tmp_path):
     assert list(cohort.recordings.counts) == [4, 4, 4]
 
 
-def test_one_tobii_participant_in_two_files_is_not_two_people(tmp_path):
+@pytest.mark.parametrize("case", [str, str.upper])
+def test_one_tobii_participant_in_two_files_is_not_two_people(tmp_path, case):
     for name in ("C1", "C2"):
-        pro_lab("anna", name).to_csv(tmp_path / f"{name}.csv", index=False)
-    with pytest.raises(UserError, match="Participant name is 'anna'"):
+        pro_lab("anna", name).rename(columns=case).to_csv(tmp_path / f"{name}.csv", index=False)
+    with pytest.raises(UserError, match=f"{case('Participant name')} is 'anna'"):
         TraceReader().read(tmp_path)
     assert list(TraceReader(subject="Participant name").read(tmp_path).counts) == [8]
     assert list(TraceReader(distinct=True).read(tmp_path).counts) == [4, 4]
@@ -359,6 +360,15 @@ def test_smi_samples_state_their_screen_and_their_subject(tmp_path):
     with pytest.raises(UserError, match="subject='Participant name'"):
         TraceReader().read(tmp_path)
     assert list(TraceReader(subject="Participant name").read(tmp_path).subjects) == ["anna"]
+
+
+def test_smi_samples_with_old_line_ends_or_without_rows(tmp_path):
+    text = smi_samples(path := tmp_path / "C1 Samples.txt").read_bytes()
+    path.write_bytes(text.replace(b"\r\n", b"\r"))
+    assert_amplitudes(TraceReader().read(path))
+    path.write_bytes(text[: text.index(b"7000000000")])
+    with pytest.raises(UserError, match="holds no samples"):
+        TraceReader().read(path)
 
 
 def of_two_people(columns, who):

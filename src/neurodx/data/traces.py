@@ -63,8 +63,9 @@ class TraceReader(SignalReader):
         self._tracker().check()
 
     def cut(self, signal: Table, place: str) -> Segments:
-        gaze = self._tracker().knowing(signal).gaze_in(signal.cells, place)
-        saccades, trace = saccades_in(gaze, FINDERS[self.finder])
+        finder = FINDERS[self.finder]
+        gaze = self._tracker().knowing(signal, finder.by_axis).gaze_in(signal.cells, place)
+        saccades, trace = saccades_in(gaze, finder)
         return Segments(saccades, (), trace, trace.recorded, trace.sampling.columns)
 
     def class_of(self, label: str) -> str:
@@ -132,7 +133,7 @@ class TraceReader(SignalReader):
     def _own_columns(self, cells: pd.DataFrame) -> dict[str, str]:
         tracker, own = tracker_of(cells), {}
         if people := column_for(tracker.participant, cells):
-            own[PARTICIPANT] = people
+            own[find(PARTICIPANT, cells) or PARTICIPANT] = people
             if not find(self.subject, cells) and cells[people].nunique() > 1:
                 own[self.subject] = people
         takes = column_for(tracker.recording, cells)

@@ -89,6 +89,7 @@ class Finder:
     outrun: float  # a slow movement that holds a burst this many times faster is pursuit
     lost_share: float  # a resampled point is lost if more of it comes from lost samples
     by_trial: bool = False  # a pause is no blink, and a saccade needs no whole window
+    by_axis: bool = False  # where a file states the pixels a degree across and up, each has its own
 
     def seen(self, lost: np.ndarray, rate: float) -> np.ndarray:
         """The samples that are clear of blinks and of both ends."""
@@ -209,5 +210,5 @@ def _two_means(speed: np.ndarray) -> float:
 FINDERS = {
     1: Finder(by_clusters, flicker=np.inf, outrun=np.inf, lost_share=0),
     2: Finder(by_noise, flicker=0.7, outrun=2, lost_share=0.5),
-    3: Finder(by_noise, flicker=0.7, outrun=2, lost_share=0.5, by_trial=True),
+    3: Finder(by_noise, flicker=0.7, outrun=2, lost_share=0.5, by_trial=True, by_axis=True),
 }

@@ -26,6 +26,7 @@ class GazeTable(Table):
     """Of a file that describes its screen."""
 
     screen: Screen = field(default_factory=Screen)
+    one_scale: float | None = None  # pixels a degree, over both axes
 
 
 class GazeSampling(NamedTuple):
@@ -74,9 +75,12 @@ class EyeTracker:
         if not (isinstance(self.min_confidence, int | float) and 0 <= self.min_confidence <= 1):
             raise UserError(f"data.min_confidence is '{self.min_confidence}'. Give 0 to 1.")
 
-    def knowing(self, table: Table) -> Self:
+    def knowing(self, table: Table, by_axis: bool) -> Self:
         """With what a file states of itself."""
-        screen = self.screen.over(table.screen) if isinstance(table, GazeTable) else self.screen
+        screen = self.screen
+        if isinstance(table, GazeTable):
+            is_square = table.one_scale and not by_axis
+            screen = screen.over(Screen(table.one_scale) if is_square else table.screen)
         return replace(self, rate=table.rate or self.rate, screen=screen, units=table.units)
 
     def gaze_in(self, cells: pd.DataFrame, place: str) -> Gaze:

@@ -49,7 +49,10 @@ def asc_table(path: Path) -> GazeTable:
     cells = _gaze(samples, eyes, blocks.str.match(r"SAMPLES\s+HREF").any())
     cells = pd.concat([cells, _messages(others)]).sort_index()
     cells[EYELINK.trial] = blocks.index.searchsorted(cells.index)
-    return GazeTable(cells, screen=_screen(others))
+    if not len(scales := _scales(others)):
+        return GazeTable(cells)
+    screen = Screen(tuple(np.median(scales, axis=0)))
+    return GazeTable(cells, screen=screen, one_scale=float(np.median(scales)))
 
 
 def _is_recording(others: pd.Series, rows: pd.Index) -> pd.Series:
@@ -96,8 +99,7 @@ def _messages(others: pd.Series) -> pd.DataFrame:
     return pd.DataFrame({EYELINK.clock: times, "message": found["text"]}).astype("str")
 
 
-def _screen(others: pd.Series) -> Screen:
+def _scales(others: pd.Series) -> np.ndarray:
     """Each block ends with its mean pixels a degree, across and up."""
     stated = others.str.extract(_RESOLUTION).astype(float).to_numpy()
-    stated = stated[(stated > 0).all(axis=1)]
-    return Screen(tuple(np.median(stated, axis=0)) if len(stated) else None)
+    return stated[(stated > 0).all(axis=1)]

@@ -15,5 +15,5 @@ def text_lines(path: Path) -> pd.Series:
     with decoding(path, "text"):
         refuse_oversize(path.stat().st_size, path)
         text = pa.array([utf8_of(path)], pa.large_string())
-    lines = pc.ascii_rtrim_whitespace(pc.split_pattern(text, "\n").flatten())
+    lines = pc.ascii_rtrim_whitespace(pc.split_pattern_regex(text, r"\r*\n|\r").flatten())
     return pd.Series(pd.array(lines, "str"), pd.RangeIndex(1, len(lines) + 1))

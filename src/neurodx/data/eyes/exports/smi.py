@@ -12,13 +12,14 @@ from neurodx.data.eyes.gaze import GazeTable
 from neurodx.data.eyes.screen import Screen
 from neurodx.data.eyes.trackers import SMI_SAMPLES
 from neurodx.data.files.formats import decoding
+from neurodx.errors import UserError
 
 _HEADER = "Time\tType\t"
 
 
 def is_samples(path: Path) -> bool:
     with decoding(path, "text"), path.open("rb") as file:
-        return b"\n" + _HEADER.encode() in b"\n" + file.read(2**14)
+        return any(line.startswith(_HEADER.encode()) for line in file.read(2**14).splitlines())
 
 
 def samples_table(path: Path) -> GazeTable:
@@ -27,6 +28,8 @@ def samples_table(path: Path) -> GazeTable:
     header = lines.str.startswith(_HEADER).idxmax()
     body = lines.loc[header:]
     body = body[(body.str.strip() != "") & ~body.str.startswith("##")]
+    if len(body) < 2:
+        raise UserError(f"{path}: holds no samples. Check that it is the right file.")
     with decoding(path, "SMI's samples"):
         text = io.StringIO(body.str.cat(sep="\n"))
         cells = pd.read_csv(text, sep="\t", dtype="str", quoting=csv.QUOTE_NONE, index_col=False)
