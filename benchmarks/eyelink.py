@@ -53,17 +53,17 @@ def in_short_trials(lines):
     return kept, saccades[((saccades[:, :1] > firsts) & (saccades[:, 1:2] < lasts)).any(axis=1)]
 
 
-def tally(lines, saccades, finder):
+def tally(lines, saccades):
     """Marks of 0.5° or more, and those with a window; windows, and those with a mark."""
     with TemporaryDirectory() as scratch:
         (path := Path(scratch, "trials.asc")).write_text("\n".join(lines), "latin-1")
-        windows, _, trace = TraceReader(finder=finder).cut(asc_table(path), path.name)
+        found = TraceReader().cut(asc_table(path), path.name)
     stamps = stamps_in(lines)
     stamps = stamps[~np.isnan(stamps)]
     seconds = np.append(0, (np.diff(stamps) / 1000).clip(max=LONGEST_PAUSE).cumsum())
-    hits = overlaps(saccades, np.interp(trace.events, seconds, stamps))
+    hits = overlaps(saccades, np.interp(found.details.events, seconds, stamps))
     large = saccades[:, 2] >= SMALLEST
-    return large.sum(), hits[large].any(axis=1).sum(), len(windows), hits.any(axis=0).sum()
+    return large.sum(), hits[large].any(axis=1).sum(), len(found.values), hits.any(axis=0).sum()
 
 
 def main(folder):
@@ -72,7 +72,7 @@ def main(folder):
         lines = path.read_text("latin-1").splitlines()
         forms = (lines, marked(lines)), in_short_trials(lines)
         for name, form in zip(totals, forms, strict=True):
-            totals[name] += (counts := tally(*form, finder=3))
+            totals[name] += (counts := tally(*form))
             print(f"{path.name}, {name}: {summary(*counts)}")
     for name, counts in totals.items():
         print(f"All, {name}: {summary(*counts)}")

@@ -136,6 +136,10 @@ def test_the_finder_of_older_models_keeps_one_scale_for_both_axes(tmp_path):
     assert np.array_equal(stated.saccades[0][0], given.saccades[0][0])
 
 
+def test_nothing_that_was_used_is_said_to_be_left_out(tmp_path):
+    assert "left out" not in set(TraceReader().read(asc(tmp_path / "C1.asc")).columns["role"])
+
+
 def test_a_saccade_that_the_trial_cuts_off_is_left_out(tmp_path):
     with pytest.raises(UserError, match="no whole movement"):
         TraceReader().read(asc(tmp_path / "C1.asc", tail=-20))

@@ -66,7 +66,8 @@ class TraceReader(SignalReader):
         finder = FINDERS[self.finder]
         gaze = self._tracker().knowing(signal, finder.by_axis).gaze_in(signal.cells, place)
         saccades, trace = saccades_in(gaze, finder)
-        return Segments(saccades, (), trace, trace.recorded, trace.sampling.columns)
+        used = [*trace.sampling.columns, *trace.sampling.about_rows]
+        return Segments(saccades, (), trace, trace.recorded, used)
 
     def class_of(self, label: str) -> str:
         return super().class_of(label).casefold()
@@ -178,8 +179,6 @@ def _findings(by_subject: dict[str, list[Cut]]) -> list[str]:
     columns = f"Columns read: {listed(read, 12)}."
     if known := dict.fromkeys(each.tracker.name for each in samplings if each.tracker is not PLAIN):
         columns = f"Layout: {listed(known)}. {columns}"
-    if unread := dict.fromkeys(name for each in samplings for name in each.unread):
-        columns += f" Not read: {listed(unread)}."
     notes = [
         f"Found {counted(counts.sum(), 'saccade')} in {np.count_nonzero(counts)} of "
         f"{counted(len(cuts), 'recording')}, at {rate} Hz.",

@@ -36,7 +36,7 @@ class GazeSampling(NamedTuple):
     gaze: GazeColumns
     unit: Unit  # as it was taken
     columns: list[str]  # those that were read
-    unread: list[str]
+    about_rows: list[str]  # the columns that told trials, messages and other sensors apart
     rate: float
     samples: int
     lost: int
@@ -120,13 +120,12 @@ class EyeTracker:
         shown = self._stimulus_columns(samples)
         stimuli = scene.stimuli(shown, self.onset, self.stimulus)
         read = [*samples.numbers, *flagged, *(shown.columns.names if shown else ())]
-        used = [*read, *rows.columns_of(cells, tracker)]
         sampling = GazeSampling(
             tracker=tracker,
             gaze=chosen,
             unit=unit,
             columns=read,
-            unread=[name for name in cells if name not in used],
+            about_rows=rows.columns_of(cells, tracker),
             rate=samples.clock.rate,
             samples=len(lost),
             lost=int(lost.sum()),
