@@ -165,7 +165,7 @@ def cohort_of_columns(
     manifest: Manifest, columns: dict[str, np.ndarray], notes: Sequence[str], **details: Any
 ) -> Cohort:
     """A subject may go on in a second file, but a file that repeats another doubles its rows."""
-    values, paths = np.column_stack(list(columns.values())), list(manifest.tables)
+    values, paths = list(columns.values()), list(manifest.tables)
     files, owners = manifest.cells.index.codes[0], np.asarray(manifest.owners.codes)
     if repeated := repeated_file(values, files, owners):
         first, second, count = repeated

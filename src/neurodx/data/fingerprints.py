@@ -19,6 +19,7 @@ import pandas as pd
 
 from neurodx.data.cohort import Cohort
 from neurodx.data.files.names import key
+from neurodx.data.threads import blocks_of, in_threads
 from neurodx.errors import UserError
 
 RUN = 10  # values
@@ -274,6 +275,8 @@ def _partial_matches(
     runs, owners = run_hashes(hashes, length), recordings.owners
     within = owners[: len(runs)] == owners[length - 1 :]
     starts = np.flatnonzero(within & (runs % np.uint64(len(runs) // MOST_RUNS + 1) == 0))
+    if np.diff(np.sort(runs[starts])).all():  # as in most cohorts, and quick to see
+        return
     found = pd.DataFrame({"run": runs[starts], "owner": owners[starts], "start": starts})
     found = found.drop_duplicates(["run", "owner"])
     sizes = np.bincount(found.owner, minlength=len(recordings))
@@ -298,7 +301,7 @@ def _doubled_subjects(
 
 def _is_doubled(rows: np.ndarray) -> bool:
     """As a whole, or row by row, as it is after sorting; or three times."""
-    return any(
+    return bool((rows[1:] == rows[0]).any()) and any(
         (rows == np.resize(rows[: len(rows) // times], len(rows))).all()
         or (rows == rows[::times].repeat(times)).all()
         for times in (2, 3)
@@ -307,12 +310,13 @@ def _is_doubled(rows: np.ndarray) -> bool:
 
 
 def repeated_file(
-    values: np.ndarray, files: np.ndarray, owners: np.ndarray
+    columns: list[np.ndarray], files: np.ndarray, owners: np.ndarray
 ) -> tuple[int, int, int] | None:
     """Two files that hold the same rows of the same people, and the number of those rows."""
     if files[0] == files[-1] or pd.Series(files).groupby(owners).nunique().max() == 1:
         return None
-    rows = pd.DataFrame({"hash": row_hashes(values), "owner": owners, "file": files})
+    hashes = row_hashes(np.column_stack(columns))
+    rows = pd.DataFrame({"hash": hashes, "owner": owners, "file": files})
     rows["nth"] = rows.groupby(["file", "owner"]).cumcount()
     firsts = (
         rows.groupby(["hash", "owner", "nth"], sort=False)["file"].transform("first").to_numpy()
@@ -380,9 +384,11 @@ def cell_hashes(values: np.ndarray) -> np.ndarray:
 def row_hashes(values: np.ndarray) -> np.ndarray:
     hashes = np.zeros(len(values), dtype=np.uint64)
     weights = stirred(np.arange(values.shape[1], dtype=np.uint64)) | np.uint64(1)
-    step = _SAMPLE // values.shape[1] + 1
-    for start in range(0, len(values), step):
-        hashes[start : start + step] = cell_hashes(values[start : start + step]) @ weights
+
+    def fill(block: slice) -> None:
+        hashes[block] = cell_hashes(values[block]) @ weights
+
+    in_threads(fill, blocks_of(*values.shape))
     return hashes
 
 
@@ -400,5 +406,7 @@ def stirred(numbers: np.ndarray) -> np.ndarray:
     """Each bit of the result depends on all bits of the number."""
     numbers = numbers + _STIR
     for _ in range(2):
-        numbers = (numbers ^ (numbers >> np.uint64(32))) * _STIR
-    return numbers ^ (numbers >> np.uint64(32))
+        numbers ^= numbers >> np.uint64(32)
+        numbers *= _STIR
+    numbers ^= numbers >> np.uint64(32)
+    return numbers

@@ -76,9 +76,9 @@ def _sampled(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Recording × row × channel, evenly through each recording, and NaN past its end."""
     places = np.arange(ROWS if len(counts) == 1 else min(ROWS, counts.max()))
     rows = (places * np.maximum(counts / ROWS, 1)[:, None]).astype(int)
-    channels = np.arange(0, values.shape[1], -(-values.shape[1] // CHANNELS))
+    channels = values[:, :: -(-values.shape[1] // CHANNELS)]
     starts = (counts.cumsum() - counts)[:, None]
-    sample = values[(starts + rows).clip(max=len(values) - 1)[..., None], channels]
+    sample = channels[(starts + rows).clip(max=len(values) - 1)]
     sample[rows >= counts[:, None]] = np.nan
     return sample
 

@@ -125,7 +125,7 @@ def names_pairs(values: np.ndarray) -> bool:
 def are_dates(values: np.ndarray) -> bool:
     """Written like 20240305, with 0 for unknown; or in Unix time, from 2001 to 2033."""
     latest = np.fmax.reduce(values)
-    if any(unit <= np.fmin.reduce(values) <= latest < 2 * unit for unit in UNIX_TIMES):
+    if any(unit <= latest < 2 * unit and unit <= np.fmin.reduce(values) for unit in UNIX_TIMES):
         return True
     if not 19000101 <= latest <= 20991231:
         return False

@@ -13,6 +13,7 @@ import pandas as pd
 from neurodx.data.files.names import find, key
 from neurodx.data.files.numbers import is_wide, number_columns, place_of
 from neurodx.data.files.tables import Table
+from neurodx.data.threads import blocks_of, in_threads
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
@@ -64,6 +65,18 @@ def needed_numbers(
     return number_columns(needed_columns(table, names, place), decimal, strict=True)
 
 
+def stacked(columns: Sequence[np.ndarray], order: np.ndarray | slice) -> np.ndarray:
+    """Row × column, with the rows in this order."""
+    values = np.empty((len(columns[0]), len(columns)))
+
+    def fill(block: slice) -> None:
+        rows = block if isinstance(order, slice) else order[block]
+        values[block] = np.array([column[rows] for column in columns]).T
+
+    in_threads(fill, blocks_of(*values.shape))
+    return values
+
+
 def require_in_each(files: Mapping[Path, Table], table: pd.DataFrame, names: Sequence[str]) -> None:
     """An empty cell is a gap. A cell that is not there may have shifted the others."""
     for path, own in files.items():
@@ -85,6 +98,6 @@ def require_in_each(files: Mapping[Path, Table], table: pd.DataFrame, names: Seq
 
 
 def gaps_note(columns: Mapping[str, np.ndarray]) -> list[str]:
-    gaps = {name: np.isnan(values).sum() for name, values in columns.items()}
+    gaps = {name: np.count_nonzero(np.isnan(values)) for name, values in columns.items()}
     where = [f"{name} ({count:,})" for name, count in gaps.items() if count]
     return [f"Missing values: {sum(gaps.values()):,}, in {listed(where)}."] if where else []

@@ -1,7 +1,6 @@
 """Cells to numbers, with a decimal point or a decimal comma."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -10,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from neurodx.data.files.names import GAPS, as_text
+from neurodx.data.threads import in_threads
 from neurodx.errors import UserError
 
 _NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -56,10 +56,9 @@ def number_columns(
     if is_wide(table) and decimal != "comma" and (block := _plain_block(table)) is not None:
         return dict(zip(table, block, strict=True))
     read = partial(_numbers, decimal=decimal, strict=strict)
-    with ThreadPoolExecutor(pa.cpu_count()) as threads:  # Arrow works outside Python's lock
-        each = threads.map if table.size > _WORTH_THREADS else map
-        found = zip(table, each(read, [cells for _, cells in table.items()]), strict=True)
-        columns = {name: values for name, values in found if values is not None}
+    each = in_threads if table.size > _WORTH_THREADS else map
+    found = zip(table, each(read, [cells for _, cells in table.items()]), strict=True)
+    columns = {name: values for name, values in found if values is not None}
     typed = [as_text(table[name]) for name in columns if table[name].dtype.kind not in "iuf"]
     if decimal is None and any(_may_hold(cells, ",") for cells in typed):
         _refuse_ambiguous(typed)

@@ -7,7 +7,6 @@ Whatever is not plain is left to the slower way, which can name a bad cell.
 import io
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -34,6 +33,7 @@ from neurodx.data.files.layout import HEAD, Layout
 from neurodx.data.files.names import GAPS, find
 from neurodx.data.files.numbers import ambiguous, decimal_marks, is_wide
 from neurodx.data.files.remarks import without_blank_rows, without_remarks, without_rows
+from neurodx.data.threads import in_threads
 from neurodx.errors import UserError
 
 BLOCK = 2**21  # bytes that one thread parses at a time
@@ -135,8 +135,7 @@ class _Body:
                 blank.extend(at for at, line in lines if not line.strip(padding))
             return [columns[at] for at in others]
 
-        with ThreadPoolExecutor(pa.cpu_count()) as threads:  # Arrow works outside Python's lock
-            texts = list((threads.map if len(blocks) > 1 else map)(parse, blocks))
+        texts = in_threads(parse, blocks)
         columns = dict(zip(self.typed, numbers, strict=True))
         for at, parts in zip(others, zip(*texts, strict=True), strict=True):
             chunks = [chunk for part in parts for chunk in part.chunks]

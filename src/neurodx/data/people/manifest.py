@@ -12,6 +12,7 @@ import pandas as pd
 from neurodx.data.cohort import Cohort, Gathered, Recordings, gathered
 from neurodx.data.columns import MEASUREMENT, UNUSED, Role, Use, Uses, ask, notes_on
 from neurodx.data.files.codes import USUAL_CODES, codes_in, without_marks
+from neurodx.data.files.columns import stacked
 from neurodx.data.files.names import find, key, require
 from neurodx.data.files.numbers import place_of
 from neurodx.data.files.tables import Table
@@ -133,22 +134,25 @@ class Manifest:
 
     def cohort(
         self,
-        values: np.ndarray,
+        values: np.ndarray | list[np.ndarray],
         features: Sequence[str],
         uses: Mapping[str, Use] | None = None,
         questions: Sequence[str] = (),
         recorded: Sequence[Recorded] = (),
         **details: Any,
     ) -> Cohort:
-        """`values` has a segment for each row. It stops with the reader's `questions` and its own.
+        """`values` has a segment for each row, or is a list of the columns.
 
-        Without `uses`, the columns that the reader has used are those named as its features.
+        It stops with the reader's `questions` and its own. Without `uses`, the columns that the
+        reader has used are those named as its features.
         """
         if uses is None:
             own = set(map(key, features))
             uses = {name: MEASUREMENT for name in self.cells if key(name) in own}
         known = self.with_uses(uses)
-        cohort = known._cohort(values, features, **details)
+        order = self.by_person.order_or_all
+        ordered = stacked(values, order) if isinstance(values, list) else values[order]
+        cohort = known._cohort(ordered, features, **details)
         if self.purpose is Purpose.PREDICTION:
             return cohort
         questions = [*questions, *known._about_codes()]
@@ -169,7 +173,7 @@ class Manifest:
         described = [name for name in known if find(name, self.people.describe)]
         details["notes"] = (*self.choice.notes, *details.get("notes", ()))
         return Cohort(
-            values=np.require(values[self.by_person.order_or_all], np.float64, ["C", "W"]),
+            values=np.require(values, np.float64, ["C", "W"]),
             counts=counts,
             subjects=names,
             labels=np.array([self.labels.get(name, "") for name in names], dtype=object),

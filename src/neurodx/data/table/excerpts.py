@@ -57,7 +57,9 @@ class ExcerptedFiles(Files):
 
 
 def is_one_recording(cells: pd.DataFrame, parting: Sequence[str]) -> bool:
-    return all(cells[name].nunique() == 1 for name in cells if find(name, parting))
+    columns = [cells[name] for name in cells if find(name, parting)]
+    ends = [each.iloc[[0, -1]] for each in columns]  # which mostly tell at a glance
+    return all(each.nunique() < 2 for each in ends) and all(each.nunique() == 1 for each in columns)
 
 
 def _excerpt(table: Table) -> Table:

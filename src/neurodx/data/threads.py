@@ -1,0 +1,24 @@
+"""Work on the parts of a large table side by side. NumPy and Arrow do it outside Python's lock."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import pyarrow as pa
+
+_Part = TypeVar("_Part")
+_Result = TypeVar("_Result")
+_CACHED = 2**16  # numbers
+
+
+def in_threads(work: Callable[[_Part], _Result], parts: Sequence[_Part]) -> list[_Result]:
+    if len(parts) < 2:
+        return list(map(work, parts))
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        return list(threads.map(work, parts))
+
+
+def blocks_of(rows: int, width: int) -> list[slice]:
+    """Of rows, each small enough for the processor's cache."""
+    step = max(_CACHED // width, 256)
+    return [slice(start, start + step) for start in range(0, rows, step)]
