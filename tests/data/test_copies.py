@@ -123,6 +123,27 @@ def test_fingerprints_outlast_cleaning_and_further_visits():
     assert recognised(fingerprints_of(cohort_of(people[:, :30])), cohort_of(people)).all()
 
 
+@pytest.mark.parametrize("decimals", [1, 2, 4])
+@pytest.mark.parametrize("shape", [(60, 1, 6), (30, 6, 2), (12, 1200, 1)])
+def test_fingerprints_outlast_rounding(shape, decimals):
+    people, strangers = np.random.default_rng(0).normal(10, 1, (2, *shape))
+    both = cohort_of(np.concatenate([people, strangers]).round(decimals))
+    known = recognised(fingerprints_of(cohort_of(people)), both)
+    assert known[: len(people)].mean() > 0.9 and not known[len(people) :].any()
+
+
+@pytest.mark.parametrize("people", [20, 200])
+def test_columns_that_follow_from_others_are_no_further_evidence(people):
+    random = np.random.default_rng(0)
+    time = random.normal(8.5, 1.2, (2, people, 1)).round(1)
+    steps = (2 * time + random.normal(0, 1.5, time.shape)).round()
+    derived = [10 / time, 10 / steps, 60 * steps / time, np.log(time), 10 / time**2, time + steps]
+    here, there = map(cohort_of, np.stack([time, steps, *derived], axis=-1).round(3))
+    assert set(map(bytes, here.values)) & set(map(bytes, there.values))
+    refuse_copies(here)
+    assert not recognised(fingerprints_of(here), there).any()
+
+
 def test_the_fingerprints_of_an_old_sweep_are_still_known():
     sweep = Path(__file__).parents[1] / "fixtures/outputs1/sweep"
     best = yaml.safe_load((sweep / "sweep/experiment/best.yaml").read_text())

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 
+import neurodx
 from neurodx.classifier.answers.confidence import HeldOutRecord, confidence_of
 from neurodx.commands.cli import main
 from neurodx.data.sca2 import Sca2Reader
@@ -117,3 +118,16 @@ def test_pages_stand_alone_and_fit_a_phone(pages, experiment):
             assert page.evaluate("document.documentElement.scrollWidth") <= 320, file.name
     assert requests == [file.as_uri() for file in files]
     assert not errors
+
+
+def test_a_training_person_is_told_apart_from_a_new_one(tmp_path, caplog):
+    table = pd.DataFrame(np.random.default_rng(0).normal(10, 1, (41, 9)), columns=[*"abcdefghi"])
+    table = table.assign(subject=[f"p{n}" for n in range(41)], label=np.resize(["hc", "pd"], 41))
+    model = neurodx.SubjectClassifier(model="psmerge", decision="vote").fit(
+        neurodx.read(table[:40])
+    )
+    neurodx.predict(model, table[39:].round(3), output_dir=tmp_path)
+    old, new = ((tmp_path / f"subjects/{name}.html").read_text() for name in ("p39", "p40"))
+    assert "trained on this person" in old and "played no part" not in old
+    assert "trained on this person" not in new and "played no part" in new
+    assert "trained on p39, so" in caplog.text

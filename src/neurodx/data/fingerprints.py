@@ -2,8 +2,8 @@
 
 Fingerprints show the copies within a cohort, and know a model's training people again. A stored
 one is a few short hashes for each column, so it outlasts renaming, columns that are ignored or
-reordered, and cleaning that leaves most rows alone. Nothing can be read off it, but whoever
-guesses values can test them against it.
+reordered, and cleaning that leaves most rows alone. A second is of the rounded values. Whoever
+guesses values can test them against either.
 """
 
 import base64
@@ -29,6 +29,9 @@ MOST_COLUMNS, RANKED_COLUMNS = 256, 32
 BITS_A_VALUE = 10  # so few that countless values share a hash
 ODDS = 1000  # to one, against taking any stranger in a whole cohort for a known person
 WEAK = 1 / 8  # the chance of finding anyone in a cohort of strangers, for a weak match
+DERIVED = 0.1  # of its variance is left, once a column is set beside those that it is made from
+RELATED_COLUMNS = 64  # the coarsest, among which derived ones are looked for
+DECIMALS = np.arange(-12, 13)  # to which a column may be rounded
 _PROBE = np.dtype([("column", "<u4"), ("hash", "<u4"), ("bits", "u1")])
 _TABLE = re.compile("table-([0-9a-f]{24})-((?:[0-9a-f]{2})+)")
 
@@ -47,11 +50,15 @@ _STIR = np.uint64(0x9E3779B97F4A7C15)
 class Rarity:
     """The bits of evidence in a match: about 10 for a measurement, and 2 for a score of 0 to 4."""
 
-    def __init__(self, values: np.ndarray, columns: list[int] | slice = slice(None)) -> None:
+    def __init__(self, values: np.ndarray) -> None:
         most_rows = max(_SAMPLE // values.shape[1], 1000)
-        sample = values[:: len(values) // most_rows + 1][:, columns]
+        sample = values[:: len(values) // most_rows + 1]
         _, distinct = np.unique(row_hashes(sample), return_index=True)  # copies must not count
         self.columns = [_Column(column) for column in sample[distinct].T]
+        coarsest = np.argsort(-np.array([column.tie for column in self.columns]), kind="stable")
+        coarsest = coarsest[:RELATED_COLUMNS]
+        for at in coarsest[_are_derived(sample[distinct[:1000, None], coarsest])]:
+            self.columns[at].tie = 1
 
     def of_runs(self, runs: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """For each run of values, which lies in the column at that position."""
@@ -79,6 +86,18 @@ class _Column:
         return np.where(np.isnan(values), 0, -np.log2(chance))
 
 
+def _are_derived(rows: np.ndarray) -> np.ndarray:
+    """For each column: whether it follows from earlier ones, as a sum, product or ratio does."""
+    derived = np.zeros(rows.shape[1], dtype=bool)
+    judged = min(rows.shape[1], len(rows) // 2)
+    values = np.ma.masked_invalid(rows[:, :judged])
+    for scaled in (values, np.ma.log(np.abs(values))) if judged else ():
+        centred = (scaled - scaled.mean(axis=0)).filled(0)
+        left = np.diag(np.linalg.qr(centred, mode="r")) ** 2
+        derived[:judged] |= left < DERIVED * (centred**2).sum(axis=0)
+    return derived
+
+
 class _Fingerprint(NamedTuple):
     run: int
     probes: np.ndarray
@@ -91,45 +110,78 @@ def fingerprints_of(whole: Cohort, people: np.ndarray | None = None) -> list[str
     """
     people = np.ones(len(whole), dtype=bool) if people is None else people
     cohort = whole if people.all() else whole.take(people)
-    columns = _columns(cohort)
-    names = np.array(sorted(columns)[:MOST_COLUMNS], dtype=np.uint32)
-    chosen = [columns[name] for name in names]
-    rarity = Rarity(cohort.values, chosen)
-    recordings = cohort.apart().by_subject()
-    found = [_written(_fingerprint(rows[:, chosen], names, rarity)) for rows in recordings]
+    names, chosen = (each[:MOST_COLUMNS] for each in np.unique(_names(cohort), return_index=True))
+    values, counts = cohort.values[:, chosen], cohort.apart().counts
+    found = _lines(values, counts, names, SIGNAL_RUN)
+    decimals = np.array([_fewest_decimals(column[:_SAMPLE]) for column in values.T])
+    steps = values * 10.0**decimals
+    if (np.abs(steps - np.rint(steps)) > 0.01).any():
+        found += _lines(np.rint(steps), counts, _when_rounded(names, decimals), RUN)
     return [*found, f"table-{_table(whole)}-{np.packbits(people).tobytes().hex()}"]
 
 
+def _lines(values: np.ndarray, counts: np.ndarray, names: np.ndarray, longest: int) -> list[str]:
+    rarity = Rarity(values)
+    return [
+        _written(_fingerprint(rows, names, rarity, longest if len(rows) >= SIGNAL else RUN))
+        for rows in np.split(values, counts.cumsum()[:-1])
+    ]
+
+
+def _fewest_decimals(values: np.ndarray) -> int:
+    """That still show how a value differs from the next. Rounding further spoils the column."""
+    changes = np.abs(np.diff(values[~np.isnan(values)]))
+    usual = np.median(changes[changes > 0]) if changes.any() else 1
+    return int(np.clip(-np.floor(np.log10(usual / 3)), DECIMALS[0], DECIMALS[-1]))
+
+
+def _when_rounded(names: np.ndarray, decimals: np.ndarray) -> np.ndarray:
+    """The hashes of these columns' names, once they are rounded so."""
+    return names + (decimals - DECIMALS[0] + 1).astype(np.uint32)
+
+
 def recognised(stored: Sequence[str], cohort: Cohort) -> np.ndarray:
-    """A mask of the subjects who hold a recording that these fingerprints are of.
-
-    A few coarse scores prove nothing of one person, but do if many fingerprints find someone.
-    """
-    from scipy.sparse import coo_array, hstack, vstack
-    from scipy.special import bdtrc
-
+    """A mask of the subjects who hold a recording that these fingerprints are of."""
     lines = set(map(str, stored))
     tables = [each for line in lines if (each := _TABLE.fullmatch(line))]
     digest = _table(cohort)
     if same := [list(bytes.fromhex(each[2])) for each in tables if each[1] == digest]:
         people = np.bitwise_or.reduce(np.array(same, np.uint8))
         return np.unpackbits(people, count=len(cohort)) > 0
-    columns = _columns(cohort)
+    found = list(map(_read, lines - {each[0] for each in tables}))
+    held = np.concatenate([np.zeros(0, np.uint32), *(each.probes["column"] for each in found)])
+    names = _names(cohort)
+    exact, rounded = np.isin(names, held), _when_rounded(names[:, None], DECIMALS)
+    columns, places = np.nonzero(np.isin(rounded, held))
+    steps = cohort.values[:, columns] * 10.0 ** DECIMALS[places]
+    either_way = [np.rint(steps + nudge) for nudge in (-0.01, 0.01)]  # 0.15 was 0.149, or 0.151
+    known = _matched(found, names[exact], [cohort.values[:, exact]], cohort.counts)
+    return known | _matched(found, rounded[columns, places], either_way, cohort.counts)
+
+
+def _matched(
+    stored: list[_Fingerprint], names: np.ndarray, readings: list[np.ndarray], counts: np.ndarray
+) -> np.ndarray:
+    """A few coarse scores prove nothing of one person, but do if many fingerprints find someone."""
+    from scipy.sparse import coo_array, hstack, vstack
+    from scipy.special import bdtrc
+
     by_run = defaultdict(list)
-    for run, probes in map(_read, lines - {each[0] for each in tables}):
-        by_run[run].append(probes[np.isin(probes["column"], list(columns))])
-    indexes = [_Index(run, probes, columns) for run, probes in by_run.items()]
-    people = cohort.by_subject()
+    for run, probes in stored:
+        if len(probes := probes[np.isin(probes["column"], names)]):
+            by_run[run].append(probes)
+    if not by_run:
+        return np.zeros(len(counts), dtype=bool)
+    people = np.split(np.stack(readings, axis=1), counts.cumsum()[:-1])
+    indexes = [_Index(run, probes, names) for run, probes in by_run.items()]
     evidence = [
         vstack([coo_array(each.evidence(rows)[None]) for rows in people]) for each in indexes
     ]
-    if not evidence:
-        return np.zeros(len(cohort), dtype=bool)
     bits = hstack(evidence, format="csc")  # subject × fingerprint
-    known = bits.max(axis=1).toarray() >= np.log2(ODDS * len(stored) * len(cohort))
-    likely = bits >= np.log2(len(cohort) / WEAK)
+    known = bits.max(axis=1).toarray() >= np.log2(ODDS * bits.shape[1] * len(people))
+    likely = bits >= np.log2(len(people) / WEAK)
     alone = likely.sum(axis=0) == 1  # Of two with the same scores, one may be a stranger.
-    if bdtrc(alone.sum() - 1, len(stored), WEAK) < ODDS**-2:
+    if bdtrc(alone.sum() - 1, bits.shape[1], WEAK) < ODDS**-2:
         known |= likely[:, alone].sum(axis=1) > 0
     return known
 
@@ -142,8 +194,8 @@ def _hashed(rows: np.ndarray) -> str:
     return hashlib.sha256(np.ascontiguousarray(rows).data).hexdigest()[:12]
 
 
-def _fingerprint(rows: np.ndarray, names: np.ndarray, rarity: Rarity) -> _Fingerprint:
-    run = SIGNAL_RUN if len(rows) >= SIGNAL else min(len(rows), RUN)
+def _fingerprint(rows: np.ndarray, names: np.ndarray, rarity: Rarity, run: int) -> _Fingerprint:
+    run = min(len(rows), run)
     each = min(max(PROBES // len(names), 2), len(rows) - run + 1)
     columns = np.tile(np.arange(len(names)), each)
     starts = np.linspace(0, len(rows) - run, len(columns)).round().astype(int)
@@ -163,10 +215,9 @@ def _fingerprint(rows: np.ndarray, names: np.ndarray, rarity: Rarity) -> _Finger
 class _Index:
     """The probes of all fingerprints with one length of run, sorted for looking up."""
 
-    def __init__(self, run: int, fingerprints: list[np.ndarray], columns: dict[int, int]) -> None:
+    def __init__(self, run: int, fingerprints: list[np.ndarray], names: np.ndarray) -> None:
         probes = np.concatenate(fingerprints)
-        self.run, self.names = run, np.unique(probes["column"])
-        self.columns = [columns[name] for name in self.names]
+        self.run, self.names = run, names
         self.sizes = np.array([len(each) for each in fingerprints])
         keys = _keys(probes["column"], probes["hash"])
         order = np.argsort(keys)
@@ -174,8 +225,8 @@ class _Index:
         self.owners = np.repeat(np.arange(len(fingerprints)), self.sizes)[order]
 
     def evidence(self, rows: np.ndarray) -> np.ndarray:
-        """The bits by which one subject's rows match each fingerprint."""
-        hashes = _short_hashes(rows[:, self.columns], self.run)
+        """The bits by which one subject matches each fingerprint, from row × reading × column."""
+        hashes = _short_hashes(rows, self.run)
         keys = np.unique(_keys(self.names, hashes))
         starts, stops = (np.searchsorted(self.keys, keys, side) for side in ("left", "right"))
         held = starts < stops
@@ -190,13 +241,9 @@ class _Index:
         return evidence * (matched >= least_share * self.sizes)
 
 
-def _columns(cohort: Cohort) -> dict[int, int]:
-    return {_column_hash(name): at for at, name in enumerate(cohort.features)}
-
-
-def _column_hash(name: str) -> int:
-    """Where only some columns are kept, this picks them, so that other cohorts pick the same."""
-    return zlib.crc32(key(name).encode())
+def _names(cohort: Cohort) -> np.ndarray:
+    """As hashes. Where only some columns are kept, these pick them, alike for every cohort."""
+    return np.array([zlib.crc32(key(name).encode()) for name in cohort.features], dtype=np.uint32)
 
 
 def _hash_bits(run: int) -> int:
@@ -330,7 +377,7 @@ def repeated_file(
 
 def ranks_of(cohort: Cohort, covariates: Mapping[str, pd.Series]) -> pd.DataFrame:
     """The fingerprint that a run keeps: each subject's rank in their class, in some columns."""
-    order = np.argsort([_column_hash(name) for name in cohort.features])[:RANKED_COLUMNS]
+    order = np.argsort(_names(cohort))[:RANKED_COLUMNS]
     medians = pd.DataFrame(cohort.values[:, order]).groupby(cohort.owners).median()
     values = np.column_stack([medians, *(each.astype(float) for each in covariates.values())])
     names = [*(cohort.features[column] for column in order), *covariates]

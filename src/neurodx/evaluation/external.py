@@ -18,7 +18,7 @@ from neurodx.estimators.cache import cached, profile_of
 from neurodx.estimators.inputs import People
 from neurodx.estimators.target import Rows, Test
 from neurodx.evaluation.results import Results
-from neurodx.evaluation.same_people import recognised
+from neurodx.evaluation.same_people import trained_on
 from neurodx.evaluation.tables.rows import table_of
 from neurodx.evaluation.tables.summary import assembled
 from neurodx.splitter import TEST, Fold
@@ -109,7 +109,7 @@ def read_external(model: SubjectEstimator, source: People, **settings: Any) -> C
         settings["where"] = {**(model.inputs_.reader.settings.get("where") or {}), **where}
     cohort = model.read(model.inputs_.read_external(source, **settings))
     cohort = model.target.external(model.chain_, cohort)
-    if len(known := cohort.subjects[recognised(model.reference_.fingerprints or [], cohort)]):
+    if known := trained_on(model, cohort):
         raise UserError(
             f"The model was trained on recordings of {listed(known)}, so this would be no external "
             "validation. Leave these people out."

@@ -7,6 +7,7 @@ import pandas as pd
 
 from neurodx.data import fingerprints
 from neurodx.data.cohort import Cohort
+from neurodx.estimators.base import SubjectEstimator
 from neurodx.evaluation.results import Results
 from neurodx.persistence.legacy import fingerprints as legacy
 
@@ -16,6 +17,11 @@ def recognised(stored: Sequence[str], cohort: Cohort) -> np.ndarray:
     exact = legacy.exact_among(stored)
     known = fingerprints.recognised([line for line in stored if str(line) not in exact], cohort)
     return known | legacy.recognised_exactly(exact, cohort) if exact else known
+
+
+def trained_on(model: SubjectEstimator, cohort: Cohort) -> list[str]:
+    """Those of these subjects whose recordings the model knows."""
+    return list(cohort.subjects[recognised(model.reference_.fingerprints or [], cohort)])
 
 
 def difference(first: Results, second: Results) -> str | None:

@@ -20,6 +20,7 @@ from neurodx.normative.answers import Standing
 from neurodx.normative.chain import NormChain
 from neurodx.normative.target import Unusualness
 from neurodx.normative.view import NormMeasures
+from neurodx.persistence.mlmodel import optional_column
 from neurodx.text.classes import class_named, control_among
 from neurodx.text.wording import counted, listed
 from neurodx.views.segments import View
@@ -157,7 +158,9 @@ class NormativeModel(SubjectEstimator[NormChain]):
         }
 
     def card(self) -> dict[str, Any]:
-        return {**self.about(), **super().card()}
+        card = {**self.about(), **super().card()}
+        card["request"] = [*card["request"], *map(optional_column, card["adjusted_for"])]
+        return card
 
     def output_columns(self) -> dict[str, str]:
         return {

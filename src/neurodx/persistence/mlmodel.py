@@ -27,6 +27,10 @@ def request_columns(reader: Reader, training: Cohort) -> list[Column]:
     ]
 
 
+def optional_column(name: str) -> Column:
+    return _column(name, "any") | {"required": False}
+
+
 def mlflow_files(card: dict[str, Any], types: dict[str, str]) -> dict[str, bytes]:
     """MLflow drops the columns that a signature lacks. So the inputs are named only where no other
     column can change an answer, as a clock, a flag, a visit or a curve's further samples can.

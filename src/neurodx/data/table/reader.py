@@ -7,6 +7,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.data.file_reader import Data, FileReader, cohort_of_columns
 from neurodx.data.files.columns import matching
 from neurodx.data.files.folders import headers_in
+from neurodx.data.files.vendors import VALIDITY
 from neurodx.data.gait import GaitReader
 from neurodx.data.gait.simulated import simulate_visits
 from neurodx.data.people.settings import Purpose
@@ -52,6 +53,7 @@ class TableReader(TableSettings, FileReader):
         optional = super().input_columns(training)
         if self.rate:
             optional[self.time or "time"] = False
+        optional |= {name: False for name, use in training.uses.items() if use.why == VALIDITY}
         behind = columns_behind(training.features, self)
         return optional | {name: not kinds for name, kinds in behind.items()}
 

@@ -1,6 +1,7 @@
 """A folder of answers: the tables, and the pages that go with them."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -18,6 +19,7 @@ from neurodx.estimators.base import SubjectEstimator
 from neurodx.estimators.checks import shift
 from neurodx.estimators.checks.profile import Profile
 from neurodx.estimators.confidence import LEVELS
+from neurodx.evaluation.same_people import trained_on
 from neurodx.evaluation.tables.covariates import as_text
 from neurodx.execution.output import Output
 from neurodx.explanation import Explanation
@@ -29,7 +31,7 @@ from neurodx.reporting import cuts
 from neurodx.reporting.pages import render
 from neurodx.reporting.subject import course, drawings
 from neurodx.text.spreadsheet import write_csv
-from neurodx.text.wording import probability
+from neurodx.text.wording import listed, probability
 
 TABLE = "subjects.csv"
 FOLDER = "subjects"
@@ -54,6 +56,8 @@ TERMS = {
     "entropy": "Entropy is doubt: 0 for none, and 1 for a toss-up between two classes.",
 }
 
+Shared = dict[str, Any]  # what all pages of a folder are given
+
 
 def publish(
     model: SubjectEstimator, people: Cohort, out: Output, pages: bool = True
@@ -66,16 +70,22 @@ def publish(
     recordings = None
     if cohort.recordings is not None and "recording" not in table:
         recordings = model.table_of_recordings(cohort)
+    known = trained_on(model, people) if pages else []
+    if known:
+        logging.getLogger("neurodx").warning(
+            f"The model was trained on {listed(known)}, so their answers are no test of it."
+        )
+    shared = _of_the_model(model, unlike) | {"trained_on": set(known)}
     with out.publishing(last=TABLE) as draft:
         write_csv(table, draft / TABLE)
         if recordings is not None:
             write_csv(recordings, draft / "recordings.csv")
         if pages and isinstance(model, SubjectRegressor):
-            write_courses(model, cohort, answers, unlike, draft)
+            write_courses(model, cohort, answers, shared, draft)
         elif pages and isinstance(model, NormativeModel):
-            write_standings(model, cohort, answers, draft)
+            write_standings(model, cohort, answers, shared, draft)
         elif pages and isinstance(model, SubjectClassifier):
-            write_pages(model, cohort, answers, recordings, unlike, draft)
+            write_pages(model, cohort, answers, recordings, shared, draft)
     return table, unlike
 
 
@@ -84,12 +94,11 @@ def write_pages(
     cohort: Cohort,
     diagnoses: Sequence[Diagnosis],
     recordings: pd.DataFrame | None,
-    unlike: str,
+    shared: Shared,
     folder: Path,
 ) -> None:
-    """`recordings` has an answer for each; `unlike` says how the batch differs from training."""
-    shared = {
-        **_of_the_model(model, unlike),
+    """`recordings` has an answer for each."""
+    shared = shared | {
         "classes": model.classes_,
         "names": model.full_names(),
         "worded": cuts.worded(model.chain_, model.full_names()),
@@ -119,11 +128,15 @@ def write_pages(
 
 
 def write_courses(
-    model: SubjectRegressor, cases: Cohort, answers: Sequence[Estimate], unlike: str, folder: Path
+    model: SubjectRegressor,
+    cases: Cohort,
+    answers: Sequence[Estimate],
+    shared: Shared,
+    folder: Path,
 ) -> None:
     rows: list[dict[str, Any]] = []
     chain = model.chain_
-    shared = _of_the_model(model, unlike) | {"scale": chain.scale, "name_of": course.name_of}
+    shared = shared | {"scale": chain.scale, "name_of": course.name_of}
     (folder / FOLDER).mkdir()
     for visits in course.by_person(answers):
         answer, change = course.latest(visits), course.change(visits, chain)
@@ -147,9 +160,9 @@ def write_courses(
 
 
 def write_standings(
-    model: NormativeModel, cohort: Cohort, answers: Sequence[Standing], folder: Path
+    model: NormativeModel, cohort: Cohort, answers: Sequence[Standing], shared: Shared, folder: Path
 ) -> None:
-    rows, shared = [], _of_the_model(model, unlike="")
+    rows = []
     (folder / FOLDER).mkdir()
     for answer in sorted(answers, key=lambda each: -np.nan_to_num(each.deviation, nan=np.inf)):
         file = f"{FOLDER}/{file_name(answer.subject)}"
