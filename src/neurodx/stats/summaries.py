@@ -19,6 +19,10 @@ def quantiles(x: np.ndarray, shares: Sequence[float]) -> np.ndarray:
     if not x.shape[-1]:
         return np.full((len(shares), *x.shape[:-1]), np.nan)
     ordered = np.sort(x).reshape(-1, x.shape[-1])
+    if not np.isnan(ordered[:, -1]).any():  # Gaps sort last.
+        place = np.multiply(shares, x.shape[-1] - 1)
+        low, high = ordered.T[place.astype(int)], ordered.T[np.ceil(place).astype(int)]
+        return (low + (high - low) * (place[:, None] % 1)).reshape(len(shares), *x.shape[:-1])
     places = np.multiply.outer(shares, np.maximum(present(ordered) - 1, 0))
     rows = np.arange(len(ordered))
     low, high = ordered[rows, places.astype(int)], ordered[rows, np.ceil(places).astype(int)]

@@ -47,7 +47,7 @@ class ExtraTrees:
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         """Pass × row × class."""
-        single, count, votes = X.astype(np.float32), self.passes * self.trees_per_pass, []
+        single, count, votes = X.astype(np.float32, "C"), self.passes * self.trees_per_pass, []
         for part in blocks(len(X), count):
             trees, rows = np.indices((count, len(single[part]))).reshape(2, -1)
             leaves = self.forest.leaves(single[part], rows, trees)

@@ -13,6 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from neurodx.models.psmerge.patterns import blocks, pack
 
 LEAF = -1
+STEPS = 3  # down the trees, between looks at who has reached a leaf
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,20 +48,21 @@ class FlatForest:
         met = np.vstack([_met(X[rows], features, thresholds) for rows in by_class])
         nodes = np.vstack([pack(seen[:, rows]).T for rows in by_class])
         classes = np.repeat(np.arange(len(by_class)), [-(-len(rows) // 64) for rows in by_class])
+        words = np.eye(len(by_class), dtype=np.float32)[:, classes]
         # The conditions are in random order, so a run of them is a sample, and quick to read.
         runs = sliding_window_view(met, tries, axis=1)
         tiers, grown = [], 0
         while size := nodes.shape[1]:
-            counts = np.zeros((len(by_class), size), dtype=np.float32)
-            np.add.at(counts, classes, np.bitwise_count(nodes).astype(np.float32))
+            counts = words @ np.bitwise_count(nodes).astype(np.float32)
             total = counts.sum(axis=0)
             mixed = np.flatnonzero((counts.max(axis=0) < total) & (total >= 2 * leaf))
             firsts = random.integers(len(features) - tries + 1, size=len(mixed))
             merits, places = np.zeros(len(mixed)), np.zeros(len(mixed), dtype=int)
             for part in blocks(len(mixed), tries * len(by_class), cells=1 << 16):
-                at, tried = mixed[part], runs[:, firsts[part]]
-                merit = _merits(tried, nodes[:, at], classes, counts[:, at], leaf, levels)
-                merits[part], places[part] = merit.max(axis=1), merit.argmax(axis=1)
+                above = _above(runs, firsts[part], nodes[:, mixed[part]], classes)
+                merit = _merits(above, counts[:, mixed[part]], leaf, levels)
+                places[part] = merit.argmax(axis=1)
+                merits[part] = merit[np.arange(len(merit)), places[part]]
             split, best = mixed[merits > 0], (firsts + places)[merits > 0]
 
             grown += size
@@ -74,14 +76,19 @@ class FlatForest:
 
     def leaves(self, X: np.ndarray, rows: np.ndarray, trees: np.ndarray) -> np.ndarray:
         """For each pair of a row and a tree, the class shares of the leaf that the row falls in."""
-        nodes = trees.copy()
-        going = np.flatnonzero(self.children[nodes] != LEAF)
+        inner = self.children != LEAF
+        # A leaf leads to itself.
+        children = np.where(inner, self.children, np.arange(len(inner)))
+        thresholds = np.where(inner, self.thresholds, np.inf)
+        values, starts = X.ravel(), rows * X.shape[1]
+        nodes, going, at = trees.copy(), np.arange(len(trees)), trees
         while len(going):
-            at = nodes[going]
-            at = self.children[at] + (X[rows[going], self.features[at]] > self.thresholds[at])
-            nodes[going] = at
-            going = going[self.children[at] != LEAF]
-        return self.shares[nodes]
+            for _ in range(STEPS):
+                above = values.take(starts + self.features.take(at)) > thresholds.take(at)
+                at = children.take(at) + above
+            nodes[going], further = at, np.flatnonzero(inner.take(at))
+            going, at, starts = going.take(further), at.take(further), starts.take(further)
+        return self.shares.take(nodes, axis=0)
 
 
 def _conditions(
@@ -102,22 +109,29 @@ def _met(X: np.ndarray, features: np.ndarray, thresholds: np.ndarray) -> np.ndar
     return np.vstack([pack(columns[features[at]] > thresholds[at, None]) for at in parts]).T.copy()
 
 
+def _above(
+    runs: np.ndarray, firsts: np.ndarray, nodes: np.ndarray, classes: np.ndarray
+) -> np.ndarray:
+    """Class × node × try: how many of the node's rows meet the condition."""
+    shape = classes[-1] + 1, len(firsts), runs.shape[2]
+    above = np.zeros(shape, dtype=np.min_scalar_type(64 * len(classes)))
+    for code, conditions, word in zip(classes, runs, nodes, strict=True):
+        # A deep node has no row in most words.
+        held = np.flatnonzero(word) if 2 * np.count_nonzero(word) < len(word) else slice(None)
+        tried = conditions[firsts[held]]
+        tried &= word[held, None]
+        above[code, held] += np.bitwise_count(tried)
+    return above.astype(np.float32)
+
+
 def _merits(
-    tried: np.ndarray,
-    nodes: np.ndarray,
-    classes: np.ndarray,
-    counts: np.ndarray,
-    leaf: int,
-    levels: np.ndarray | None,
+    above: np.ndarray, counts: np.ndarray, leaf: int, levels: np.ndarray | None
 ) -> np.ndarray:
     """Node × try: the purity of both sides, or 0 if one is too small."""
-    above = np.zeros((len(counts), *tried.shape[1:]), dtype=np.float32)
-    for code, found in zip(classes, np.bitwise_count(tried & nodes[..., None]), strict=True):
-        above[code] += found
     purity, possible = np.zeros_like(above[0]), np.ones(above.shape[1:], dtype=bool)
     for side in above, counts[..., None] - above:
         total = side.sum(axis=0)
         possible &= total >= leaf
         sums = side if levels is None else np.tensordot(levels, side, 1)[None]
-        purity += np.einsum("cnt,cnt->nt", sums, sums) / np.maximum(total, 1)
+        purity += np.einsum("cnt,cnt->nt", sums, sums) / (total + 1e-30)
     return purity * possible

@@ -42,15 +42,17 @@ class Ridges:
     ) -> Self:
         """With the first rows as centres: exact if they are all."""
         ridges, solutions = cls(X[:MOST_CENTRES].astype(np.float32), emphases, np.zeros(0)), []
-        for kernel in ridges._kernels(X):
-            if len(X) <= MOST_CENTRES:
+        is_exact = len(X) <= MOST_CENTRES
+        for kernel in ridges._own_kernels() if is_exact else ridges._kernels(X):
+            if is_exact:
                 system, norm, known = kernel, np.diag(1 / weights), targets
             else:
                 weighted, norm = kernel.T * weights, kernel[:MOST_CENTRES]
                 system, known = weighted @ kernel, weighted @ targets
                 norm = norm + 1e-8 * len(X) * np.eye(MOST_CENTRES)
             # Cholesky's method, called directly: SciPy's checks take longer than a small system.
-            solutions.append([dposv((system + each * norm).T, known)[1] for each in PENALTIES])
+            systems = system + PENALTIES[:, None, None] * norm
+            solutions.append([dposv(each.T, known, lower=1, overwrite_a=1)[1] for each in systems])
         return replace(ridges, coefficients=np.array(solutions))
 
     def scores(self, X: np.ndarray) -> np.ndarray:
@@ -66,6 +68,15 @@ class Ridges:
             products = (X @ (self.centres * emphasis).T).astype(np.float64)
             yield products + 1
             yield np.exp(products - (rows[:, None] + centres) / 2)
+
+    def _own_kernels(self) -> Iterator[np.ndarray]:
+        """`_kernels` of the centres themselves, which are symmetric, and so half the work."""
+        for root in np.sqrt(self.emphases).astype(self.centres.dtype):
+            weighted = self.centres * root
+            products = (weighted @ weighted.T).astype(np.float64)
+            halves = products.diagonal() / 2
+            yield products + 1
+            yield np.exp(products - halves[:, None] - halves)
 
 
 @dataclass(frozen=True, eq=False)

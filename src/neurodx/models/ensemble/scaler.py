@@ -1,6 +1,6 @@
 """Columns of any unit and skew, brought to one footing without looking at the labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -28,25 +28,31 @@ class Scaler:
         columns = np.flatnonzero(np.ptp(X, axis=0) > 1e-12 * np.abs(X).max(axis=0))
         raw = X[:, columns]
         floors = raw.min(axis=0).clip(0) / 10
-        floors[_skew(_logged(raw, floors)) > _skew(raw) - 1e-9] = 0
+        positive = raw[:, floors > 0]
+        floors[floors > 0] *= _skew(np.log(positive)) <= _skew(positive) - 1e-9
         values = _logged(raw, floors)
         lower, middles, upper = quantiles(values.T, [0.25, 0.5, 0.75])
         widths = 2 * np.maximum(upper - lower, np.ptp(values, axis=0) * 1e-6)
-        scaler = cls(columns, floors, middles, widths, np.zeros(0), np.zeros(0))
-        tamed = scaler._tamed(X)
-        return replace(scaler, means=tamed.mean(axis=0), deviations=tamed.std(axis=0))
+        tamed = np.arcsinh((values - middles) / widths)
+        return cls(columns, floors, middles, widths, tamed.mean(axis=0), tamed.std(axis=0))
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         if not len(self.columns):
             return np.zeros((len(X), 1))
-        return ((self._tamed(X) - self.means) / self.deviations).clip(-LIMIT, LIMIT)
+        values = _logged(X[:, self.columns], self.floors)
+        values -= self.middles
+        values /= self.widths
+        np.arcsinh(values, out=values)
+        values -= self.means
+        values /= self.deviations
+        return values.clip(-LIMIT, LIMIT, out=values)
 
-    def _tamed(self, X: np.ndarray) -> np.ndarray:
-        return np.arcsinh((_logged(X[:, self.columns], self.floors) - self.middles) / self.widths)
 
-
-def _logged(values: np.ndarray, floors: np.ndarray) -> np.ndarray:
-    return np.where(floors > 0, np.log(np.maximum(values, np.where(floors > 0, floors, 1))), values)
+def _logged(own: np.ndarray, floors: np.ndarray) -> np.ndarray:
+    """It may write over the array that it is given."""
+    values, logged = own.astype(np.result_type(own, floors), copy=False), np.flatnonzero(floors)
+    values[:, logged] = np.log(np.maximum(values[:, logged], floors[logged]))
+    return values
 
 
 def _skew(values: np.ndarray) -> np.ndarray:
