@@ -10,12 +10,17 @@ from neurodx.data.cohort import Block
 from neurodx.errors import UserError
 from neurodx.models.ensemble import EnsembleClassifier
 from neurodx.models.ensemble.ridges import MOST_CENTRES, PENALTIES, Ridges
-from neurodx.models.influence import influential, unreadable
+from neurodx.models.influence import influential
+from neurodx.models.swaps import Swaps
 from neurodx.models.weights import balanced
 
 
 def small(seed=0):
     return EnsembleClassifier(passes=4, trees_per_pass=10, random_state=seed)
+
+
+def unreadable(model, X, starts):
+    return model.predict_passes_and_unreadable(X, np.array(starts))[1]
 
 
 def shifted(rng, sizes, columns, shift):
@@ -112,10 +117,23 @@ def test_it_says_how_much_rests_on_an_unreadable_view(telling, low, high):
     X = np.roll(X, telling, axis=1)
     model = small().fit(X[::2], y[::2], blocks=[Block(10), Block(10, readable=False)])
     assert model.score(X[1::2], y[1::2]) > 0.85
-    assert low <= np.mean([model.unreadable_share(row[None]) for row in X[1::2]]) <= high
+    assert low <= unreadable(model, X[1::2], range(40)).mean() <= high
     assert model.leading_features(X, 64).max() < 10
-    assert all(unreadable(model, row[None]) for row in X[1::2])
-    assert not unreadable(small().fit(X, y), X[:1])
+    alone = [unreadable(model, rows, [0])[0] for rows in np.split(X, [1, 50])]
+    np.testing.assert_allclose(unreadable(model, X, [0, 1, 50]), alone, atol=1e-4)
+    assert unreadable(small().fit(X, y), X[:1], [0]) is None
+
+
+def test_swaps_get_the_answers_of_the_rows_that_they_stand_for():
+    rng = np.random.default_rng(0)
+    X, y = shifted(rng, [20, 15, 15], 12, 1)
+    X[:, 1], X[:, 2] = np.exp(X[:, 0]), 7
+    model = small().fit(X, y, blocks=[Block(8, levels=3), Block(4, readable=False)])
+    rows, columns = np.nonzero(rng.random(X.shape) < 0.5)
+    swaps = Swaps(rows, columns, rng.permutation(X)[rows, columns])
+    expected = model.predict_proba(swaps.applied(X))
+    assert abs(expected - model.predict_proba(X)[rows]).max() > 0.1
+    np.testing.assert_allclose(model.predict_swapped(X, swaps), expected, atol=1e-5)
 
 
 def test_a_reason_does_not_cite_one_fact_twice():

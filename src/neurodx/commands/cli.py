@@ -9,7 +9,7 @@ from io import TextIOWrapper
 
 from neurodx.commands.places import choices
 from neurodx.errors import UserError
-from neurodx.execution.garbage import collect_seldom
+from neurodx.execution.process import tune_process
 from neurodx.text.redaction import redacted
 from neurodx.text.wording import suggest
 
@@ -53,7 +53,7 @@ examples:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    collect_seldom()
+    tune_process()
     if isinstance(sys.stdout, TextIOWrapper):  # A pipe on Windows has no β, for one.
         sys.stdout.reconfigure(errors="backslashreplace")
     parser = _parser()

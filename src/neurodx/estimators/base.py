@@ -26,6 +26,7 @@ from neurodx.estimators.record import Performance, Record, described
 from neurodx.estimators.reference import Reference
 from neurodx.estimators.target import Chain, Predicted, Target
 from neurodx.estimators.training import Method, Training, fitting
+from neurodx.execution.threads import one_blas_thread
 from neurodx.explanation import Explanation
 from neurodx.splitter import shuffled, validation_subjects
 from neurodx.views.segments import View
@@ -288,9 +289,10 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         chain, answers = self.chain_.answering(), list[Any]()
         shifted = shift.channels(self.shifts(profile), profile.features)
         batches = cohort.counts.cumsum() // SEGMENTS_AT_ONCE
-        for batch in np.unique(batches):
-            some, own = cohort.take(batches == batch), profile.take(batches == batch)
-            answers += self._answers(chain, some, own, shifted)
+        with one_blas_thread():
+            for batch in np.unique(batches):
+                some, own = cohort.take(batches == batch), profile.take(batches == batch)
+                answers += self._answers(chain, some, own, shifted)
         return answers
 
     @abstractmethod
@@ -329,8 +331,8 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         if (check := self.input_check_) is None:
             yield from (self._with_confidence(answer, []) for answer in answers)
             return
-        features = pd.Index(cohort.features)
-        cited = np.array([features.isin(a.explanation.channels(cohort.features)) for a in answers])
+        named = (set(each.explanation.channels(cohort.features)) for each in answers)
+        cited = np.array([[name in own for name in cohort.features] for own in named])
         remarks = check.remarks(cohort, profile, predicted.transformed, chain, shifted, cited)
         for answer, (notes, doubts) in zip(answers, remarks, strict=True):
             repairs = cohort.repairs.get(answer.subject)

@@ -15,6 +15,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.data.long import seen_by
 from neurodx.estimators.checks.profile import Profile
 from neurodx.views.segments import View
+from neurodx.views.side_by_side import SideBySide
 
 Value = TypeVar("Value")
 PROFILE, APART = "profile", "apart"
@@ -79,10 +80,13 @@ def transformed(view: View, cohort: Cohort) -> Cohort:
         return seen_by(view, cohort)
 
     def derive() -> Cohort:
-        if cohort.cache.whole is None:
-            return replace(seen_by(view, cohort), reader=None)
-        some = transformed(view, cohort.cache.whole).take(cohort.cache.chosen)
-        return _with(replace(some, labels=cohort.labels), _Cache())
+        if cohort.cache.whole is not None:
+            some = transformed(view, cohort.cache.whole).take(cohort.cache.chosen)
+            return _with(replace(some, labels=cohort.labels), _Cache())
+        # Another method may read one of its views alone. A long recording is read once for all.
+        if isinstance(view, SideBySide) and cohort.long is None:
+            return view.joined([transformed(each, cohort) for each in view.views])
+        return replace(seen_by(view, cohort), reader=None)
 
     return remembered(cohort, joblib.hash(view), derive)
 

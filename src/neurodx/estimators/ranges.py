@@ -45,4 +45,9 @@ def subject_medians(cohort: Cohort) -> np.ndarray:
     """Subject × feature."""
     if cohort.counts.max() == 1:
         return cohort.values
-    return np.array([median(rows.T) for rows in cohort.by_subject()])
+    medians = np.empty((len(cohort), cohort.values.shape[1]))
+    for count in np.unique(cohort.counts):
+        alike = np.flatnonzero(cohort.counts == count)
+        rows = cohort.values[cohort.starts[alike, None] + np.arange(count)]
+        medians[alike] = median(rows.swapaxes(1, 2))
+    return medians

@@ -1,10 +1,9 @@
 """What an estimator learns from, once its view is chosen."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, Self
 from warnings import catch_warnings
 
@@ -12,13 +11,13 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import InvalidParameterError
-from threadpoolctl import ThreadpoolController
 
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 from neurodx.estimators.cache import profile_of, transformed
 from neurodx.estimators.checks.input_check import InputCheck
 from neurodx.estimators.checks.profile import Profile
+from neurodx.execution.threads import one_blas_thread
 from neurodx.models.protocols import Network
 from neurodx.models.segments import seed_keys
 from neurodx.presets import build, preset
@@ -107,17 +106,8 @@ class Training:
 @contextmanager
 def fitting() -> Iterator[None]:
     """Sums come out differently on more threads, and results must not depend on the machine."""
-    with (
-        _libraries(len(sys.modules)).limit(limits=1, user_api="blas"),
-        catch_warnings(action="ignore", category=ConvergenceWarning),
-    ):
+    with one_blas_thread(), catch_warnings(action="ignore", category=ConvergenceWarning):
         try:
             yield
         except InvalidParameterError as error:
             raise UserError(f"A setting of the model or decision is wrong: {error}") from error
-
-
-@lru_cache(1)
-def _libraries(modules: int) -> ThreadpoolController:
-    """Finding them takes as long as a small fit, and only an import can add one."""
-    return ThreadpoolController()

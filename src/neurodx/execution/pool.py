@@ -18,7 +18,7 @@ from tqdm import tqdm
 
 from neurodx.errors import UserError
 from neurodx.execution import progress
-from neurodx.execution.garbage import collect_seldom
+from neurodx.execution.process import tune_process
 
 Result = TypeVar("Result")
 Jobs = dict[int, Callable[..., Result]]
@@ -113,7 +113,7 @@ def _start_worker(caller: int) -> None:
                 time.sleep(0.5)
         os._exit(1)
 
-    collect_seldom()
+    tune_process()
     tqdm.set_lock(threading.RLock())  # Its own is a semaphore, which a stopped worker would leak.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

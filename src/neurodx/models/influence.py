@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from neurodx.models.protocols import PartlyReadable, Selective
+from neurodx.models.protocols import Selective, Swapping
+from neurodx.models.swaps import Swaps
 
 LEAST = 0.005  # a fall in support that is worth a sentence
 MOST_TRIED = 64  # features, one by one
@@ -14,7 +15,11 @@ CELLS_AT_ONCE = 4_000_000
 
 
 def log_odds(model: Any, rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    own = model.predict_proba(rows)[np.arange(len(rows)), classes]
+    return _log_odds(model.predict_proba(rows), classes)
+
+
+def _log_odds(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    own = probabilities[np.arange(len(classes)), classes]
     return np.log((own + 1e-3) / (1 + 1e-3 - own))
 
 
@@ -28,6 +33,17 @@ def influential(
 ) -> list[list[int]]:
     """For each row, the columns whose value in `others` would most lower its answer's support."""
 
+    def swapped(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The support of each of these rows, with its group of columns from `others`."""
+        values = others[rows[:, None], columns]
+        if isinstance(model, Swapping) and columns.shape[1] == 1:
+            asked, places = np.unique(rows, return_inverse=True)
+            swaps = Swaps(places, columns[:, 0], values[:, 0])
+            return _log_odds(model.predict_swapped(X[asked], swaps), answers[rows])
+        changed = X[rows]
+        np.put_along_axis(changed, columns, values, axis=1)
+        return support(model, changed, answers[rows])
+
     def falls(groups: np.ndarray) -> np.ndarray:
         """Row × group × column numbers in; the fall for each row and group out."""
         rows, columns = np.repeat(np.arange(len(X)), groups.shape[1]), np.concatenate(groups)
@@ -35,15 +51,13 @@ def influential(
         changing = np.flatnonzero(differs[rows[:, None], columns].any(axis=1))
         for start in range(0, len(changing), at_once):
             part = changing[start : start + at_once]
-            changed = X[rows[part]]
-            swapped = others[rows[part, None], columns[part]]
-            np.put_along_axis(changed, columns[part], swapped, axis=1)
-            after[part] = support(model, changed, answers[rows[part]])
+            after[part] = swapped(rows[part], columns[part])
         return (before[rows] - after).reshape(len(X), -1).round(4)
 
     before, differs = support(model, X, answers), np.not_equal(X, others)
     tried = np.tile(np.arange(X.shape[1]), (len(X), 1))
-    if isinstance(model, Selective):
+    selective = model if isinstance(model, Selective) else None
+    if selective is not None:
         tried = model.leading_features(X, MOST_TRIED)
     elif X.shape[1] > MOST_TRIED:
         # Kindred features lie side by side, so blocks of them show where to look.
@@ -54,28 +68,17 @@ def influential(
     found = []
     for columns, fall in zip(tried, falls(tried[..., None]), strict=True):
         order = np.argsort(-fall, kind="stable")
-        found.append(_distinct(model, columns[order][fall[order] > LEAST])[:most].tolist())
+        found.append(_distinct(selective, columns[order][fall[order] > LEAST], most))
     return found
 
 
-def _distinct(model: Any, columns: np.ndarray) -> np.ndarray:
-    """Without any that repeats an earlier one, as a median does a mean."""
+def _distinct(model: Selective | None, columns: np.ndarray, most: int) -> list[int]:
+    """The first few, without any that repeats an earlier one, as a median does a mean."""
     alike = columns[:, None] == columns
-    if isinstance(model, Selective):
+    if model is not None:
         alike |= abs(model.correlations(columns)) > ALIKE
     kept: list[int] = []
     for at, others in enumerate(alike):
-        if not others[kept].any():
+        if len(kept) < most and not others[kept].any():
             kept.append(at)
-    return columns[kept]
-
-
-def unreadable(model: Any, X: np.ndarray) -> tuple[str, ...]:
-    """For one subject's segments, a sentence on the measures that reasons cannot cite."""
-    share = model.unreadable_share(X) if isinstance(model, PartlyReadable) else None
-    if share is None:
-        return ()
-    return (
-        f"Of the support for this answer, {share:.0%} comes from fine patterns in the recording "
-        "that cannot be put in words, and the rest from measures that have names.",
-    )
+    return columns[kept].tolist()

@@ -21,6 +21,7 @@ class SegmentPredictions:
     model_uncertainty: np.ndarray  # what the model does not know: how far its passes disagree
     passes: np.ndarray | None = None  # pass × segment × class
     without_dropout: "SegmentPredictions | None" = None
+    unreadable: np.ndarray | None = None  # of each subject's answer, as `PartlyReadable` has it
 
     @classmethod
     def of_passes(cls, counts: np.ndarray, passes: np.ndarray, **rest: Any) -> Self:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.explanation import Reason, Words
+from neurodx.models.swaps import Swaps
 
 Dataset = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray | None]  # X, y, groups, clusters
 
@@ -64,8 +65,16 @@ class Selective(Protocol):
 
 @runtime_checkable
 class PartlyReadable(Protocol):
-    def unreadable_share(self, X: np.ndarray) -> float | None:
-        """How much of one subject's answer rests on unnamed measures; None if it reads none."""
+    def predict_passes_and_unreadable(
+        self, X: np.ndarray, starts: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """And how much of each subject's answer rests on unnamed measures, if it reads any."""
+
+
+@runtime_checkable
+class Swapping(Protocol):
+    def predict_swapped(self, X: np.ndarray, swaps: Swaps) -> np.ndarray:
+        """A quicker way to `predict_proba(swaps.applied(X))`."""
 
 
 @runtime_checkable

@@ -10,7 +10,14 @@ from sklearn.utils.validation import has_fit_parameter
 
 from neurodx.data.cohort import Cohort
 from neurodx.models.predictions import SegmentPredictions
-from neurodx.models.protocols import Dataset, Network, Sampled, Uncertain, has_probabilities
+from neurodx.models.protocols import (
+    Dataset,
+    Network,
+    PartlyReadable,
+    Sampled,
+    Uncertain,
+    has_probabilities,
+)
 from neurodx.splitter import inner_groups
 from neurodx.stats.summaries import median
 
@@ -41,6 +48,9 @@ class SegmentClassifier(SegmentModel):
             passes, plain = model.predict_passes_and_plain(X)
             off = SegmentPredictions.of_one_pass(counts, plain)
             return SegmentPredictions.of_passes(counts, passes, without_dropout=off)
+        if isinstance(model, PartlyReadable):
+            passes, shares = model.predict_passes_and_unreadable(X, cohort.starts)
+            return SegmentPredictions.of_passes(counts, passes, unreadable=shares)
         if isinstance(model, Sampled):
             return SegmentPredictions.of_passes(counts, model.predict_passes(X))
         votes = model.predict(X)

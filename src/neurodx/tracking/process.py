@@ -14,7 +14,7 @@ from contextlib import suppress
 from typing import IO, Any, cast
 
 from neurodx.errors import UserError
-from neurodx.execution.garbage import collect_seldom
+from neurodx.execution.process import tune_process
 from neurodx.text.redaction import redacted
 from neurodx.tracking.address import Address
 
@@ -84,7 +84,7 @@ class MlflowProcess:
 def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # MLflow prints.
-    collect_seldom()
+    tune_process()
 
     from neurodx.tracking.connection import cause
     from neurodx.tracking.writer import MlflowWriter

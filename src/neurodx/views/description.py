@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from neurodx.data.cohort import Block, Cohort
 from neurodx.stats.summaries import mean
 from neurodx.views.span import Span
-from neurodx.views.statistics.detail import detail, is_series
+from neurodx.views.statistics.detail import FILTERED_AT_ONCE, detail, is_series
 from neurodx.views.statistics.readable import is_few_rows, readable
 
 
@@ -55,6 +55,6 @@ class WindowDetail(_Spanned):
 
     def __call__(self, cohort: Cohort) -> Cohort:
         span = self._span(cohort)
-        transformed = span.measured(cohort, partial(detail, cohort))
+        transformed = span.measured(cohort, partial(detail, cohort), FILTERED_AT_ONCE)
         block = Block(len(transformed.features), readable=not is_series(cohort, span.length))
         return replace(transformed, blocks=(block,))

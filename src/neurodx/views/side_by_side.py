@@ -25,7 +25,10 @@ class SideBySide(BaseEstimator):
         return replace(self, views=views)
 
     def __call__(self, cohort: Cohort) -> Cohort:
-        transformed = [view(cohort) for view in self.views]
+        return self.joined([view(cohort) for view in self.views])
+
+    @staticmethod
+    def joined(transformed: Sequence[Cohort]) -> Cohort:
         if any(
             each.values.ndim > 2 or (each.counts != transformed[0].counts).any()
             for each in transformed

@@ -4,14 +4,14 @@ A statistic of few rows scatters more than one of many, and a model can learn th
 was recorded often depends on the diagnosis, so noise would then score well.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Self
 
 import numpy as np
 
 from neurodx.data.cohort import Cohort
+from neurodx.execution.threads import in_threads
 from neurodx.views.measures import Columns, with_columns
 
 LONGEST, SHORTEST_PART = 8192, 64  # rows in a window
@@ -48,21 +48,34 @@ class Span:
         count = min(-(-rows // self.length), max(MOST_WINDOWS, FEWEST_ROWS // self.length))
         return np.linspace(0, max(rows - self.length, 0), count).round().astype(int)
 
-    def measured(self, cohort: Cohort, measure: Callable[[np.ndarray], Columns]) -> Cohort:
-        """A row of measures for each window. `measure` takes window × feature × time."""
+    def measured(
+        self, cohort: Cohort, measure: Callable[[np.ndarray], Columns], cells: int = CELLS_AT_ONCE
+    ) -> Cohort:
+        """A row for each window. `measure` takes window × feature × time, of so many `cells`."""
+
+        @np.errstate(all="ignore")
+        def of_batch(batch: list[np.ndarray]) -> Columns:
+            """What a short recording leaves of its window is a gap."""
+            windows = np.full((len(batch), len(cohort.features), self.length), np.nan)
+            for window, rows in zip(windows, batch, strict=True):
+                window[:, : len(rows)] = rows.T
+            return measure(windows)
 
         def described(each: Cohort) -> Cohort:
-            windows, rows = self._windows(each), []
-            at_once = max(CELLS_AT_ONCE // (self.length * len(each.features)), 1)
-            with np.errstate(all="ignore"):
-                while batch := list(islice(windows, at_once)):
-                    columns = measure(np.array(batch))
-                    rows.append(columns.values)
-            values = np.vstack(rows, dtype=np.float64)
+            starts = {rows: self.starts(rows) for rows in set(each.counts.tolist())}
+            windows = [
+                recording[start : start + self.length]
+                for recording in each.by_subject()
+                for start in starts[len(recording)]
+            ]
+            at_once = max(cells // (self.length * len(each.features)), 1)
+            batches = [windows[at : at + at_once] for at in range(0, len(windows), at_once)]
+            found = in_threads(of_batch, batches)
+            values = np.vstack([columns.values for columns in found], dtype=np.float64)
             values[~np.isfinite(values)] = np.nan
             return replace(
-                with_columns(each, columns._replace(values=values)),
-                counts=np.array([len(self.starts(rows)) for rows in each.counts]),
+                with_columns(each, found[0]._replace(values=values)),
+                counts=np.array([len(starts[rows]) for rows in each.counts]),
                 segment=self._segment(cohort, each.counts.max()),
             )
 
@@ -72,15 +85,6 @@ class Span:
         if self.whole and longest <= self.length:
             return "subject" if cohort.recordings is None else "recording"
         return cohort.segment if self.length == 1 else "window"
-
-    def _windows(self, each: Cohort) -> Iterator[np.ndarray]:
-        """What a short recording leaves of its window is a gap."""
-        for recording in each.by_subject():
-            for start in self.starts(len(recording)):
-                rows = recording[start : start + self.length]
-                window = np.full((rows.shape[1], self.length), np.nan)
-                window[:, : len(rows)] = rows.T
-                yield window
 
 
 def _rounded(rows: int) -> int:

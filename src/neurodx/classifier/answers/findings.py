@@ -10,13 +10,17 @@ from neurodx.classifier.answers.predictions import SubjectPredictions, TaskModel
 from neurodx.data.cohort import Cohort
 from neurodx.estimators.ranges import ReferenceRanges, favours, subject_medians
 from neurodx.explanation import Condition, Explanation, Finding, Reason, Words
-from neurodx.models.influence import influential, unreadable
+from neurodx.models.influence import influential
 from neurodx.models.protocols import Explainer, has_probabilities
 from neurodx.text.wording import figure, joined
 
 SHOWN = 4  # findings, for a model that has no rules
 ROUNDING = 1e-5  # of the largest figure in a sentence: anything less is shown as 0
 NO_MEASURE = "No single measure carries this answer: it rests on many together."
+UNNAMED = (
+    "Of the support for this answer, {:.0%} comes from fine patterns in the recording that cannot "
+    "be put in words, and the rest from measures that have names."
+)
 
 
 class Contrast(NamedTuple):
@@ -62,9 +66,8 @@ def of_model(
 ) -> Iterator[Explanation]:
     """From each person's median of each measure that the model sees."""
     model = fitted.model.estimator
-    can_say = isinstance(model, Explainer) or (
-        has_probabilities(model) and not transformed.waveform
-    )
+    explains = isinstance(model, Explainer)
+    can_say = explains or (has_probabilities(model) and not transformed.waveform)
     if ranges is None or not can_say:
         unnamed = "This model reads the signal's shape, and cannot name the measures that it used."
         yield from [Explanation((unnamed,))] * len(contrasts)
@@ -81,7 +84,7 @@ def of_model(
         found = Explanation(reason.sentences, findings)
         # A model's own sentences are about one row, and about its own answer.
         if (
-            isinstance(model, Explainer)
+            explains
             and found.findings
             and (len(filled[at]) > 1 or predictions.ruled(contrast.subject) != contrast.answer)
         ):
@@ -93,9 +96,11 @@ def of_model(
             ]
             found = replace(found, sentences=tuple(sentences))
         found = _only_measured(found, people, at, cohort.whole_counts[contrast.subject])
-        if isinstance(model, Explainer):
+        if explains:
             found += _sides(found.findings, contrast, names)
-        yield found + Explanation(unreadable(model, filled[at]))
+        if (shares := predictions.segments.unreadable) is not None:
+            found += Explanation((UNNAMED.format(shares[contrast.subject]),))
+        yield found
 
 
 def _reasons(

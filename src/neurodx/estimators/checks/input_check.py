@@ -6,6 +6,7 @@ What is only unusual stays, for it may be grave illness. An answer that rests on
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import combinations
 from typing import Self
 
@@ -124,10 +125,14 @@ class InputCheck:
             return found
         people, weights = shown.take(asked), weights[asked]
         places = {name: at for at, name in enumerate(self.channels)}
-        moved = np.empty((len(people), len(people.features)))
-        for column in range(len(people.features)):
-            sources = [places[name] for name in people.feature(column).channels if name in places]
-            moved[:, column] = weights[:, sources or slice(None)].max(axis=1)
+
+        @cache
+        def weight(channels: tuple[str, ...]) -> np.ndarray:
+            sources = [places[name] for name in channels if name in places]
+            return weights[:, sources or slice(None)].max(axis=1)
+
+        columns = range(len(people.features))
+        moved = np.array([weight(people.feature(column).channels) for column in columns]).T
         moved = np.expand_dims(moved[people.owners], tuple(range(2, people.values.ndim)))
         versions = [people.values]
         for typical in self.typical:

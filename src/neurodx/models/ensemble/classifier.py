@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ from neurodx.models.cross_fitting import CrossFittedClassifier, Subjects
 from neurodx.models.ensemble.extra_trees import ExtraTrees
 from neurodx.models.ensemble.ridges import RidgeEnsemble
 from neurodx.models.ensemble.scaler import Scaler
+from neurodx.models.swaps import Swaps
 from neurodx.models.weights import balanced
 from neurodx.stats.summaries import correlations
 
@@ -89,19 +90,34 @@ class EnsembleClassifier(CrossFittedClassifier):
 
     def predict_passes(self, X: ArrayLike) -> np.ndarray:
         """Pass × row × class."""
-        return np.average(self._by_part(X), axis=0, weights=self.weights_).astype(np.float32)
+        return self._passes(self._by_part(X))
 
-    def unreadable_share(self, X: np.ndarray) -> float | None:
-        """Of the lead that one subject's rows give the likeliest class over the next."""
+    def predict_swapped(self, X: np.ndarray, swaps: Swaps) -> np.ndarray:
+        """As `predict_proba(swaps.applied(X))`, without doing again what a swap leaves as it is."""
+        parts = self._by_part(X).mean(axis=1)[:, swaps.rows]
+        models: list[Any] = [self.ridges_, self.trees_, *(view.ridges for view in self.further_)]
+        scalers = [self.scaler_, self.scaler_, *(view.scaler for view in self.further_)]
+        for part, scaler, model in zip(parts, scalers, models, strict=True):
+            own, scaled = scaler.swapped(swaps)
+            if own.any():
+                part[own] = model(scaler(X), scaled).mean(axis=0)
+        return np.average(parts, axis=0, weights=self.weights_)
+
+    def predict_passes_and_unreadable(
+        self, X: np.ndarray, starts: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """A share is of the lead that a subject's rows give the likeliest class over the next."""
+        parts = self._by_part(X)
         unreadable = [False, False, *(not view.readable for view in self.further_)]
         if not any(unreadable):
-            return None
-        parts = self._by_part(X).mean(axis=(1, 2))
+            return self._passes(parts), None
+        totals = np.add.reduceat(parts.mean(axis=1), starts, axis=1)
         if self.weights_ is not None:
-            parts *= self.weights_[:, None]
-        second, first = np.argsort(parts.mean(axis=0), kind="stable")[-2:]
-        support = (parts[:, first] - parts[:, second]).clip(0)
-        return float(support[unreadable].sum() / support.sum()) if support.any() else 0.0
+            totals *= self.weights_[:, None, None]
+        second, first = np.argsort(totals.mean(axis=0), kind="stable").T[-2:]
+        subjects = np.arange(len(starts))
+        leads = (totals[:, subjects, first] - totals[:, subjects, second]).clip(0)
+        return self._passes(parts), leads[unreadable].sum(axis=0) / leads.sum(axis=0).clip(1e-300)
 
     def leading_features(self, X: np.ndarray, count: int) -> np.ndarray:
         """Row × column numbers: unusual values of what the ridges and trees rely on."""
@@ -116,6 +132,9 @@ class EnsembleClassifier(CrossFittedClassifier):
         """Between some leading features, over the training subjects."""
         scaled = self.ridges_.ridges.centres[:, np.searchsorted(self.scaler_.columns, columns)]
         return correlations(scaled)
+
+    def _passes(self, parts: np.ndarray) -> np.ndarray:
+        return np.average(parts, axis=0, weights=self.weights_).astype(np.float32)
 
     def _by_part(self, X: ArrayLike) -> np.ndarray:
         """Part × pass × row × class."""

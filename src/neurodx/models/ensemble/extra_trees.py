@@ -9,6 +9,7 @@ from scipy.special import softmax
 from neurodx.models.cross_fitting import Subjects
 from neurodx.models.ensemble.forest import LEAF, FlatForest
 from neurodx.models.psmerge.patterns import blocks
+from neurodx.models.swaps import Swaps
 from neurodx.models.temperature import inverse_temperature
 from neurodx.models.trees import FOLDS
 
@@ -45,16 +46,22 @@ class ExtraTrees:
         best = float(inverse_temperature(subjects.means(shares), subjects.labels)[0])
         return cls(forest, passes, size, sizes, best), softmax(best * shares, axis=1)
 
-    def __call__(self, X: np.ndarray) -> np.ndarray:
-        """Pass × row × class."""
+    def __call__(self, X: np.ndarray, swaps: Swaps | None = None) -> np.ndarray:
+        """Pass × row (or swap) × class."""
         single, count, votes = X.astype(np.float32, "C"), self.passes * self.trees_per_pass, []
         for part in blocks(len(X), count):
             trees, rows = np.indices((count, len(single[part]))).reshape(2, -1)
             leaves = self.forest.leaves(single[part], rows, trees)
             by_pass = leaves.reshape(self.passes, self.trees_per_pass, -1, len(self.sizes))
             votes.append(by_pass.mean(axis=1, dtype=np.float64))
-        shares = balanced_shares(np.hstack(votes), self.sizes)
-        return softmax(self.inverse_temperature * shares, axis=2)
+        means = np.hstack(votes)
+        if swaps:  # Few trees ask for any one feature.
+            turned, trees = self.forest.turned(single, swaps, count)
+            before = self.forest.leaves(single, swaps.rows[turned], trees)
+            after = self.forest.leaves(swaps.applied(single), turned, trees)
+            means, passes = means[:, swaps.rows], trees // self.trees_per_pass
+            np.add.at(means, (passes, turned), (after - before.astype(float)) / self.trees_per_pass)
+        return softmax(self.inverse_temperature * balanced_shares(means, self.sizes), axis=2)
 
     def split_features(self) -> np.ndarray:
         return self.forest.features[self.forest.children != LEAF]

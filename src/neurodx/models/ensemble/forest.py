@@ -11,6 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from neurodx.models.psmerge.patterns import blocks, pack
+from neurodx.models.swaps import Swaps
 
 LEAF = -1
 STEPS = 3  # down the trees, between looks at who has reached a leaf
@@ -89,6 +90,21 @@ class FlatForest:
             nodes[going], further = at, np.flatnonzero(inner.take(at))
             going, at, starts = going.take(further), at.take(further), starts.take(further)
         return self.shares.take(nodes, axis=0)
+
+    def turned(self, X: np.ndarray, swaps: Swaps, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The pairs of a swap and one of `count` trees in which it sends its row another way."""
+        numbers, values = np.full(X.shape, -1), swaps.values.astype(X.dtype)
+        numbers[swaps.rows, swaps.columns] = np.arange(len(values))
+        trees, rows = np.indices((count, len(X))).reshape(2, -1)
+        at, turns = trees, np.zeros((len(values), count), dtype=bool)
+        while len(going := np.flatnonzero(self.children[at] != LEAF)):
+            at, trees, rows = at[going], trees[going], rows[going]
+            cells, thresholds = rows * X.shape[1] + self.features[at], self.thresholds[at]
+            above, swap = X.take(cells) > thresholds, numbers.take(cells)
+            turning = (swap >= 0) & ((values[swap] > thresholds) != above)
+            turns[swap[turning], trees[turning]] = True
+            at = self.children[at] + above
+        return np.divmod(np.flatnonzero(turns), count)
 
 
 def _conditions(

@@ -14,6 +14,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.special import softmax
 
 from neurodx.models.cross_fitting import Subjects
+from neurodx.models.swaps import Swaps
 from neurodx.models.temperature import inverse_temperature
 from neurodx.models.weights import balanced
 
@@ -55,17 +56,26 @@ class Ridges:
             solutions.append([dposv(each.T, known, lower=1, overwrite_a=1)[1] for each in systems])
         return replace(ridges, coefficients=np.array(solutions))
 
-    def scores(self, X: np.ndarray) -> np.ndarray:
-        """Ridge × row × class."""
-        pairs = zip(self._kernels(X), self.coefficients, strict=True)
-        return np.concatenate([kernel @ coefficients for kernel, coefficients in pairs])
+    def scores(self, X: np.ndarray, swaps: Swaps | None = None) -> np.ndarray:
+        """Ridge × row (or swap) × class."""
+        # In memory the rows come last, for NumPy is slow along a short last axis.
+        kernels, penalties, centres, classes = self.coefficients.shape
+        coefficients = self.coefficients.swapaxes(2, 3).reshape(kernels, -1, centres)
+        pairs = zip(coefficients, self._kernels(X, swaps), strict=True)
+        scores = np.array([each @ kernel.T for each, kernel in pairs])
+        return scores.reshape(kernels * penalties, classes, -1).swapaxes(1, 2)
 
-    def _kernels(self, X: np.ndarray) -> Iterator[np.ndarray]:
+    def _kernels(self, X: np.ndarray, swaps: Swaps | None = None) -> Iterator[np.ndarray]:
         """The long sums take the centres' precision: single is ample, and twice as quick."""
         X, emphases = (each.astype(self.centres.dtype, copy=False) for each in (X, self.emphases))
         own, theirs = emphases @ (X * X).T, emphases @ (self.centres**2).T
         for emphasis, rows, centres in zip(emphases, own, theirs, strict=True):
-            products = (X @ (self.centres * emphasis).T).astype(np.float64)
+            weighted = (self.centres * emphasis).T
+            products = (X @ weighted).astype(np.float64)
+            if swaps:  # One term of each sum changes.
+                old, new = X[swaps.rows, swaps.columns], swaps.values
+                products = products[swaps.rows] + (new - old)[:, None] * weighted[swaps.columns]
+                rows = rows[swaps.rows] + emphasis[swaps.columns] * (new * new - old * old)
             yield products + 1
             yield np.exp(products - (rows[:, None] + centres) / 2)
 
@@ -105,9 +115,9 @@ class RidgeEnsemble:
         fitted = cls(ridges, members, offsets[members], inverse_temperatures[members])
         return fitted, fitted._probabilities(scores).mean(axis=0)
 
-    def __call__(self, X: np.ndarray) -> np.ndarray:
-        """Member × row × class."""
-        return self._probabilities(self.ridges.scores(X))
+    def __call__(self, X: np.ndarray, swaps: Swaps | None = None) -> np.ndarray:
+        """Member × row (or swap) × class."""
+        return self._probabilities(self.ridges.scores(X, swaps))
 
     def emphasis(self) -> np.ndarray:
         """Each feature's mean weight in the members' kernels."""

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from neurodx.models.swaps import Swaps
 from neurodx.stats.summaries import quantiles
 
 LIMIT = 3.0  # standard deviations
@@ -46,6 +47,15 @@ class Scaler:
         values -= self.means
         values /= self.deviations
         return values.clip(-LIMIT, LIMIT, out=values)
+
+    def swapped(self, swaps: Swaps) -> tuple[np.ndarray, Swaps]:
+        """A mask of the swaps in its own columns, and those as swaps of what it gives."""
+        own = np.isin(swaps.columns, self.columns)
+        places = self.columns.searchsorted(swaps.columns[own])
+        constants = self.floors, self.middles, self.widths, self.means, self.deviations
+        one_row = Scaler(np.arange(len(places)), *(each[places] for each in constants))
+        values = one_row(swaps.values[None, own])[0]
+        return own, Swaps(swaps.rows[own], places, values)
 
 
 def _logged(own: np.ndarray, floors: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from neurodx.models.ensemble.extra_trees import balanced_shares
+from neurodx.models.swaps import Swaps
 from neurodx.models.trees import mean_leaf
 
 
@@ -16,8 +17,8 @@ class ScikitLearnTrees:
     sizes: np.ndarray
     inverse_temperature: float
 
-    def __call__(self, X: np.ndarray) -> np.ndarray:
-        votes = [mean_leaf(trees, X) for trees in self.trees]
+    def __call__(self, X: np.ndarray, swaps: Swaps | None = None) -> np.ndarray:
+        votes = [mean_leaf(trees, swaps.applied(X) if swaps else X) for trees in self.trees]
         shares = balanced_shares(np.array(votes), self.sizes)
         return softmax(self.inverse_temperature * shares, axis=2)
 

@@ -4,6 +4,7 @@ The filters are MiniRocket's (Dempster, Schmidt and Webb, KDD 2021). It counts h
 output passes a quantile of the training data. Taking the window's own quantiles needs no training.
 """
 
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -21,6 +22,7 @@ KERNELS = np.array(
 FILTERS = 512  # about as many in all, or one for each channel and dilation
 MOST_PLACES = 2048  # at which a filter is applied
 MOST_COLUMNS = 5000
+FILTERED_AT_ONCE = 1 << 14  # values, each of which gives dozens of outputs
 LIMIT = 2  # times a window's 10–90% range, from its median: a spike would drown the rest
 # Multiples of these, modulo 1, spread evenly, and are the same in every release of NumPy.
 GOLDEN, SILVER, BRONZE = (5**0.5 - 1) / 2, 2**0.5 - 1, (13**0.5 - 3) / 2
@@ -76,8 +78,13 @@ def _filtered(windows: np.ndarray, names: tuple[str, ...]) -> Columns:
     owners = numbers.ravel() // each % channels
     values, owners = np.hstack([sized * (high - low)[:, owners, 0], shaped]), np.tile(owners, 2)
     values[np.isnan(windows).all(axis=2)[:, owners]] = np.nan
-    filtered = enumerate((names[owner] for owner in owners.tolist()), 1)
-    return Columns([Feature(f"filter {n} of {name}", "", (name,)) for n, name in filtered], values)
+    return Columns(_named(names, tuple(owners.tolist())), values)
+
+
+@lru_cache(8)
+def _named(channels: tuple[str, ...], owners: tuple[int, ...]) -> tuple[Feature, ...]:
+    filtered = enumerate((channels[owner] for owner in owners), 1)
+    return tuple(Feature(f"filter {n} of {name}", "", (name,)) for n, name in filtered)
 
 
 def _dilations(length: int) -> list[int]:
