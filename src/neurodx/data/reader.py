@@ -60,6 +60,10 @@ class Reader(ABC):
         """None where the files are no tables."""
         return None
 
+    def steps(self, cohort: Cohort) -> list[str]:
+        """What reading did to this cohort's signals, as sentences of a paper's methods."""
+        return []
+
     @property
     def settings(self) -> dict[str, Any]:
         """Those that decide how data is read, wherever it is."""

@@ -85,6 +85,15 @@ class TraceReader(SignalReader):
             gaze = dict.fromkeys(self.angle or ["angle"], "the gaze, in degrees")
         return Layout("sample", {self.time or "time": "s"} | gaze, "an eye tracker's own export")
 
+    def steps(self, cohort: Cohort) -> list[str]:
+        if cohort.saccades is None:  # The simulated ones are made as windows.
+            return []
+        return [
+            f"Saccades were found in the speed of the gaze, by neurodx's finder {self.finder}. "
+            f"Each was taken as {windows.SAMPLES} samples at {windows.RATE} Hz around its middle, "
+            "turned so that it rose, and scaled to a range of 1."
+        ]
+
     def simulate(self) -> Cohort:
         return replace(Sca2Reader().simulate(), reader=self)
 

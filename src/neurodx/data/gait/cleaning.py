@@ -27,6 +27,12 @@ TO_THE_PERSON = {
     IMPOSSIBLE: "Left out for impossible values: {}.",
     OUTLYING: "Left out as turns or stops: {}.",
 }
+IN_WORDS = (
+    "Where one foot's values were impossible or frozen, the other foot's stood in, and an "
+    "impossible double support was recomputed. Strides were left out if both feet's were "
+    "impossible, or as turns or stops if they differed from the walk's median by over half of it "
+    "and by over 5 robust SDs."
+)
 
 
 def cleaned(cohort: Cohort, training: bool) -> Cohort:

@@ -87,6 +87,13 @@ class ForceReader(SignalReader, GaitReader):
         right = dict.fromkeys(self.right or ["right"], "the force under the right foot")
         return Layout("sample of a walk", {self.time or "time": "s"} | left | right, "EDF or WFDB")
 
+    def steps(self, cohort: Cohort) -> list[str]:
+        found = (
+            "Heel strikes and toe-offs were found at the corners of each swing's valley in the "
+            "force under each foot, and a stride ran from one left heel strike to the next."
+        )
+        return [found, *super().steps(cohort)]
+
     def simulate(self) -> Cohort:
         forces, ages = simulate_forces(self.subjects, self.seed)
         walks = ForceReader()._walks(forces, Purpose.TRAINING)

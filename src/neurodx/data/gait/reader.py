@@ -15,7 +15,7 @@ from neurodx.data.files.columns import needed_numbers, require_in_each
 from neurodx.data.files.folders import Files, unpacked
 from neurodx.data.files.names import find, names_in
 from neurodx.data.gait import database
-from neurodx.data.gait.cleaning import cleaned
+from neurodx.data.gait.cleaning import IN_WORDS, cleaned
 from neurodx.data.gait.columns import CLASSES, COLUMNS, FEATURES, unit_of
 from neurodx.data.gait.simulated import simulate_walks
 from neurodx.data.people.manifest import manifest_of
@@ -69,6 +69,9 @@ class GaitReader(FileReader):
     def layout(self, features: tuple[str, ...]) -> Layout:
         columns = {name: unit_of(name) for name in self._stride_columns}
         return Layout("stride", columns, "a .ts series")
+
+    def steps(self, cohort: Cohort) -> list[str]:
+        return [IN_WORDS] if self.clean else ["The strides were not cleaned."]
 
     def simulate(self) -> Cohort:
         return self._finished(simulate_walks(self.subjects, self.seed), Purpose.TRAINING, ())

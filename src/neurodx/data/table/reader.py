@@ -1,12 +1,14 @@
 """A user's own cohort: a table with a row per segment, or a folder with a file per subject."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Self
 
 from neurodx.data.cohort import Cohort
 from neurodx.data.file_reader import Data, FileReader, cohort_of_columns
 from neurodx.data.files.columns import matching
 from neurodx.data.files.folders import headers_in
+from neurodx.data.files.formats import stem_of
 from neurodx.data.files.vendors import VALIDITY
 from neurodx.data.gait import GaitReader
 from neurodx.data.gait.simulated import simulate_visits
@@ -27,6 +29,9 @@ from neurodx.text.wording import joined
 @dataclass(frozen=True)
 class TableReader(TableSettings, FileReader):
     """The settings are explained in conf/data/table.yaml."""
+
+    def steps(self, cohort: Cohort) -> list[str]:
+        return [f"Signals were analysed at an even {cohort.rate:g} Hz."] if cohort.rate else []
 
     def simulate(self) -> Cohort:
         if self.target:
@@ -94,7 +99,7 @@ class TableReader(TableSettings, FileReader):
             questions=found.questions,
             recorded=[each.recorded for each in own],
             waveform=found.waveform,
-            name="table",
+            name=_name_of(source),
         )
         if own:
             cohort = sampled(cohort, manifest, self, own, seeks_rate)
@@ -105,3 +110,9 @@ class TableReader(TableSettings, FileReader):
     def _for_signals(self) -> Self:
         """Channels are often numbered, and alike enough to pass for the samples of a curve."""
         return replace(self, rows="step") if self.rows == "auto" else self
+
+
+def _name_of(source: Data) -> str:
+    if not isinstance(source, Path):
+        return "table"
+    return source.resolve().name if source.is_dir() else stem_of(source)

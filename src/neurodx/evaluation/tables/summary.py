@@ -132,4 +132,5 @@ def _data(cohort: Cohort) -> dict[str, Any]:
         "features": list(cohort.features),
         "units": list(cohort.units),
         "notes": list(cohort.notes),
+        "steps": cohort.reader.steps(cohort) if cohort.reader else [],
     }
