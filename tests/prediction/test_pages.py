@@ -13,6 +13,7 @@ from neurodx.commands.cli import main
 from neurodx.data.sca2 import Sca2Reader
 from neurodx.reporting.subject.pages import file_name
 from neurodx.text.spreadsheet import read_csv
+from tests.reporting.pages import printed
 
 NAMES = ["../x", "a/b", "Ann", "<script>alert(1)</script>", "=1+1", "con", "W" * 300, "张伟"]
 
@@ -131,3 +132,16 @@ def test_a_training_person_is_told_apart_from_a_new_one(tmp_path, caplog):
     assert "trained on this person" in old and "played no part" not in old
     assert "trained on this person" not in new and "played no part" in new
     assert "trained on p39, so" in caplog.text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_every_printed_sheet_has_the_name(pages, paper, tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    file = pages("gait_best") / "subjects" / file_name(NAMES[3])
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(file.as_uri())
+        sheets = printed(page, paper, tmp_path)
+    assert len(sheets) > 1 and all(NAMES[3] in sheet for sheet in sheets)

@@ -1,4 +1,24 @@
+import shutil
+import subprocess
 from html.parser import HTMLParser
+
+import pytest
+from bs4 import BeautifulSoup
+
+
+def first_screen(folder):
+    """The sentences of a report's card."""
+    page = BeautifulSoup((folder / "report.html").read_text(encoding="utf-8"), "html.parser")
+    return [each.get_text() for each in page.select(".card > p:not(.muted), .card li")]
+
+
+def printed(page, paper, folder):
+    """The text on each sheet of a browser's page."""
+    if not shutil.which("pdftotext"):
+        pytest.skip("pdftotext, of poppler, is not installed")
+    page.pdf(path=folder / "printed.pdf", format=paper)
+    command = ["pdftotext", "-layout", folder / "printed.pdf", "-"]
+    return subprocess.check_output(command, encoding="utf-8").split("\f")[:-1]
 
 
 class Page(HTMLParser):

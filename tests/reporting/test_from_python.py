@@ -8,9 +8,13 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import neurodx
+from neurodx.commands.build import cohort_of, plan_of
+from neurodx.commands.config import load
 from neurodx.reporting.console import summary
-from neurodx.reporting.methods import method_in_words, paragraph
-from tests.reporting.pages import Page
+from neurodx.reporting.methods import applied, paragraph
+from neurodx.reporting.parts import in_words
+from tests.reporting.pages import Page, first_screen
+from tests.shipped import CLASSIFIERS
 
 
 def people(seed, size=60):
@@ -58,7 +62,8 @@ def test_the_methods_paragraph_has_the_users_own_model_and_settings(own):
         "prevalence of 5.0%",
     ):
         assert words in text
-    assert "times" not in text
+    assert "times" not in text and "highest" not in text
+    assert "The answer was pd where its probability reached a threshold" in text
 
 
 def test_an_outside_validation_stands_beside_the_models_own_scores(own, tmp_path):
@@ -84,9 +89,48 @@ def test_an_outside_cohort_of_patients_alone_claims_no_balanced_accuracy(own, tm
     assert "Specificity" not in [row[0] for row in page.rows]
 
 
-def test_the_default_methods_parts_are_put_in_words():
-    words = method_in_words(
-        neurodx.SubjectClassifier().described(neurodx.read("simulated", "gait", subjects=8))
-    )
-    assert "kernel ridge" in words
-    assert not re.search(r"Classifier|Window|SideBySide", words)
+@pytest.mark.parametrize(
+    ("change", "outcome"),
+    [
+        (lambda table: table, "It held up"),
+        (lambda table: table.assign(tremor=table["tremor"] + 2), "It did not hold up"),
+        (lambda table: table.query("label == 'pd'"), "It held up"),
+        (lambda table: table.assign(tremor=table["tremor"] - 2)[::2], "It did not hold up"),
+        (lambda table: table[:4].assign(tremor=[0, 0, 3, 0]), "It did not clearly hold up"),
+    ],
+)
+def test_an_external_report_starts_with_the_new_cohort_and_says_if_it_held_up(
+    own, tmp_path, change, outcome
+):
+    table = change(people(1))
+    outside = neurodx.evaluate(own.classifier, table)
+    page_of(outside, tmp_path)
+    answer, held_up, *_ = first_screen(tmp_path / "run")
+    assert answer.startswith(f"On {len(table)} subjects of another cohort")
+    assert held_up.startswith(outcome) and held_up in " ".join(summary(outside).split())
+
+
+def test_a_model_without_a_test_of_its_own_is_not_said_to_hold_up():
+    model = neurodx.SubjectClassifier(LogisticRegression(), inner_folds=2)
+    outside = neurodx.evaluate(model.fit(neurodx.read(people(0))), people(1))
+    assert "Whether it held up is unknown" in summary(outside)
+
+
+@pytest.mark.parametrize("experiment", [*CLASSIFIERS, "table_severity"])
+def test_every_shipped_method_is_put_in_words(experiment, small):
+    config = load("train", small(experiment))
+    cohort = cohort_of(config)
+    for method in plan_of(config, cohort).methods.values():
+        described = method.described(cohort)
+        words = applied(described, {"segment": cohort.segment, "waveform": cohort.waveform})
+        if described.get("decision", {"name": "Highest"})["name"] != "Highest":
+            words += in_words(described["decision"], "")
+        assert not re.search(r"=|_|true|[a-z][A-Z]", words.replace("MiniRocket", "")), words
+
+
+def test_the_methods_paragraph_says_how_strides_were_found_and_cleaned():
+    cohort = neurodx.read("simulated", "gait_forces", subjects=8)
+    method = neurodx.SubjectClassifier(LogisticRegression(), calibrate=False, coverage=None)
+    text = paragraph(neurodx.cross_validate(method, cohort, k=2, repeats=1).summary)
+    assert text.index("Heel strikes") < text.index("turns or stops") < text.index("primary method")
+    assert "highest probability" in text and "temperature" not in text

@@ -45,7 +45,7 @@ def test_the_sca2_run_has_the_papers_figures_in_a_page_that_stands_alone(finishe
     assert names >= {"examples", "split", "passes", "boxes", "tree", "path", "confusion", "roc"}
     sources = [source for source in Page(folder).sources if not source.startswith("#")]
     assert len(sources) == len(names)
-    assert all(source.startswith("data:image/png") for source in sources)
+    assert all(source.startswith("data:image/svg+xml") for source in sources)
 
 
 def test_no_figure_names_a_subject_or_has_a_question_for_its_title(finished):
@@ -144,7 +144,6 @@ def test_undecided_answers_get_a_column(finished):
     rows = run.rows("confusion", task="als_vs_pd", level="subject")
     more = rows[:1].assign(prediction="undecided", count=7)
     run.tables["confusion"] = pd.concat([rows, more])
-    del run.tables["matrix"]
     (matrix,) = matrices(run)
     assert matrix.answers == ["als", "pd", "undecided"]
     assert [row[-1].count for row in matrix.cells] == [7, 0]
@@ -153,7 +152,9 @@ def test_undecided_answers_get_a_column(finished):
 def test_rule_tables_have_no_gaps_and_say_where_they_are_cut(finished):
     run = Reading.read(finished("gait_psmerge_paper"))
     tables, sizes = rule_tables(run), run.tables["rules"].groupby(["method", "task"], sort=False)
-    expected = [(min(size, MOST_ROWS), size > MOST_ROWS) for size in sizes.size()]
+    sizes = sizes.size()
+    shown = [*sizes[run.primary], *sizes.drop(run.primary).groupby("method").first()]
+    expected = [(min(size, MOST_ROWS), size > MOST_ROWS) for size in shown]
     assert sorted((len(each.rows), "Cut" in each.note) for each in tables) == sorted(expected)
     assert {cut for _, cut in expected} == {True, False}
     assert not {"", "nan"} & {cell for table in tables for row in table.rows for cell in row}
@@ -169,7 +170,7 @@ def test_a_cross_validated_run_shows_the_rules_of_the_saved_model(awkward):
 def test_the_rules_of_a_method_that_is_not_saved_are_shown_too(finished):
     run = Reading.read(finished("gait_best"))
     rows = run.rows("rules", method="psmerge", task="multiclass", repeat=0)
-    table = rule_tables(run)[0]
+    (table,) = rule_tables(run)
     assert column(table, "answer") == list(rows["answer"])
     behind = [sum(map(int, re.findall(r"\d+", n))) for n in column(table, "windows in training")]
     assert behind == list(rows.filter(regex=" windows$").sum(axis=1))

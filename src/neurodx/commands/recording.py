@@ -55,7 +55,7 @@ def record_product(
         provenance = Provenance(**out.kept("run", asdict(Provenance.new(name, config, cohort))))
         try:
             with tracked(tracker, provenance, in_effect(settings), parent) as run:
-                print(*cohort.summary(), sep="\n", file=sys.stderr)
+                print(*cohort.summary(brief=True), sep="\n", file=sys.stderr)
                 product = _published(work(out, run), settings, provenance, out)
                 print(product.closing(out.folder), flush=True)
                 log_folder(run, out.folder)
@@ -106,7 +106,7 @@ def _product(results: "Results") -> Product:
         results.write_into(draft)
 
     def closing(folder: Path) -> str:
-        lines = [console.summary(results), f"Report: {folder / 'report.html'}"]
+        lines = ["", console.summary(results), f"Report: {folder / 'report.html'}"]
         if results.classifier is not None:
             lines.append(f"Model:  {folder / 'model'}")
         return "\n".join(lines)

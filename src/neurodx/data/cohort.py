@@ -198,11 +198,14 @@ class Cohort:
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
 
-    def summary(self) -> list[str]:
+    def summary(self, brief: bool = False) -> list[str]:
         """Its size by class, its features and its notes, as lines."""
 
         def size(chosen: np.ndarray) -> str:
             parts = [counted(chosen.sum(), "subject")]
+            if brief and (classes := self.present_classes):
+                sizes = (f"{np.sum(self.labels == name):,} {name}" for name in classes)
+                parts[0] += f" ({listed(sizes, most=20)})"
             if self.groups is not None:
                 parts[0] += f" in {counted(len(set(self.groups[chosen])), 'group')}"
             if self.recordings is not None:
@@ -211,10 +214,11 @@ class Cohort:
 
         kind = "SIMULATED cohort" if self.simulated else "Cohort"
         names = self.features
-        used = f"{names[0]} … {names[-1]}" if self.waveform else listed(names, most=40)
+        used = f"{names[0]} … {names[-1]}" if self.waveform else listed(names, 12 if brief else 40)
+        apart = () if brief else self.present_classes
         return [
             f"{kind} {self.name}: {size(np.ones(len(self), dtype=bool))}",
-            *(f"  {name}: {size(self.labels == name)}" for name in self.present_classes),
+            *(f"  {name}: {size(self.labels == name)}" for name in apart),
             *self._about_labels_and_recordings(),
             f"{counted(len(names), 'feature')}: {used}",
             *self.notes,

@@ -61,9 +61,9 @@ class Results(Written):
         return resolve_name(TYPES[f"target/{self.summary['target']}"])()
 
     def __repr__(self) -> str:
-        from neurodx.reporting.console import brief
+        from neurodx.reporting.console import summary
 
-        return brief(self)
+        return summary(self)
 
     def _write_own(self, folder: Path) -> None:
         from neurodx.reporting.report import write_report

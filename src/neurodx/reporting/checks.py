@@ -31,14 +31,14 @@ def in_full(run: Reading, task: str) -> TextTable:
     return table.without_empty_columns()
 
 
-def by_task(run: Reading, metrics: tuple[str, ...] = (), most: int = 40) -> TextTable:
+def by_task(run: Reading, metrics: tuple[str, ...] = ()) -> TextTable:
     """The primary method on each task, with its verdict."""
     header = ["Task", "Balanced accuracy", *map(metric_name, metrics), "Signal", "May explain it"]
     table = TextTable(header, words=len(header))
     for task in run.tasks:
         scores, verdict = run.estimates(task, run.primary), run.verdict(task)
         cells = [scores.get(metric, Score()).text(metric, 0) for metric in metrics]
-        named = listed((shortened(each, most) for each in verdict.get("confounders", ())), most=2)
+        named = listed((shortened(each, 40) for each in verdict.get("confounders", ())), most=4)
         said = OUTCOMES.get(verdict.get("outcome", ""), ""), named
         table.rows.append([task_name(task), scores["balanced_accuracy"].share(), *cells, *said])
     return table.without_empty_columns()

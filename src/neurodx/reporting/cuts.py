@@ -13,15 +13,22 @@ from neurodx.reporting.table import TextTable
 from neurodx.stats.intervals import Interval, clopper_pearson, ratio
 
 
-def chosen(run: Reading) -> Iterator[str]:
-    cut, wanted = run.summary.get("threshold"), run.summary.get("sensitivity")
-    if wanted:
+def in_use(run: Reading) -> Iterator[str]:
+    if (cut := run.summary.get("threshold")) is not None:
+        answers = (
+            f"The model answers {run.summary['positive']} from a probability of {percent(cut)}"
+        )
+        if wanted := run.summary.get("sensitivity"):
+            answers += f", a cut chosen for a sensitivity of {percent(wanted, 0)}"
+        yield f"{answers}."
+
+
+def _origin(run: Reading) -> Iterator[str]:
+    if run.summary.get("sensitivity"):
         where = "within each fold's training subjects"
         if run.external:
             where = "in the model's own cohort"
-        yield f"The threshold was chosen for a sensitivity of {percent(wanted, 0)} {where}."
-    if cut is not None:
-        yield f"The model answers {run.summary['positive']} from a probability of {percent(cut)}."
+        yield f"It was chosen {where}."
 
 
 def useless(run: Reading) -> Iterator[str]:
@@ -42,7 +49,7 @@ def table(run: Reading) -> TextTable:
 
 
 def tradeoff(run: Reading) -> Iterator[Block]:
-    if sentences := " ".join(chosen(run)):
+    if sentences := " ".join([*in_use(run), *_origin(run)]):
         yield sentences
     if (found := table(run)).rows:
         yield found

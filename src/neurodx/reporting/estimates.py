@@ -91,3 +91,12 @@ class Score(NamedTuple):
 def metric_name(metric: str) -> str:
     kind, _, label = metric.partition("_")
     return NAMES.get(metric) or OF_A_CLASS[kind].format(label)
+
+
+def in_a_sentence(metric: str) -> str:
+    name = metric_name(metric)
+    return (
+        name
+        if name.startswith(("ROC", "ICC", "R²", "F1", "Brier", "Spearman"))
+        else name[0].lower() + name[1:]
+    )

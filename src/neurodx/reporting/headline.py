@@ -1,21 +1,25 @@
 """The main answer in plain words: how well, how surely, and against what."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
+from math import isclose
 
 import pandas as pd
 
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.classifier.scores.metrics import BINARY_MEAN, chance
+from neurodx.evaluation.verdict import named
 from neurodx.reporting import checks, cuts
-from neurodx.reporting.estimates import Score, metric_name
+from neurodx.reporting.estimates import Score
 from neurodx.reporting.pages import percent
 from neurodx.reporting.reading import Reading, present_classes
-from neurodx.text.wording import listed, shortened
+from neurodx.text.wording import counted, listed, shortened
 
 MOST_CHECKS = 4  # on the first screen
-RATES = ("sensitivity", "specificity")
-OUTSIDE = ("balanced_accuracy", *RATES)
+MAIN, RATES = "balanced_accuracy", ("sensitivity", "specificity")
+OUTSIDE = (MAIN, *RATES)
 UNCHECKED = (
     "This model is from neurodx 0.1.0, and cannot recognise the people that it was trained on. "
     "Make sure that none of them is in this cohort."
@@ -79,36 +83,69 @@ def verdict(run: Reading) -> str:
     return f"Guessing scores {percent(_chance(run))}."
 
 
+def compared(run: Reading) -> list[str]:
+    """By these a model holds up in another cohort, or does not."""
+    present = present_classes(run.summary)
+    if len(present) < len(run.classes):
+        return [f"recall_{name}" for name in present]
+    return [*OUTSIDE, "auc"]
+
+
 def remarks(run: Reading) -> Iterator[str]:
     task = run.headline_task
     scores = run.estimates(task, run.primary)
-    own = run.own_scores
-    if known := _each(own, OUTSIDE):
-        yield f"On held-out subjects of its own cohort, it had {known}."
-    if (home := run.external.get("held_out") or {}).get("confounders"):
-        yield f"The verdict there: {home['verdict']}"
-    if len(shift := run.rows("shift")) and (shifted := shift["shifted"].sum()):
-        yield f"Here, {shifted:,} of its {len(shift):,} measures have shifted from that cohort."
-    if (rates := _each(scores, RATES)) and (positive := run.positive(task)):
-        yield f"With {shortened(positive)} as the positive class: {rates}."
+    yield from _worst_class(run, scores)
+    yield from cuts.in_use(run)
+    if run.summary.get("prevalence"):
+        yield from assumption(run)
     yield from cuts.useless(run)
     if share := scores.get("undecided", Score(0)).value:
         yield f"It left {percent(share)} of the subjects undecided. They count as wrong."
     if adjustment := run.summary.get("adjustments", {}).get(task):  # as 0.2.0 worded it
         yield adjustment
-    if len(sites := run.rows("groups", task=task)) and sites["group"].nunique() > 1:
+    yield from _confounded_tasks(run)
+    if (home := run.external.get("held_out") or {}).get("confounders"):
+        yield f"In its own cohort, {named(home['confounders'], 'or')} may explain the signal."
+    if len(sites := run.sites) and sites["group"].nunique() > 1:
         yield _of_sites(sites)
-    if elsewhere := run.at_a_new_site:
-        expected = _each(elsewhere, OUTSIDE)
-        yield f"The other intervals hold at these sites. Expected at a new site: {expected}."
+    if elsewhere := run.at_a_new_site.get(MAIN):
+        yield f"Expected at a new site: a balanced accuracy of {elsewhere.share()}."
     if test := run.summary.get("permutation_test"):
         yield (
             f"With labels shuffled between subjects {test['permutations']:,} times, the first "
             f"repeat scores {percent(test['shuffled_mean'])} on average, against "
             f"{percent(test['balanced_accuracy'])} with the true ones (p = {test['p_value']:.2g})."
         )
-    if "coverage" in scores:
-        yield _of_sets(run, scores)
+    if run.published:
+        yield "The paper's figures stand beside these in the report, under “How often is it right?”"
+
+
+def _worst_class(run: Reading, scores: dict[str, Score]) -> Iterator[str]:
+    recalls = {c: scores[f"recall_{c}"] for c in run.classes if f"recall_{c}" in scores}
+    if len(recalls) > 1:
+        lowest = min(recalls.values())
+        worst = [shortened(c) for c, own in recalls.items() if isclose(own.value, lowest.value)]
+        if len(worst) == len(recalls):
+            yield f"Every class has a recall of {percent(lowest.value)}."
+        elif len(worst) > 1:
+            yield f"The lowest recall is {percent(lowest.value)}, for {listed(worst)} alike."
+        else:
+            yield f"The lowest recall is {lowest.share()}, for {worst[0]}."
+    positive = run.positive(run.headline_task)
+    if positive and (rates := [f"{n} {scores[n].share()}" for n in RATES if n in scores]):
+        yield f"With {shortened(positive)} as the positive class: {', '.join(rates)}."
+
+
+def _confounded_tasks(run: Reading) -> Iterator[str]:
+    """The verdict on all classes together can hide that one pair differs in age."""
+    pairs = [task for task in run.tasks if task not in (MULTICLASS, BINARY_MEAN)]
+    found = [names for task in pairs if (names := run.verdict(task).get("confounders"))]
+    if found and run.headline_task == MULTICLASS:
+        names = [name for name, _ in Counter(chain(*found)).most_common()]
+        yield (
+            f"In {len(found)} of its {counted(len(pairs), 'two-class task')}, something else may "
+            f"explain the signal: {listed(names, most=3)}."
+        )
 
 
 def assumption(run: Reading) -> Iterator[str]:
@@ -133,12 +170,6 @@ def warning(run: Reading) -> str:
     return WARNINGS.get(run.summary["split"]["name"], "")
 
 
-def _each(scores: dict[str, Score], metrics: tuple[str, ...]) -> str:
-    return ", ".join(
-        f"{metric_name(n).lower()} {scores[n].share()}" for n in metrics if n in scores
-    )
-
-
 def _of_sites(rows: pd.DataFrame) -> str:
     values = dict(list(rows.groupby("metric")["value"]))
     shown = [name for name in RATES if name in values] or ["accuracy"]
@@ -146,17 +177,6 @@ def _of_sites(rows: pd.DataFrame) -> str:
         f"{n} from {percent(values[n].min(), 0)} to {percent(values[n].max(), 0)}" for n in shown
     )
     return f"Its {rows['group'].nunique():,} tested sites range in {' and in '.join(spans)}."
-
-
-def _of_sets(run: Reading, scores: dict[str, Score]) -> str:
-    each = {c: scores[f"coverage_{c}"].value for c in run.classes if f"coverage_{c}" in scores}
-    lowest = sorted(each, key=each.__getitem__)
-    shares = listed((f"{percent(each[name], 0)} of {shortened(name)}" for name in lowest), most=5)
-    return (
-        f"Prediction sets meant to hold the true class {percent(run.summary['coverage'], 0)} of "
-        f"the time did so for {percent(scores['coverage'].value, 0)}{f' ({shares})' * bool(each)}, "
-        f"and named {scores['set_size'].value:.1f} of the {len(run.classes)} classes on average."
-    )
 
 
 def _chance(run: Reading) -> float:

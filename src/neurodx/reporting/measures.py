@@ -24,9 +24,9 @@ def of_sets(run: Reading) -> list[str]:
     return ["coverage", *(f"coverage_{name}" for name in run.classes), "set_size"]
 
 
-def by_method(run: Reading, metrics: Sequence[str], methods: Sequence[str] = ()) -> TextTable:
+def by_method(run: Reading, metrics: Sequence[str]) -> TextTable:
     task = run.headline_task
-    return side_by_side(metrics, {m: run.estimates(task, m) for m in methods or run.methods})
+    return side_by_side(metrics, {m: run.estimates(task, m) for m in run.methods})
 
 
 def side_by_side(metrics: Sequence[str], columns: Mapping[str, Mapping[str, Score]]) -> TextTable:

@@ -5,48 +5,16 @@ from typing import Any
 
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.classifier.scores.metrics import BINARY_MEAN
-from neurodx.reporting.estimates import metric_name
+from neurodx.reporting.estimates import in_a_sentence
 from neurodx.reporting.headline import WARNINGS, mix
 from neurodx.reporting.pages import percent
-from neurodx.reporting.reading import present_classes, setting
+from neurodx.reporting.parts import in_words
+from neurodx.reporting.reading import present_classes
 from neurodx.text.wording import counted, listed
 
 Summary = dict[str, Any]
-Described = dict[str, Any]  # a part's `name` and `settings`
-WORDS = {
-    "Rows": "each row as it was read",
-    "Windows": "windows of the signal",
-    "Frames": "measures of overlapping frames of the signal at several time scales",
-    "GaitWindows": "windows of strides",
-    "Description": "a statistical description of the recordings",
-    "WindowDescription": "a statistical description of windows of one length",
-    "WindowDetail": "those windows' single rows or, of a series, quantiles of MiniRocket's filters",
-    "DescribedWindows": "a statistical description of each window",
-    "GaitDescription": "measures of gait timing and its variability",
-    "EnsembleClassifier": "an ensemble of kernel ridge classifiers and extremely randomised trees",
-    "BalancedTrees": "extremely randomised trees, weighted by class and subject",
-    "RuleClassifier": "PS-Merge rules",
-    "FewRulesClassifier": "PS-Merge rules with few conditions, smoothed over similar patterns",
-    "MCDropoutClassifier": "a convolutional LSTM network with dropout",
-    "EnsembleRegressor": "an ensemble of kernel ridge regressions and extremely randomised trees",
-    "FewMeasuresRegressor": "a linear model of a few measures, chosen by forward selection",
-    "MCDropoutRegressor": "a convolutional LSTM network with dropout and a linear output",
-    "NormMeasures": "each recording's measures",
-    "SupportVectorMachine": "a support vector machine",
-    "Perceptron": "a multilayer perceptron",
-    "Tree": "a decision tree",
-    "Forest": "a random forest",
-}
-HIGHEST = {"means": "the highest mean probability", "votes": "a majority vote"}
-INCIDENTAL = {
-    "random_state",
-    "n_jobs",
-    "verbose",
-    "progress",
-    "accelerator",
-    "warm_start",
-    "copy_X",
-}
+JOINED = {"means": "the mean of their probabilities", "votes": "their share of votes"}
+DESCRIPTIONS = ("Description", "WindowDescription", "SideBySide")
 
 
 def paragraph(summary: Summary) -> str:
@@ -55,7 +23,7 @@ def paragraph(summary: Summary) -> str:
 
 
 def search(sweep: dict[str, Any]) -> str:
-    metric = metric_name(sweep["metric"]).replace("Balanced", "balanced")
+    metric = in_a_sentence(sweep["metric"])
     where = "within the training subjects"
     if sweep["nested"]:
         where += " of each fold, and once more on all subjects for the saved model"
@@ -75,31 +43,41 @@ def _cohort(summary: Summary) -> Iterator[str]:
         f"{counted(data['segments'], data['segment'])} of {each} each, in neurodx "
         f"{summary['neurodx']}."
     )
+    yield from data.get("steps", ())
 
 
 def _methods(summary: Summary) -> Iterator[str]:
     primary, described = summary["primary_method"], summary.get("methods_described", {})
-    waveform = summary["data"]["waveform"]
     for name in sorted(summary["methods"], key=lambda name: name != primary):
         role = "The primary method" if name == primary else "A comparison method"
-        how = method_in_words(described[name], waveform) if name in described else None
-        yield f"{role}, {name}, {how}." if how else f"{role} was {name}."
+        if method := described.get(name):
+            steps = applied(method, summary["data"]) + _joined(method["decision"], summary["data"])
+            yield f"{role}, {name}, {steps}."
+        else:
+            yield f"{role} was {name}."
     own = described.get(primary, {})
     if pairs := set(summary["scores"]) - {MULTICLASS, BINARY_MEAN}:
-        joined = own.get("scheme", {}).get("multiclass") == "joined"
-        yield (
-            f"A model was fitted for each of {counted(len(pairs), 'two-class task')}"
-            f"{', and their probabilities were joined into one answer' * joined}."
-        )
-    if own.get("check_input") and summary["split"]["name"] != "LastSubjects":
-        yield (
-            "Values that were implausible beside the training subjects' were treated as missing, "
-            "and an answer that rested on them was withheld."
-        )
+        fitted = f"A model was fitted for each of {counted(len(pairs), 'two-class task')}"
+        if own.get("scheme", {}).get("multiclass") == "joined":
+            fitted += ", and their probabilities were joined into one answer"
+        elif MULTICLASS in summary["scores"]:
+            fitted += ", beside the one of all classes that gave the answer"
+        yield f"{fitted}."
+    yield from inputs(summary)
     if sweep := summary.get("sweep"):
         yield search(sweep)
         if sweep["nested"]:
             yield "The values given here are the saved model's; each fold had its own."
+
+
+def inputs(summary: Summary) -> Iterator[str]:
+    yield "Missing values were filled with the training subjects' median."
+    own = summary.get("methods_described", {}).get(summary["primary_method"], {})
+    if own.get("check_input") and summary["split"]["name"] != "LastSubjects":
+        yield (
+            "Values that were implausible beside theirs were treated as missing, and an answer "
+            "that rested on them was withheld."
+        )
 
 
 def validation(summary: Summary, strata: str = "class") -> Iterator[str]:
@@ -134,15 +112,26 @@ def validation(summary: Summary, strata: str = "class") -> Iterator[str]:
 
 
 def _answers(summary: Summary) -> Iterator[str]:
-    if positive := summary.get("positives", {}).get(summary["headline_task"]):
+    if summary.get("methods_described", {}).get(summary["primary_method"], {}).get("calibrated"):
+        yield "Probabilities were calibrated by temperature scaling, within the training subjects."
+    positive = summary.get("positives", {}).get(summary["headline_task"])
+    if positive:
         yield f"The positive class was {positive}."
-    if wanted := summary.get("sensitivity"):
+    if (cut := summary.get("threshold")) is None:
+        stated = ", before any allowance for prevalence" * bool(summary.get("prevalence"))
+        yield f"The answer was the class with the highest probability{stated}."
+    else:
+        at = f"a threshold of {percent(cut)}"
+        if wanted := summary.get("sensitivity"):
+            at = (
+                f"a threshold that was chosen on training subjects for a sensitivity of "
+                f"{percent(wanted, 0)} ({percent(cut)} in the saved model)"
+            )
+        rest = "the likeliest other" if len(summary["data"]["classes"]) > 2 else "the other"
         yield (
-            f"The threshold was chosen on training subjects, for a sensitivity of "
-            f"{percent(wanted, 0)}."
+            f"The answer was {summary['positive']} where its probability reached {at}, and else "
+            f"{rest} class."
         )
-    elif (cut := summary.get("threshold")) is not None:
-        yield f"The threshold was set at a probability of {percent(cut)}."
     if prevalence := summary.get("prevalence"):
         yield f"Probabilities and predictive values are for a prevalence of {percent(prevalence)}."
     elif shares := summary.get("assumed"):
@@ -160,7 +149,7 @@ def _statistics(summary: Summary) -> Iterator[str]:
     if intervals := summary.get("intervals"):
         yield intervals["sentence"]
     if "shortcuts" in summary["tables"]:
-        yield "The method was compared with simple models of plain facts about a subject."
+        yield "The method was compared with simple models that saw one covariate or one measure."
     if "calibration_slope" in summary["headline"]:
         yield "Calibration was judged by its slope and intercept, and use by a decision curve."
     if "signal" in summary:
@@ -182,38 +171,24 @@ def _statistics(summary: Summary) -> Iterator[str]:
         yield f"A permutation test shuffled the subjects' labels {test['permutations']:,} times."
 
 
-def method_in_words(method: dict[str, Any], waveform: bool = False) -> str:
+def applied(method: dict[str, Any], data: dict[str, Any]) -> str:
     """What follows the method's name in a sentence. Waveforms are never cut into windows."""
-    whole = waveform and method["view"]["name"] == "Windows"
-    seen = "each waveform" if whole else part_in_words(method["view"])
-    steps = f"applied {part_in_words(method['model'])} to {seen}"
-    if method["mc_dropout"] and method["model"]["name"] == "MCDropoutClassifier":
+    view, row = method["view"], data["segment"]
+    if data["waveform"] and view["name"] == "Windows":
+        seen = "each waveform"
+    elif data.get("single_rows") and not data["waveform"] and view["name"] in DESCRIPTIONS:
+        seen = "the measures of each row"
+    else:
+        seen = in_words(view, row)
+    steps = f"applied {in_words(method['model'], row)} to {seen}"
+    if method.get("mc_dropout") and method["model"]["name"].startswith("MCDropout"):
         steps += ", with Monte Carlo dropout at test time"
-    calibrated = ", with probabilities calibrated on training subjects"
-    decision = _decision(method["decision"])
-    return f"{steps}, and decided for a subject by {decision}{calibrated * method['calibrated']}"
+    return steps
 
 
-def _decision(decision: Described) -> str:
-    if decision["name"] == "Highest":
-        return HIGHEST.get(decision["settings"]["features"], part_in_words(decision))
-    return part_in_words(decision)
-
-
-def _value(value: Any) -> str:
-    """A setting may hold parts of its own, as a pipeline holds its steps."""
-    if isinstance(value, list):
-        return f"[{listed(map(_value, value), most=12)}]"
-    return part_in_words(value) if isinstance(value, dict) else setting(value)
-
-
-def part_in_words(part: Described) -> str:
-    if part["name"] == "SideBySide":
-        return " together with ".join(map(part_in_words, part["settings"]["views"]))
-    settings = [
-        f"{key} = {_value(value)}"
-        for key, value in part["settings"].items()
-        if value not in (None, "deprecated") and key not in INCIDENTAL
-    ]
-    within = f" ({listed(settings, most=20)})" * bool(settings)
-    return f"{WORDS.get(part['name'], part['name'])}{within}"
+def _joined(decision: dict[str, Any], data: dict[str, Any]) -> str:
+    if decision["name"] != "Highest":
+        return f", and judged each subject from those judgements by {in_words(decision, '')}"
+    if data["segments"] == data["subjects"]:
+        return ""
+    return f", and joined the judgements of a subject by {JOINED[decision['settings']['features']]}"

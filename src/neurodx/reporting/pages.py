@@ -4,6 +4,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from neurodx.reporting.table import LONG_WORD, longest_word
+
 # Okabe and Ito's colours, then Paul Tol's muted ones: colour-blind readers can tell them apart.
 PALETTE = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
@@ -30,6 +32,7 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters |= {"percent": percent, "colour": colour}
+_TEMPLATES.filters["long"] = lambda text: "long" if longest_word(text) > LONG_WORD else ""
 
 
 def render(template: str, **values: Any) -> str:

@@ -101,6 +101,15 @@ class Reading(Results):
         """The first task's scores with intervals over sites, where the others are for these."""
         return self.by_metric("new_site", task=self.tasks[0])
 
+    @cached_property
+    def sites(self) -> pd.DataFrame:
+        """The first task's scores by `group`; without groups, those by the covariate `site`."""
+        rows = self.rows("groups")
+        if not len(rows) and len(levels := self.rows("subgroups")):
+            rows = levels[levels["covariate"].str.lower() == "site"]
+            rows = rows.rename(columns={"level": "group"})
+        return rows[rows["task"] == self.tasks[0]] if "task" in rows else rows
+
     def positive(self, task: str) -> str | None:
         return self.summary.get("positives", {}).get(task)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from neurodx.evaluation.results import Results
 from neurodx.reporting import headline, measures
 from neurodx.reporting.blocks import Block, Section, flattened
-from neurodx.reporting.console import HEADLINES
 from neurodx.reporting.figures import chart, tree
+from neurodx.reporting.first_screen import FirstScreen, baselines
 from neurodx.reporting.methods import paragraph
 from neurodx.reporting.norms import sections as norms
 from neurodx.reporting.pages import render
@@ -30,11 +30,9 @@ def write_report(results: Results, folder: Path) -> None:
     """Write `report.html`, and each of its figures to `figures/` as PNG and SVG."""
     run = Reading(results.summary, results.tables)
     target = run.summary["target"]
-    said = HEADLINES[target]
+    questions = {"class": _answers, "score": severity.answers, "deviation": norms.answers}
     with chart.style():
-        answers = {"class": _answers, "score": severity.answers, "deviation": norms.answers}[
-            target
-        ](run)
+        answers = questions[target](run)
         sections = [Section(list(blocks), question) for question, blocks in answers.items()]
         sections = [section for section in sections if section.blocks]
         pictures = [each for each in flattened(sections) if isinstance(each, chart.Picture)]
@@ -47,10 +45,8 @@ def write_report(results: Results, folder: Path) -> None:
         simulated=run.summary["simulated"],
         run=run,
         classes=present_classes(run.summary),
-        answer=said.answer(run),
-        verdict=headline.verdict(run),
-        remarks=list(said.remarks(run)),
-        warning=headline.warning(run),
+        first=FirstScreen.of(run),
+        baselines=[] if target == "class" else list(baselines(run)),
         methods=headline.method_bars(run) if target == "class" else [],
         checks=headline.check_bars(run) if target == "class" else [],
         sections=sections,

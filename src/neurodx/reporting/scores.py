@@ -12,10 +12,9 @@ from neurodx.text.wording import shortened
 WEIGHTED = ("precision", "recall", "f1")
 
 
-def by_level(run: Reading, recalls: bool = True) -> TextTable:
+def by_level(run: Reading) -> TextTable:
     """The headline task at every level and part, laid out as the SCA2 paper's Table 2."""
-    task = run.headline_task
-    classes = run.classes if recalls else []
+    task, classes = run.headline_task, run.classes
     header = ["", "Accuracy", "SD", "Min", "Max", "Paper", "Balanced accuracy", "Majority class"]
     table = TextTable([*header, *(f"Recall {shortened(name)}" for name in classes)])
     for heading, keys in _sections(run, task):

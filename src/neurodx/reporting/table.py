@@ -11,6 +11,7 @@ from tabulate import simple_separated_format, tabulate
 from neurodx.text.wording import shortened
 
 WIDTH, WIDEST_CELL = 100, 40  # letters in the console
+LONG_WORD = 18  # On paper, a longer one may be broken.
 
 
 @dataclass
@@ -21,6 +22,12 @@ class TextTable:
     words: int = 1  # this many columns hold words, and the rest hold numbers
     title: str = ""
     note: str = ""
+
+    @property
+    def letters(self) -> int:
+        """How wide it is at the least, with a line for each word and gaps between the columns."""
+        columns = zip(self.header, *(row for row in self.rows if len(row) > 1), strict=True)
+        return sum(min(max(map(longest_word, cells)), LONG_WORD) + 2 for cells in columns)
 
     def without_empty_columns(self) -> "TextTable":
         full = [row for row in self.rows if len(row) > 1]
@@ -49,6 +56,11 @@ class TextTable:
             if len(row) == 1:
                 lines.insert(number, shortened(row[0], WIDTH))
         return "\n".join(lines)
+
+
+def longest_word(text: object) -> int:
+    """A no-break space is part of a word."""
+    return max(map(len, str(text).split(" ")))
 
 
 def points(share: float, digits: int = 1) -> str:

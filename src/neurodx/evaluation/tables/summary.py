@@ -128,6 +128,7 @@ def _data(cohort: Cohort) -> dict[str, Any]:
         "subjects": len(cohort),
         "segments": int(cohort.whole_counts.sum()),
         "segment": cohort.segment,
+        "single_rows": bool((cohort.recordings or cohort).counts.max() == 1),
         "waveform": cohort.waveform,
         "features": list(cohort.features),
         "units": list(cohort.units),

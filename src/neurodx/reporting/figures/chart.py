@@ -19,7 +19,7 @@ from neurodx.reporting.pages import INK, MUTED, colour
 from neurodx.text.wording import shortened
 
 WIDTH = 4.8  # inches
-PAGE_DPI, PNG_DPI = 100, 150  # A PNG is finer than the page, so that its text is sharp.
+PAGE_DPI, PNG_DPI = 100, 300  # as journals ask
 LEGEND_ROW = 0.2
 SIMULATED, WARNING_INK = "Simulated data", "#9a5b00"
 STYLE = {
@@ -50,7 +50,7 @@ def style() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Picture:
-    """A finished figure: a PNG for the page, and an SVG for a journal."""
+    """A finished figure: an SVG, which the page shows too, and a PNG."""
 
     kind: ClassVar[str] = "picture"
     name: str  # of its files
@@ -62,14 +62,14 @@ class Picture:
     @classmethod
     def of(cls, figure: Figure, name: str, caption: str = "") -> Self:
         png, svg = BytesIO(), BytesIO()
-        figure.savefig(png, format="png", dpi=PNG_DPI, pil_kwargs={"compress_level": 3})
-        figure.savefig(svg, format="svg", metadata={"Date": None})
+        figure.savefig(png, format="png", dpi=PNG_DPI, pil_kwargs={"compress_level": 1})
+        figure.savefig(svg, format="svg", dpi=PNG_DPI, metadata={"Date": None})
         width = round(figure.get_figwidth() * PAGE_DPI)
         return cls(name, caption, width, png.getvalue(), svg.getvalue())
 
     @property
     def address(self) -> str:
-        return "data:image/png;base64," + b64encode(self.png).decode()
+        return "data:image/svg+xml;base64," + b64encode(self.svg).decode()
 
     def write(self, folder: Path) -> list[Path]:
         files = {folder / f"{self.name}.png": self.png, folder / f"{self.name}.svg": self.svg}

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 
 from neurodx.explanation import UNDECIDED
 from neurodx.reporting.figures.chart import WIDTH, Chart, Picture
+from neurodx.reporting.pages import percent
 from neurodx.reporting.reading import Reading, task_name
 from neurodx.text.wording import shortened
 
@@ -58,10 +59,6 @@ def matrices(run: Reading) -> list[Matrix]:
     for row in run.tables["confusion"].itertuples():
         cells = sums.setdefault((row.method, row.task, row.level), Counter())
         cells[row.label, row.prediction] += row.count
-    people: dict[tuple[str, ...], float] = {
-        (row.method, row.task, "subject", row.label, row.prediction): row.count
-        for row in run.rows("matrix").itertuples()
-    }
 
     def matrix(method: str, task: str, level: str) -> Matrix:
         counts = sums[method, task, level]
@@ -70,8 +67,6 @@ def matrices(run: Reading) -> list[Matrix]:
         labels, cells = [], []
         for label in classes:
             row = [counts[label, answer] / run.repeats for answer in answers]
-            if (method, task, level, label, label) in people:
-                row = [people.get((method, task, level, label, answer), 0) for answer in answers]
             if sum(row):  # An external cohort may lack a class.
                 labels.append(label)
                 digits = 1 if level == "subject" else 0
@@ -86,7 +81,7 @@ def confusion(run: Reading, matrices: list[Matrix]) -> Picture:
     matrices = matrices[:MOST_MATRICES]
     columns = min(len(matrices), MOST_COLUMNS)
     rows, size = -(-len(matrices) // columns), len(matrices[0].answers)
-    height = max(2.9, rows * (1 + 0.35 * size))
+    height = max(2.9, rows * (1 + 0.38 * size))
     name = LETTER * min(max(len(each) for m in matrices for each in m.answers), LONGEST_NAME)
     across = size * max(0.6, name + 0.05)
     width = max(WIDTH, 0.5 + columns * (name + 0.3 + across))
@@ -103,8 +98,8 @@ def confusion(run: Reading, matrices: list[Matrix]) -> Picture:
     return chart.picture(
         "confusion",
         "Each person counts once"
-        + f", as in the average of the {run.repeats} repeats" * (run.repeats > 1)
-        + ". The darker a cell, the larger its share of the row.",
+        + f", as the mean of the {run.repeats} repeats" * (run.repeats > 1)
+        + ". A percentage is that class's recall. A cell is as dark as its share of the row.",
     )
 
 
@@ -113,7 +108,10 @@ def _draw(axes: Axes, matrix: Matrix) -> None:
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
     for y, row in enumerate(matrix.cells):
         for x, cell in enumerate(row):
-            axes.text(x + 0.5, y + 0.5, cell.text, color=cell.ink, ha="center", va="center")
+            recall = f"\n{percent(cell.share)}" * (matrix.labels[y] == matrix.answers[x])
+            axes.text(
+                x + 0.5, y + 0.5, cell.text + recall, color=cell.ink, ha="center", va="center"
+            )
     for axis, names in (axes.xaxis, matrix.answers), (axes.yaxis, matrix.labels):
         axis.set_ticks(
             np.arange(len(names)) + 0.5, [shortened(name, LONGEST_NAME) for name in names]

@@ -10,6 +10,7 @@ from neurodx.reporting.reading import Reading
 from neurodx.reporting.table import TextTable
 from neurodx.text.wording import counted, joined, shortened
 
+MAIN = "auc"
 METRICS = ("auc", "flagged", "false_alarms")
 
 
@@ -31,8 +32,19 @@ def answer(run: Reading) -> str:
     return f"At p ≤ {UNUSUAL}, the norms call unusual {', and '.join(parts) or 'nobody known'}."
 
 
+def compared(run: Reading) -> list[str]:
+    return list(METRICS)
+
+
 def remarks(run: Reading) -> Iterator[str]:
-    summary = run.summary
+    summary, labels = run.summary, dict.fromkeys(row["label"] for row in run.records("classes"))
+    classes = {label: run.by_metric("classes", label=label) for label in labels}
+    if len(areas := {label: own["auc"] for label, own in classes.items() if "auc" in own}) > 1:
+        worst = min(areas, key=areas.__getitem__)
+        yield (
+            f"The class that stands out least from the controls is {shortened(worst)}, with an "
+            f"AUC of {areas[worst].text('auc')}."
+        )
     adjusted = joined(summary["adjusted_for"]) if summary["adjusted_for"] else "neither age nor sex"
     yield (
         f"The norms allow for {adjusted}. Their {summary['controls']:,} controls allow no p-value "
@@ -43,12 +55,6 @@ def remarks(run: Reading) -> Iterator[str]:
             f"With {fewest} controls in training, nobody can reach p ≤ {UNUSUAL}: that takes "
             f"{1 / UNUSUAL - 1:.0f}. The deviations still rank people."
         )
-    if len(labels := dict.fromkeys(row["label"] for row in run.records("classes"))) > 1:
-        areas = {label: run.by_metric("classes", label=label).get("auc") for label in labels}
-        if each := [
-            f"{shortened(name)} {area.text('auc')}" for name, area in areas.items() if area
-        ]:
-            yield f"The AUC of each class against the controls: {', '.join(each)}."
     if share := run.estimates(run.headline_task, run.primary)["undecided"].value:
         yield f"It gave no deviation for {percent(share)} of the subjects. They count as typical."
     if test := summary.get("permutation_test"):
@@ -66,6 +72,7 @@ def paragraph(run: Reading) -> str:
     sentences = [
         f"We made norms from {counted(summary['controls'], kind)} in neurodx {summary['neurodx']}, "
         f"and turned each measure into a z-score{adjusted}.",
+        *summary["data"].get("steps", ()),
         "A person's deviation was the larger of two distances, each in SDs of the controls' own: "
         "the root mean square of the z-scores, and their Mahalanobis distance with correlations "
         "shrunk by half.",

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from neurodx.normative.answers import NOTABLE, UNUSUAL
+from neurodx.reporting import measures
 from neurodx.reporting.blocks import Block, Details, Group, Note
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.figures.chart import Chart, Picture
 from neurodx.reporting.norms import headline
 from neurodx.reporting.pages import INK, percent
-from neurodx.reporting.questions import covariate_tests, external, paper, people
+from neurodx.reporting.questions import covariate_tests, external, paper, people, sites
 from neurodx.reporting.reading import Reading
 from neurodx.reporting.table import TextTable
 from neurodx.text.wording import shortened
@@ -24,6 +25,7 @@ def answers(run: Reading) -> dict[str, Iterable[Block]]:
         "Who is unusual?": _unusual(run),
         "In which measures?": _measures(run),
         "Do they hold for every kind of control?": _false_alarms(run),
+        "Do they hold at each site?": sites.plotted(run, ["false_alarms"]),
         "Can something else explain it?": covariate_tests.tested(run, "being a patient"),
         "Who took part?": people.took_part(run),
         "What goes in the paper?": paper.for_authors(run, headline.paragraph(run)),
@@ -32,6 +34,9 @@ def answers(run: Reading) -> dict[str, Iterable[Block]]:
 
 def _unusual(run: Reading) -> Iterator[Block]:
     yield headline.table(run)
+    if len(labels := dict.fromkeys(row["label"] for row in run.records("classes"))) > 1:
+        classes = {label: run.by_metric("classes", label=label) for label in labels}
+        yield measures.side_by_side(headline.METRICS, classes).without_empty_columns()
     yield Note(
         f"Unusual is p ≤ {UNUSUAL}, which at most {percent(UNUSUAL, 0)} of new controls should "
         "reach. The AUC is the chance that a patient deviates more than a control."

@@ -1,6 +1,7 @@
 """How often the answers are right, and whether something simpler does as well."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.reporting import checks, cuts, measures, scores
@@ -37,17 +38,20 @@ def simpler(run: Reading) -> Iterator[Block]:
         "same people. One column that does as well is no fault: a simpler test may be enough."
     )
     yield from cuts.set_aside(run)
-    if len(run.tasks) == 1:
-        yield checks.in_full(run, run.tasks[0])
+    first, *others = run.tasks
+    if checks.of_task(run, first):
+        yield replace(checks.in_full(run, first), title=task_name(first) if others else "")
+    if not others:
         return
     yield checks.by_task(run, ("sensitivity", "specificity"))
     each: list[Block] = []
-    for task in run.tasks:
-        if checks.of_task(run, task):
+    for task in others:
+        if sentence := run.verdict(task).get("sentence"):
             positive = run.positive(task)
-            named = task_name(task) + (f" (positive: {positive})" if positive else "")
-            each += [f"{named}. {run.verdict(task).get('sentence', '')}", checks.in_full(run, task)]
-    yield Details(each, "Every check of each task")
+            each.append(
+                f"{task_name(task)}{f' (positive: {positive})' * bool(positive)}. {sentence}"
+            )
+    yield Details([*each, Note("shortcuts.csv has each one's checks.")], "The verdict on each task")
 
 
 def _terms(run: Reading) -> Iterator[str]:

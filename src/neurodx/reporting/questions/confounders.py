@@ -10,13 +10,13 @@ from neurodx.reporting import cuts, measures
 from neurodx.reporting.blocks import Block, Details, Note
 from neurodx.reporting.estimates import Score, metric_name
 from neurodx.reporting.headline import RATES
+from neurodx.reporting.questions import sites
 from neurodx.reporting.reading import Reading, task_name
 from neurodx.reporting.table import TextTable
 from neurodx.stats.confounding import Finding
 
 ADJUSTED = ["Covariate", "Goes with the class", "Signal remains beside it"]
 ADJUSTED += ["Adjusted balanced accuracy", "People that this leaves", "The method adds, in points"]
-MOST_OPEN_ROWS = 16
 NO_OVERLAP = "too little overlap"
 
 
@@ -41,16 +41,20 @@ def covariates(run: Reading) -> Iterator[Block]:
         yield from cuts.set_aside(run)
     table = TextTable(ADJUSTED)
     for task in others:
-        if rows := run.records("adjusted", task=task):
+        named = run.verdict(task).get("confounders", ())
+        if rows := [row for row in run.records("adjusted", task=task) if row["covariate"] in named]:
             table.rows += [[task_name(task)], *map(_adjusted, rows)]
     if table.rows:
-        yield Details([table.without_empty_columns()], "The same for each two-class task")
+        table.note = "adjusted.csv has every covariate of every task."
+        yield Details([table.without_empty_columns()], "What may explain a two-class task")
     if len(levels := run.rows("subgroups", task=first)):
         table = _by_part(levels, "level", headings="covariate")
-        yield Details([table], "Scores in each subgroup", open=len(table.rows) <= MOST_OPEN_ROWS)
+        yield Details([table], "Scores in each subgroup")
 
 
 def groups(run: Reading) -> Iterator[Block]:
+    rates = [name for name in RATES if name in run.estimates(run.tasks[0], run.primary)]
+    yield from sites.plotted(run, rates or ["balanced_accuracy", "accuracy"])
     if len(rows := run.rows("groups")):
         unseen = " Each was tested by models that had seen none of it." * (not run.external)
         yield f"The scores of {run.primary} in each group of subjects.{unseen}"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from neurodx.reporting.blocks import Block, Details
+from neurodx.reporting.blocks import Block, Details, Note
 from neurodx.reporting.reading import Reading, last_fit
 from neurodx.reporting.table import TextTable
 from neurodx.splitter import FINAL
@@ -19,18 +19,32 @@ SIGNS, GLUE = {"at most ": "≤", "above ": ">"}, "\N{NO-BREAK SPACE}"
 
 
 def rules(run: Reading) -> Iterator[Block]:
-    """Those of each method's first task stand open, unless they are many or drawn as a tree."""
+    """The primary method's, with its first task's open unless they are many or drawn as a tree.
+
+    Of a baseline there are only the first task's.
+    """
     for method in run.methods:
         if not len(rows := run.rows("rules", method=method)):
             continue
         rows = rows[rows["repeat"] == last_fit(rows)]
-        groups = rows.groupby(["task", "of"], sort=False)
-        tables = {_title(run, task, of, own): _table(run, own) for (task, of), own in groups}
-        first, *others = (Details([table], title) for title, table in tables.items())
-        yield f"The rules of {method}, {_origin(run, method, rows['repeat'].iloc[0])}.{WEIGHTS}"
-        short = len(next(iter(tables.values())).rows) <= MOST_OPEN_ROWS
-        yield replace(first, open=short and not len(run.rows("tree", method=method)))
+        origin = f"The rules of {method}, {_origin(run, method, rows['repeat'].iloc[0])}.{WEIGHTS}"
+        if method != run.primary:
+            first = rows[rows["task"] == rows["task"].iloc[0]]
+            rest = [Note("rules.csv has those of the other tasks.")] * (len(first) < len(rows))
+            tables = [replace(table, title=title) for title, table in _tables(run, first).items()]
+            yield Details([origin, *tables, *rest], f"The rules of the baseline {method}")
+            continue
+        (title, table), *more = _tables(run, rows).items()
+        drawn = len(run.rows("tree", method=method)) > 0
+        yield origin
+        yield Details([table], title, open=len(table.rows) <= MOST_OPEN_ROWS and not drawn)
+        others = [Details([table], title) for title, table in more]
         yield from [Details(others, f"{len(others)} more tables")] if len(others) > 2 else others
+
+
+def _tables(run: Reading, rows: pd.DataFrame) -> dict[str, TextTable]:
+    groups = rows.groupby(["task", "of"], sort=False)
+    return {_title(run, task, of, own): _table(run, own) for (task, of), own in groups}
 
 
 def _origin(run: Reading, method: str, repeat: int) -> str:

@@ -2,19 +2,14 @@
 
 from collections.abc import Iterator
 
-from neurodx.reporting import measures
 from neurodx.reporting.estimates import Score
-from neurodx.reporting.methods import part_in_words, search, validation
+from neurodx.reporting.methods import applied, inputs, search, validation
 from neurodx.reporting.pages import percent
 from neurodx.reporting.reading import Reading
-from neurodx.reporting.table import TextTable
 from neurodx.text.wording import counted, shortened
 
+MAIN = "mae"
 METRICS = ("mae", "mae_guess", "saving", "rmse", "r2", "spearman", "icc", "kappa", "bias")
-
-
-def table(run: Reading) -> TextTable:
-    return measures.by_method(run, METRICS)
 
 
 def answer(run: Reading) -> str:
@@ -35,19 +30,17 @@ def answer(run: Reading) -> str:
     )
 
 
+def compared(run: Reading) -> list[str]:
+    return [MAIN, "saving"]
+
+
 def remarks(run: Reading) -> Iterator[str]:
     scores = run.estimates(run.headline_task, run.primary)
-    if own := run.own_scores:
-        yield f"In its own cohort, its mean error on held-out people was {own['mae'].text('mae')}."
-    for label in run.classes:
-        if own := run.by_metric("within_class", label=label):
-            yield (
-                f"Among {shortened(label)} alone it saves {own['saving'].share(0)} over guessing "
-                f"that class's median, with a Spearman correlation of "
-                f"{own['spearman'].text('spearman')}."
-                if "saving" in own
-                else f"All of {shortened(label)} have one score."
-            )
+    classes = {label: run.by_metric("within_class", label=label) for label in run.classes}
+    if savings := {label: own["saving"] for label, own in classes.items() if "saving" in own}:
+        worst = min(savings, key=savings.__getitem__)
+        which = f"Among {shortened(worst)} alone" + ", the worst class," * (len(savings) > 1)
+        yield f"{which} it saves {savings[worst].share(0)} over guessing that class's median."
     if change := run.by_metric("change"):
         follows = {True: "follows", False: "does not follow", None: "does not clearly follow"}
         yield (
@@ -55,8 +48,7 @@ def remarks(run: Reading) -> Iterator[str]:
             f"{change['saving'].share(0)} over carrying the first score forward."
         )
     if "mae" in (elsewhere := run.at_a_new_site):
-        error = elsewhere["mae"].text("mae")
-        yield f"The other intervals hold at these sites. Mean error expected at a new one: {error}."
+        yield f"Expected at a new site: a mean error of {elsewhere['mae'].text('mae')}."
     if share := scores["undecided"].value:
         yield f"It gave no estimate for {percent(share)} of the recordings. They count as guessed."
     if test := run.summary.get("permutation_test"):
@@ -79,13 +71,13 @@ def paragraph(run: Reading) -> str:
     people = counted(data["subjects"], "simulated subject" if simulated else "subject")
     sentences = [
         f"We estimated {summary['score']} for each recording of {people}, from "
-        f"{counted(data['segments'], data['segment'])}, in neurodx {summary['neurodx']}."
+        f"{counted(data['segments'], data['segment'])}, in neurodx {summary['neurodx']}.",
+        *data.get("steps", ()),
     ]
     for name in run.methods:
         role = "The primary method" if name == run.primary else "A comparison method"
-        parts = summary["methods_described"][name]
-        model, view = part_in_words(parts["model"]), part_in_words(parts["view"])
-        sentences.append(f"{role}, {name}, applied {model} to {view}.")
+        sentences.append(f"{role}, {name}, {applied(summary['methods_described'][name], data)}.")
+    sentences += inputs(summary)
     if sweep := summary.get("sweep"):
         sentences.append(search(sweep))
     sentences += validation(summary, strata="bands of the score")

@@ -12,7 +12,7 @@ from neurodx.reporting.figures import model
 from neurodx.reporting.figures.agreement import bland_altman
 from neurodx.reporting.figures.chart import Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, colour
-from neurodx.reporting.questions import covariate_tests, external, paper, people, sweep
+from neurodx.reporting.questions import covariate_tests, external, paper, people, sites, sweep
 from neurodx.reporting.reading import Reading, last_fit
 from neurodx.reporting.severity import headline
 from neurodx.reporting.table import TextTable
@@ -31,6 +31,7 @@ def answers(run: Reading) -> dict[str, Iterable[Block]]:
         "Is it just the diagnosis?": _within_classes(run),
         "Does it see a person change?": _change(run),
         "Can something else explain it?": _confounders(run),
+        "Does it hold at each site?": _sites(run),
         "Which measures matter?": _measures(run),
         "How does it estimate?": _workings(run),
         "Would more people help?": _learning(run),
@@ -115,6 +116,9 @@ def _within_classes(run: Reading) -> Iterator[Block]:
             "itself. Here each class is scored apart, against guessing its own median."
         )
         yield _by_part(rows, "label")
+        for label in run.classes:
+            if (own := run.by_metric("within_class", label=label)) and "saving" not in own:
+                yield Note(f"All of {label} have one score.")
 
 
 def _change(run: Reading) -> Iterator[Block]:
@@ -144,8 +148,12 @@ def _confounders(run: Reading) -> Iterator[Block]:
     yield from covariate_tests.tested(run, "the score")
     if len(levels := run.rows("subgroups")):
         yield Details([_by_part(levels, "covariate", "level")], "Scores in each subgroup")
-    if len(sites := run.rows("groups")):
-        yield Details([_by_part(sites, "group")], "Scores at each site", open=True)
+
+
+def _sites(run: Reading) -> Iterator[Block]:
+    yield from sites.plotted(run, headline.compared(run))
+    if len(rows := run.sites):
+        yield _by_part(rows, "group")
 
 
 def _measures(run: Reading) -> Iterator[Block]:
