@@ -59,7 +59,8 @@ def grid_of(data: bytes, dialect: Dialect, path: Path) -> pd.DataFrame:
 def whole_lines(data: bytes, dialect: Dialect) -> bytes:
     """Each with its end, and with single spaces where those part the cells."""
     if dialect.separator == " ":
-        return b"".join(b" ".join(line.split()) + b"\n" for line in data.splitlines())
+        lines = re.sub(rb"(?m)^# +", b"#", data).splitlines()  # so that the # is no cell
+        return b"".join(b" ".join(line.split()) + b"\n" for line in lines)
     return data if data.endswith(b"\n") else data + b"\n"
 
 

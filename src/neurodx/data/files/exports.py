@@ -12,8 +12,8 @@ import pandas as pd
 
 from neurodx.data.files import vendors
 from neurodx.data.files.channels import Channel, Stamped, at_one_rate, on_one_clock
-from neurodx.data.files.clock import SECONDS, clock_in, same_rate
-from neurodx.data.files.header import named
+from neurodx.data.files.clock import SECONDS, clock_in, seconds_of
+from neurodx.data.files.header import INDEX, named
 from neurodx.data.files.layout import HEAD, Layout, Row, layout_of
 from neurodx.data.files.names import as_text, key
 from neurodx.data.files.numbers import plain_numbers
@@ -29,7 +29,11 @@ FEWEST_SAMPLES = 50  # fewer rows are no signal, whatever rate a title names
 _NO_VENDOR = Vendor("", sign="")
 _STATED_RATE = (
     r"^\W*(?:(?:sampl(?:e|ing)|update|frame|data|measurement|capture|export)[ _]?)?"
-    r"(?:rate|freq(?:uency)?|fs|fps)(?: ?[(\[]Hz[)\]])?[\s:=]+(\d+(?:[.,]\d+)?) ?(?:Hz|fps)?$"
+    r"(?:rate|freq(?:uency)?|fs|fps)(?: ?[(\[]Hz[)\]])?[\s:=]+(\d+(?:[.,]\d+)?)\s?(k?)(?:Hz|fps)?$"
+)
+_STATED_STEP = (
+    r"^\W*(?:(?:sampl(?:e|ing)[ _]?)?(?:interval|period)[\s:=]+|(?=.*/sample$))"
+    r"(\d+(?:[.,]\d+)?)\s?(m?)s(?:ec)?(?:/sample)?$"
 )
 _OWN_CLOCK = r"x|t|time|time ?stamp|.* time series"
 
@@ -69,8 +73,8 @@ def table_under(layout: Layout, body: pd.DataFrame, expected: Collection[str], p
         table = _by_own_rates(table, rates, path)
     elif rate := _found(vendor.rate, title):
         table = replace(table, rate=float(rate[1].replace(",", ".")) or None)
-    elif rate := _found(_STATED_RATE, title):
-        table = _with_likely_rate(table, float(rate[1].replace(",", ".")))
+    else:
+        table = _with_likely_rate(table, _stated_rate(title))
     return _as_vendor_says(_turned(table, expected, path), vendor)
 
 
@@ -172,23 +176,38 @@ def _by_own_rates(table: Table, rates: dict[str, float], path: Path) -> Table:
     return at_one_rate(_channels(table, path, rates), path).with_notes(notes)
 
 
+def _stated_rate(title: str) -> float:
+    """In Hz; 0 if there is none."""
+    if rate := _found(_STATED_RATE, title):
+        return float(rate[1].replace(",", ".")) * (1000 if rate[2] else 1)
+    step = _found(_STATED_STEP, title)
+    if step and (length := float(step[1].replace(",", "."))):
+        return (1000 if step[2] else 1) / length
+    return 0
+
+
 def _with_likely_rate(table: Table, rate: float) -> Table:
     """A title may name the rate of the signal that a table of strides was made from."""
     if len(table.cells) < FEWEST_SAMPLES or not rate:
         return table
     clock = clock_in(table.cells, None, "")
-    step = _step(table.cells[clock]) if clock else None
-    if step is None or step == 1:  # which counts the rows
+    steps = _steps(table.cells[clock]) if clock else np.empty(0)
+    if (step := _usual(steps)) is None or step == 1:  # which counts the rows
         return replace(table, rate=rate)
-    agrees = any(same_rate(1 / (step * unit), rate) for unit in SECONDS.values())
-    return replace(table, rate=rate) if agrees else table
+    # Stamps that a computer gave to packets as they came are right only in the long run.
+    shown = np.outer([step, steps.mean()], list(SECONDS.values())) * rate
+    return replace(table, rate=rate) if (np.abs(shown - 1) < 0.05).any() else table
 
 
-def _step(cells: pd.Series) -> float | None:
+def _steps(clock: pd.Series) -> np.ndarray:
+    first = clock.iloc[:10_000]
+    if (stamps := plain_numbers(first)) is None and (stamps := seconds_of(first)) is None:
+        return np.empty(0)
+    return np.diff(stamps[~np.isnan(stamps)])
+
+
+def _usual(steps: np.ndarray) -> float | None:
     """The mean outside pauses, for stamps are rounded."""
-    if (stamps := plain_numbers(cells.iloc[:10_000])) is None:
-        return None
-    steps = np.diff(stamps[~np.isnan(stamps)])
     steps = steps[(steps >= 0) & (steps <= 1.5 * np.quantile(steps, 0.75))] if len(steps) else steps
     return float(steps.mean()) if steps.any() else None
 
@@ -196,12 +215,13 @@ def _step(cells: pd.Series) -> float | None:
 def _turned(table: Table, expected: Collection[str], path: Path) -> Table:
     """A report of one person with a row for each measure gets a column for each."""
     cells = table.cells
-    if not called(vendors.MEASURES, cells.columns[:1]) or set(map(key, cells)) & {
-        *map(key, expected)
-    }:
+    first = cells.columns[:1]
+    over_strides = first[0].startswith(INDEX) and len(called(vendors.EACH_STRIDE, cells)) > 2
+    is_expected = not set(map(key, cells)).isdisjoint(map(key, expected))
+    if is_expected or not (over_strides or called(vendors.MEASURES, first)):
         return table
     measures = as_text(cells.iloc[:, 0])
-    if not measures.is_unique or plain_numbers(measures) is not None:
+    if not measures.is_unique or measures.str.fullmatch(r"\S*\d").all():  # as P01 is a person
         return table
     segments, overall = called(vendors.EACH_SEGMENT, cells), called(vendors.OVERALL, cells)[:1]
     if not segments + overall:
@@ -227,7 +247,7 @@ def _as_vendor_says(table: Table, vendor: Vendor) -> Table:
         name: what for what, each in vendor.unmeasured.items() for name in called(each, cells)
     }
     clock, rate = next(iter(called(vendor.clock, cells)), table.clock), table.rate
-    if clock and vendor.ticks and not rate and (step := _step(cells[clock])):
+    if clock and vendor.ticks and not rate and (step := _usual(_steps(cells[clock]))):
         rate = float(f"{vendor.ticks / step:.4g}")
     units |= table.units
     table = replace(table, rate=rate, units=units, unmeasured=unmeasured, clock=clock)

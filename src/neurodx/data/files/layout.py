@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 
 from neurodx.data.files.names import GAPS, key
 from neurodx.data.files.numbers import UNIT, is_number
+from neurodx.data.files.vendors import NO_HEADING
 
 HEAD = 400  # rows in which the data must begin
 GAP, VALUE, WORD = range(3)  # what a cell holds; a date or a time is a value
@@ -30,7 +31,8 @@ _VALUE = (
 _CLOCK = re.compile(r"(t|time(stamp)?|frame#?|sample|counter)([(\[].*)?")
 _UNIT = re.compile(rf"-|[(\[].*[)\]]|(?i:units?:?|no_units)|(?:{UNIT})(?:/s(?:\^?2|²)?)?")
 _RATE = re.compile(r"(-?\d+(?:[.,]\d+)?) ?Hz")
-_LEGEND = re.compile(r"\d *[=:] *[^\W\d]|[^\W\d] *= *\d|\d\W+[^\W\d].*[,;/] *\d+\W+[^\W\d]")
+_PERIOD = re.compile(r"[\d.,e-]+ ?m?s")
+_LEGEND = re.compile(r"\d *= *[^\W\d]|[^\W\d] *= *\d|\d\W+[^\W\d].*[,;/] *\d+\W+[^\W\d]")
 
 Row = list[str]
 
@@ -104,7 +106,10 @@ class _Head:
         # Pairs of a name and a number may pass for data, above a header that is known for sure.
         block = self._first_run(int(np.argmax(known)) + 1 if max(known) > 1 else 0)
         firsts = [at for at, row in enumerate(self.rows[: block + 1]) if row not in self.rows[:at]]
-        candidates = list(filter(self._has_names, firsts))
+        # A slower channel may have ended long before the last rows.
+        early = (self.kinds[block : block + _RUN] == VALUE).sum(axis=0) == _RUN
+        self.numeric, self.used = self.numeric | (early & ~self.used), self.used | early
+        candidates = self._below_other_tables(list(filter(self._has_names, firsts)))
         if not candidates:
             return self._layout(self._start_without_header(block), None, [])
         lowest, names = self._joined(self._best(candidates, block < len(self.numbers)))
@@ -114,7 +119,11 @@ class _Head:
         while start < len(self.rows) and (what := self._what_describes(start)):
             described.append((what, start))
             start += 1
-        return self._layout(start, names, described)
+        if start < block and len(names) < self.numeric.sum() - 1:  # it was a title
+            return self._layout(self._start_without_header(block), None, [])
+        if lowest and self.rows[lowest] is names and self._are_units(lowest - 1):
+            described.append(("units", lowest - 1))
+        return self._layout(start, self._uncommented(names), described)
 
     def _layout(self, start: int, names: Row | None, described: list[tuple[str, int]]) -> Layout:
         rows = {what: [self.rows[at] for each, at in described if each == what] for what in _KINDS}
@@ -145,6 +154,24 @@ class _Head:
         runs = full[: 1 - _RUN][full[_RUN - 1 :] - full[: 1 - _RUN] == _RUN - 1]
         return int([*runs[:1], *full[:1], len(self.full)][0])
 
+    def _below_other_tables(self, candidates: list[int]) -> list[int]:
+        """A signal's settings may be a table of their own, with names and a row of numbers."""
+        wordy = [at for at in candidates if self.words[at] > max(2, self.numeric.sum() / 2)]
+        if not (self.timed and wordy):
+            return candidates
+        values = (self.kinds[: wordy[-1]] == VALUE).sum(axis=1)
+        settings = set(np.flatnonzero(values > 2)) - set(candidates)
+        return [at for at in candidates if at > max(settings, default=-1)]
+
+    def _uncommented(self, names: Row) -> Row:
+        """NumPy writes `# time,x`. But `# of falls` is a name."""
+        plain = [names[0].lstrip("#% "), *names[1:]]
+        return plain if self._merit(plain) > self._merit(names) else names
+
+    def _are_units(self, at: int) -> bool:
+        cells = self._over_data(self.rows[at])
+        return 2 * len(cells) > self.used.sum() and all(map(_is_unit, cells))
+
     def _known(self, row: Row) -> int:
         return sum(key(cell) in self.expected and not is_number(cell) for cell in set(row))
 
@@ -171,7 +198,10 @@ class _Head:
         return self._known(row) + bool(row and _CLOCK.fullmatch(key(row[0])))
 
     def _best(self, candidates: list[int], has_block: bool) -> int:
-        """The most distinct names; of equals, the first since the last blank line."""
+        """The most distinct names; of equals, the first since the last blank line.
+
+        But above nothing but numbers it is the last, unless that has units.
+        """
         parts = self.numbers - np.arange(len(self.numbers))
         parts = parts if has_block else np.zeros_like(parts)
         named = [at for at in candidates if not all(map(_is_unit, filter(None, self.rows[at])))]
@@ -179,7 +209,10 @@ class _Head:
         def merit(at: int) -> tuple[int, ...]:
             names = len(set(self._over_data(self.rows[at]))) + self._merit(self.rows[at])
             is_set_apart = parts[at] < parts[(named or candidates)[-1]]
-            return names - is_set_apart, parts[at], (self.kinds[at, self.used] == WORD).sum()
+            words = (self.kinds[at, self.used] == WORD).sum()
+            may_describe = any(_is_unit(cell) or cell[:1].isdigit() for cell in self.rows[at])
+            is_last = at if (self.numeric == self.used).all() and not may_describe else 0
+            return names - is_set_apart, parts[at], words, is_last
 
         return max(named or candidates, key=merit)
 
@@ -201,9 +234,10 @@ class _Head:
             return best, own
         found = best, own
         near = [
-            *takewhile(self._may_join, range(best - 1, max(best - 4, -1), -1)),
+            *takewhile(self._may_join, range(best - 1, max(best - 5, -1), -1)),
             *takewhile(self._may_join, range(best + 1, min(best + 3, len(self.rows)))),
         ]
+        near = [at for at in near if self._adjoin(at, best) and not _is_no_heading(self.rows[at])]
         near.sort(key=lambda at: abs(at - best))
         for others in (each for count in (1, 2, 3) for each in combinations(near, count)):
             stack = sorted([best, *others])
@@ -219,6 +253,10 @@ class _Head:
                 *names[1:],
             ]  # above row numbers stand the names of the header's rows
         return found
+
+    def _adjoin(self, first: int, second: int) -> bool:
+        """No blank line lies between them."""
+        return bool(self.numbers[second] - self.numbers[first] == second - first)
 
     def _faults(self, names: Row) -> int:
         return int(self.used.sum()) - len(self._over_data(names)) + len(_repeated(names))
@@ -248,11 +286,15 @@ class _Head:
         if not has_values:
             if all(map(_RATE.fullmatch, cells)):
                 return "rates"
+            if all(map(_PERIOD.fullmatch, cells)) and _RATE.search(" ".join(self.rows[at - 1])):
+                return "periods"
             if any(map(_LEGEND.search, cells)):
                 return "legend"
             over_numbers = self.numeric[kinds != GAP]
             if all(map(_may_be_unit, cells, over_numbers)):
                 return "units" if len(cells) > 1 or kinds[0] == GAP or len(row) == 1 else "title"
+        if self.timed and kinds[0] == GAP and len(set(cells)) == 1 and cells[0].isdigit():
+            return "counts"  # of each channel's samples, as BIOPAC writes them
         is_heading = self.timed and kinds[0] == WORD and not re.search(r"\d", row[0])
         return "summary" if is_heading else ""
 
@@ -262,6 +304,10 @@ _KINDS = ("units", "rates", "summary")
 
 def _is_unit(cell: str) -> bool:
     return bool(_UNIT.fullmatch(cell))
+
+
+def _is_no_heading(row: Row) -> bool:
+    return bool(re.fullmatch(NO_HEADING, next(filter(None, row)), re.IGNORECASE))
 
 
 def _may_be_unit(cell: str, over_numbers: bool) -> bool:

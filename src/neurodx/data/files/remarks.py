@@ -12,10 +12,12 @@ from neurodx.data.files.names import as_text, cell_text, key
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
-_INITIALS = "min|max|sd|std|sem|cv"
+_INITIALS = "min|max|sd|std|sem?|cv|n|count|range|iqr"  # which may as well be a name or a value
+_MOST_TOTALS = 24  # rows
+_SIDE = r"(l|r|left|right|both|all|overall)"
 _SUMMARY = (
-    r"(grand |sub ?)?total|totals|sum|mean|average|avg|median|minimum|maximum|variance|% ?cv"
-    rf"|#samples|(std?|standard)[. ]*dev(iation)?\.?|{_INITIALS}"
+    rf"({_SIDE} )?((grand |sub ?)?total|totals|sum|mean|average|avg|median|minimum|maximum|variance"
+    rf"|% ?cv|#samples|(std?|standard)[. ]*dev(iation)?\.?|{_INITIALS})([ _]\(?{_SIDE}\)?)?"
 )
 
 
@@ -54,7 +56,7 @@ def without_remarks(
     if layout.timed and (messages := _messages(rows[~passed], layout, place)).any():
         passed[~passed] = messages
         notes.append("Passed over rows that hold a message and no data.")
-    if (totals := _totals(first, layout)).any():
+    if (totals := _totals(first, layout, len(grid))).any():
         passed |= totals
         notes.append(f"Passed over, as no data: the rows {listed(first[totals].unique(), 12)}.")
     if ends and grid.shape[1] > 2:  # A line of text is a footer, if no data follows.
@@ -77,12 +79,13 @@ def _messages(rows: pd.DataFrame, layout: Layout, place: object) -> np.ndarray:
     return (words > 0) & (values <= (1 if len(layout.numeric) > 2 else 0))
 
 
-def _totals(first: pd.Series, layout: Layout) -> np.ndarray:
-    """In a column of text, a word that heads several rows is a value, and Max or SD a person."""
+def _totals(first: pd.Series, layout: Layout, rows: int) -> np.ndarray:
+    """In a column of text, a lone word that heads several rows is a value, and Max a person."""
     words = first.str.strip(" :")
     totals = words.str.fullmatch(_SUMMARY, case=False)
     if not layout.timed:
-        totals &= ~words.duplicated(keep=False)
+        is_block = words[totals].nunique() > 1 and totals.sum() <= min(rows / 2, _MOST_TOTALS)
+        totals &= is_block | ~words.duplicated(keep=False)
         totals &= not words[totals].str.fullmatch(_INITIALS, case=False).all()
     return totals.to_numpy()
 

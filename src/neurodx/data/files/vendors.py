@@ -38,7 +38,7 @@ _XSENS = {
     r"|(utc )?(year|month|day|hour|minute|second|nano|valid)",
     STATE: r"status( word| byte)?|rssi|clip ?count.*",
 }
-VICON_SECTIONS = "Devices|Trajectories|Model Outputs|Joints|Segments"
+VICON_SECTIONS = "Devices|Trajectories|Model Outputs|Joints|Segments|Objects"
 
 VENDORS = (
     Vendor(
@@ -55,6 +55,12 @@ VENDORS = (
         units={".* [xyz]": "mm"},
         unmeasured={CLOCK: "frame|time", VALIDITY: ".* (type|residual)"},
         lost_at_zero=True,
+    ),
+    Vendor(
+        "OptiTrack Motive",
+        sign=r"^Format Version\t.*\tExport Frame Rate\t",
+        rate=r"\tExport Frame Rate\t([\d.,]+)",
+        varying=r"^[^:]+:",
     ),
     Vendor(
         "Xsens MT Manager",
@@ -80,7 +86,7 @@ VENDORS = (
     Vendor("Delsys Trigno Discover", sign=r"^Application:\tTrigno Discover", varying=r" \(\d+\)"),
     Vendor(
         "ActiGraph",
-        sign=r"File Created By ActiGraph",
+        sign=r"File Created By ActiGraph(?s:.*)^Epoch Period.* 00:00:00",  # and not counts
         rate=r"File Created By .* at ?(\d+) ?Hz",
         headers=(tuple(f"Accelerometer {axis}" for axis in "XYZ"),),
         units={"accelerometer [xyz]": "g"},
@@ -142,6 +148,9 @@ FOLDERS = (
     ),
 )
 
+# Rows of a header that tell the columns apart, but not alike in every file: by their first cell.
+NO_HEADING = r"id|sensor mode: .*"
+
 # Whoever made it, the rows of a signal hold these beside the measurements.
 IN_ANY_SIGNAL = {
     EVENTS: r"(trigger|trig|ttl|sync|stim|sti|status|events?|markers?|annotations?|button|photic)"
@@ -169,5 +178,6 @@ POINT_FLAGS = {
 # A report with a row for each measure, as APDM's Mobility Lab writes: its first column's name, the
 # columns that hold one stride or trial each, and the one that stands in where there are none.
 MEASURES = "measures?|parameters?|variables?|metrics?"
-EACH_SEGMENT = r"((stride|step|cycle|trial|rep|repetition) ?)?\d+"
+EACH_STRIDE = r"(stride|step|cycle) ?\d+"
+EACH_SEGMENT = rf"{EACH_STRIDE}|((trial|rep|repetition) ?)?\d+"
 OVERALL = "mean|value|average|result"

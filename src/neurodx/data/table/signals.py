@@ -95,7 +95,7 @@ def samplings(
     recordings = manifest.by_recording
     rates: list[float | None] = [None] * len(recordings.counts)
     notes: list[str] = []
-    if clock:
+    if clock and not all(table.rate for table in manifest.tables.values()):
         stamps, unit = _stamps(manifest.cells[clock], manifest, settings)
         parts = np.split(stamps[recordings.order_or_all], recordings.starts[1:])
         rates, notes = stamped_rates(clock, parts, unit)
