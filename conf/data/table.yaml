@@ -4,6 +4,7 @@ source: simulated # or the path of a file or a folder
 
 # Whose each row is
 subject: subject # the column that names the person
+one_row_each: false # true: in a file with no such column, each row is another person
 label: label # the column that holds the diagnosis, if there is one; null reads no labels
 labels: null # a second table with a row per subject, or per subject and visit, for any of these
 recording: null # the column that parts one person's visits, walks or trials
@@ -31,6 +32,7 @@ rows: auto # what a row is: waveform or step; auto takes numbered columns that m
 # How values are written
 missing: [] # further marks for a missing value, as [-999], or ["speed:99"] for one column
 mend_codes: true # in new people, take a plain code such as -999 as missing, and say so
+at_limit: false # true: take a value past a limit of measurement, such as >1700 or <0.5, as that limit
 decimal: null # point or comma; needed only where a number such as 1,234 could be either
 date_order: null # dmy or mdy; needed only where a date such as 01/02/2024 could be either
 

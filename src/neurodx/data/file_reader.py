@@ -15,7 +15,7 @@ from neurodx.data.files.cells import IN_MEMORY, frame_cells
 from neurodx.data.files.columns import gaps_note, matching
 from neurodx.data.files.folders import Files
 from neurodx.data.files.formats import stem_of
-from neurodx.data.files.names import find, key, require
+from neurodx.data.files.names import find, key
 from neurodx.data.files.tables import Table, notes_of
 from neurodx.data.fingerprints import repeated_file
 from neurodx.data.people import guards
@@ -132,6 +132,10 @@ class FileReader(People, Reader):
             path = own
         return LabelsTable.read(path, self) if path else None
 
+    def _with_subjects(self, loaded: Source) -> Source:
+        """A reader may know whose the rows of a file are that does not name them."""
+        return loaded
+
     def _rows(
         self,
         source: Data,
@@ -146,10 +150,10 @@ class FileReader(People, Reader):
         def load(paths: list[Path], root: Path) -> dict[Path, Table]:
             return files.tables(paths, root, expected, self.worded_columns)
 
-        loaded = self._loaded(source, purpose, files, load)
+        loaded = self._with_subjects(self._loaded(source, purpose, files, load))
         lone = loaded.tables.get(loaded.root)
-        if lone and purpose is not Purpose.PREDICTION:
-            require(self.subject, lone.cells, "subject", loaded.root)
+        if lone and purpose is not Purpose.PREDICTION and not find(self.subject, lone.cells):
+            raise UserError(guards.no_subjects(lone, loaded.root, self))
         manifest = manifest_of(loaded, self, purpose)
         if lone and not (self.person or find(self.subject, lone.cells)):
             cells = lone.cells

@@ -60,7 +60,7 @@ def number_columns(
     found = zip(table, each(read, [cells for _, cells in table.items()]), strict=True)
     columns = {name: values for name, values in found if values is not None}
     typed = [as_text(table[name]) for name in columns if table[name].dtype.kind not in "iuf"]
-    if decimal is None and any(_may_hold(cells, ",") for cells in typed):
+    if decimal is None and any(may_hold(cells, ",") for cells in typed):
         _refuse_ambiguous(typed)
     return columns
 
@@ -75,7 +75,7 @@ def _plain_block(table: pd.DataFrame) -> np.ndarray | None:
     if not all(isinstance(kind, pd.StringDtype) for kind in table.dtypes):
         return None
     cells = as_text(pd.Series(table.to_numpy().T.ravel(), dtype="str"))
-    values = None if _may_hold(cells, ",") else _cast(cells, _COMMON_GAPS)
+    values = None if may_hold(cells, ",") else _cast(cells, _COMMON_GAPS)
     return None if values is None or np.isinf(values).any() else values.reshape(table.shape[::-1])
 
 
@@ -99,7 +99,7 @@ def _numbers(cells: pd.Series, decimal: str | None, strict: bool) -> np.ndarray 
         text = as_text(cells)
         thousands = _OTHER[_MARKS[decimal]] if decimal else ""
         # The setting is saved with a model, and a later file may plainly use the other mark.
-        if thousands and _may_hold(text, thousands) and thousands not in decimal_marks(text):
+        if thousands and may_hold(text, thousands) and thousands not in decimal_marks(text):
             text = _ungroup(text.str.strip(), thousands, "{1,}", "?")
         if (values := _cast(text)) is None and (values := _cast(text, _COMMON_GAPS)) is None:
             values = _spelled(text.str.strip(), strict)
@@ -113,7 +113,7 @@ def _cast(cells: pd.Series, gaps: list[str] | None = None) -> np.ndarray | None:
     text = pa.array(cells.array)
     if gaps:
         text = pc.if_else(pc.is_in(text, pa.array(gaps, text.type)), None, text)
-    if _may_hold(cells, ","):
+    if may_hold(cells, ","):
         text = pc.replace_substring(text, ",", ".")
     try:
         pc.cast(text[:64], pa.float64())  # Arrow goes on to the end after a failure, and slowly
@@ -148,6 +148,8 @@ def _spelled(cells: pd.Series, strict: bool) -> np.ndarray | None:
         text = _ungroup(_ungroup(text, mark, "{2,}", "?"), mark, "{1,}", "")
     remedy = "" if strict else ", or drop the column with data.ignore"
     wrong = ~(text.str.fullmatch(_NUMBER) | gaps)
+    if wrong.any() and re.fullmatch(r"<?[^\W\d][\w. /]{0,20}", word := cells[wrong].iloc[0]):
+        remedy += f"""; if it means missing, add 'data.missing=["{word}"]'"""
     _refuse(cells, wrong, f"is not a plain number. Correct or empty the cell{remedy}")
     return _cast(text)
 
@@ -158,7 +160,7 @@ def _ungroup(text: pd.Series, mark: str, groups: str, fraction: str) -> pd.Serie
     return text.mask(grouped, text.str.replace(mark, "", regex=False)) if grouped.any() else text
 
 
-def _may_hold(cells: pd.Series, mark: str) -> bool:
+def may_hold(cells: pd.Series, mark: str) -> bool:
     """Looks through the bytes behind the cells, which is many times quicker than cell by cell."""
     buffers = (chunk.buffers()[2] for chunk in pa.chunked_array(pa.array(cells.array)).chunks)
     return any(mark.encode() in bytes(buffer or b"") for buffer in buffers)
@@ -172,7 +174,7 @@ def _refuse_ambiguous(columns: list[pd.Series]) -> None:
         return
     for cells, marks in zip(columns, shown, strict=True):
         for mark in _OTHER:
-            if (marks or in_table) != {mark} and _may_hold(cells, mark):
+            if (marks or in_table) != {mark} and may_hold(cells, mark):
                 cause = "may be a fraction or thousands. Name the file's decimal mark: "
                 cause += "data.decimal=point or data.decimal=comma"
                 _refuse(cells, cells.str.fullmatch(ambiguous(mark)), cause)

@@ -71,11 +71,16 @@ class ForceReader(SignalReader, GaitReader):
         measured = without_marks(cells[[*filter(None, [clock]), *feet[0], *feet[1]]], self.missing)
         measured = in_numbers(measured, clock)
         walk = pd.DataFrame(number_columns(measured, self.decimal, strict=True), cells.index)
+        unloaded = [name for name in (*feet[0], *feet[1]) if _is_empty_in_swing(walk[name])]
+        walk = walk.fillna({name: min(walk[name].min(), 0) for name in unloaded})
+        notes = [f"Empty cells of {listed(unloaded)} are taken as no force."] if unloaded else []
         strides, recorded = _strides(
             walk, None if signal.rate else clock, feet, signal.rate or self.rate, place
         )
         recorded = recorded._replace(unit=signal.units.get(feet[0][0]))
-        return Segments(strides, (_taken(feet, others),), recorded=recorded, columns=list(walk))
+        return Segments(
+            strides, (_taken(feet, others), *notes), recorded=recorded, columns=list(walk)
+        )
 
     def input_columns(self, training: Cohort) -> dict[str, bool]:
         optional = dict.fromkeys([*self.optional_columns, self.time or "time"], False)
@@ -119,10 +124,7 @@ class ForceReader(SignalReader, GaitReader):
         cuts = chosen_cuts(cuts, manifest)
         idle = [cut for cut in cuts if not len(cut.segments.values)]
         if purpose is Purpose.TRAINING and len(idle) == len(cuts):
-            raise UserError(
-                f"{manifest.place}: no stride was found. Check that data.left and data.right are "
-                "the forces under the feet, and that the time column or data.rate is right."
-            )
+            raise UserError(f"{manifest.place}: no stride was found. {_why_no_stride(cuts)}")
         kept, copies = _without_repeated_walks(manifest, cuts)
         notes = []
         if idle:
@@ -159,6 +161,35 @@ def _strides(
         raise UserError(f"{place}: {rate:g} Hz. Finding strides takes {LOWEST_RATE} Hz or more.")
     return find_strides(left[0], right[0], rate).to_numpy(), Recorded.of(
         np.vstack([left, right]), rate
+    )
+
+
+def _is_empty_in_swing(force: pd.Series) -> bool:
+    """Some plates write nothing without a load: the force fades into each gap, and never rests."""
+    values, empty = force.to_numpy(), force.isna().to_numpy()
+    edges = values[1:-1][~empty[1:-1] & (empty[:-2] | empty[2:])]
+    if empty.mean() < 0.1 or len(edges) < 4:
+        return False
+    known = values[~empty]
+    rests = np.mean(known < known.min() + 0.1 * np.ptp(known)) > 0.2
+    return not rests and bool(np.mean(edges <= np.median(known)) > 0.9)
+
+
+def _why_no_stride(cuts: list[Cut]) -> str:
+    walks = [cut.segments.recorded for cut in cuts]
+    if (lost := np.mean([walk.lost or 0 for walk in walks])) > 0.05:
+        return (
+            f"In {lost:.0%} of the samples a foot's cell is empty, or the row is lost. "
+            "Export the walks whole, with 0 where there is no force."
+        )
+    if (seconds := max(walk.seconds or 0 for walk in walks)) < 4:
+        return (
+            f"The longest walk lasts {seconds:g} s. "
+            "If that is not so, correct the time column or data.rate."
+        )
+    return (
+        "Check that data.left and data.right are the forces under the feet, rising with the load, "
+        "and that the time column or data.rate is right."
     )
 
 

@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
-from neurodx.data.files.names import as_text, key
-from neurodx.data.files.numbers import counts_rows, is_number
+from neurodx.data.files.header import INDEX
+from neurodx.data.files.names import as_labels, as_text, key
+from neurodx.data.files.numbers import counts_rows, is_number, plain_numbers
+from neurodx.data.files.tables import Table
 from neurodx.data.meanings import Meaning, meaning_of
 from neurodx.data.people.paths import setting_of
+from neurodx.data.people.settings import People
 from neurodx.errors import UserError
-from neurodx.text.wording import listed
+from neurodx.text.wording import listed, suggest
 
 _PERSON = re.compile(r"(subj(ect)?|patient|participant|person|register)(id|name|code|no)?|pid|name")
 _PERSON_OR_ROW = re.compile(r"id|code|unnamedindex\d+")
@@ -36,6 +39,7 @@ _NUMBERED_PERSON = re.compile(r"(?i)^(p|pt|sub|subj|subject|patient|participant)
 _DATE = re.compile(r"(19|20)[0-9]{2}-?[01][0-9]-?[0-3][0-9]")
 
 FEWEST_PEOPLE, MANY_PEOPLE = 4, 12
+GENERATION = 25  # years
 UNALIKE = 0.4  # of the variance among all, within a stem
 
 
@@ -54,9 +58,41 @@ def refuse_several_people(
             continue
         if table[name].nunique() > 1 and not (may_count and counts_rows(table[name])):
             raise UserError(
-                f"{place}: no column '{subject}', but '{name}' seems to name several people. "
-                f"Rename it to '{subject}', or remove it if the file is one person's."
+                f"{place}: no column '{subject}', but {_shown(name)} seems to name several people. "
+                f"Head it '{subject}', or remove it if the file is one person's."
             )
+
+
+def refuse_changing_facts(table: Table, place: object, people: People) -> None:
+    """One person has one sex, and does not age by a generation within a file."""
+    for name, cells in table.cells.items():
+        if (meaning := meaning_of(name)) is Meaning.SEX:
+            several = len(set(as_labels(cells).categories) - {""}) > 1
+        elif meaning is Meaning.AGE and (ages := plain_numbers(cells)) is not None:
+            several = np.fmax.reduce(ages) - np.fmin.reduce(ages) > GENERATION
+        else:
+            continue
+        if several:
+            cause = f", and '{name}' differs between its rows, as it does between people"
+            raise UserError(no_subjects(table, place, people, cause))
+
+
+def no_subjects(table: Table, place: object, people: People, cause: str = "") -> str:
+    """With what was passed over, for the header may have been misread."""
+    return " ".join(
+        [
+            f"{place}: no column '{people.subject}'{cause}.",
+            suggest(people.subject, table.cells),
+            "Set data.subject to the column that names the people; if there is none, and each row "
+            f"is another person, {people.if_rows_are_people}.",
+            *(note for note in table.notes if note.startswith("Passed over")),
+        ]
+    )
+
+
+def _shown(name: str) -> str:
+    number = name.removeprefix(INDEX)
+    return f"'{name}'" if number == name else f"column{number}, which has no name,"
 
 
 def refuse_unnamed_people(unused: pd.DataFrame, place: object, subject: str) -> None:
@@ -64,8 +100,8 @@ def refuse_unnamed_people(unused: pd.DataFrame, place: object, subject: str) -> 
     for name, cells in unused.dropna(axis=1, how="all").items():
         if _may_name_people(name, cells.dropna()):
             raise UserError(
-                f"{place}: no column '{subject}', and '{name}' may name several people. If so, "
-                f"rename it to '{subject}'; if the file is one person's, add a column '{subject}'."
+                f"{place}: no column '{subject}', and {_shown(name)} may name several people. If "
+                f"so, head it '{subject}'; if the file is one person's, add a column '{subject}'."
             )
 
 

@@ -29,6 +29,7 @@ class People:
     """The settings are explained in conf/data/table.yaml."""
 
     rows_between_recordings: ClassVar[bool] = False  # the recording's column may have gaps
+    if_rows_are_people: ClassVar[str] = "add a column that names them"
 
     subject: str = "subject"
     label: str | None = "label"

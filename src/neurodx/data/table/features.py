@@ -10,6 +10,7 @@ import pandas as pd
 
 from neurodx.data.cohort import Cohort, Repairs
 from neurodx.data.columns import MEASUREMENT, Role, Use, Uses, ask, notes_on
+from neurodx.data.files import limits
 from neurodx.data.files.codes import USUAL_CODES, codes_in, refuse_codes
 from neurodx.data.files.columns import matching, needed_columns, numbered, require_in_each
 from neurodx.data.files.names import as_labels, find, key, require
@@ -55,7 +56,9 @@ def training_features(
         elif use := facts.by_name(name, one_row_each):
             uses[name] = use
     rest = [name for name in offered if name not in uses]
-    numbers, unreadable = _numbers_in(manifest.cells[rest], settings.decimal)
+    censored = limits.beside_numbers(limits.censored_in(manifest.cells[rest]), manifest.cells)
+    readable = limits.at_limits(manifest.cells[rest], censored)
+    numbers, unreadable = _numbers_in(readable, settings.decimal)
     rest = [name for name in rest if name not in unreadable]
     spans = {name: manifest.by_person.spans(values) for name, values in numbers.items()}
     filled = {name: values for name, values in numbers.items() if spans[name].known.any()}
@@ -78,7 +81,8 @@ def training_features(
         )
     amounts = [name for name in numbers if uses[name].role == Role.COVARIATE]
     require_in_each(manifest.tables, manifest.cells, [*used, *amounts])
-    measured = [name for name in used if name not in kept]
+    # A limit is no code, and a whole class may well lie past it.
+    measured = [name for name in used if name not in kept and name not in censored]
     questions = [
         *unreadable.values(),
         *_about_codes({name: numbers[name] for name in measured}, manifest.cells),
@@ -86,6 +90,9 @@ def training_features(
             {name: spans[name] for name in measured}, manifest.classes(manifest.subjects), settings
         ),
     ]
+    censored = {name: rows for name, rows in censored.items() if name in used}
+    if censored and not settings.at_limit:
+        questions.append(limits.about_limits(manifest.cells, censored))
     waveform, taken = _kind_of_row(used, curve, settings.rows, manifest.place)
     columns: dict[str, np.ndarray] = {}
     for name in curve if waveform and set(used) == set(curve) else used:
@@ -95,7 +102,7 @@ def training_features(
             cells = manifest.cells[name]
             columns |= flags(cells, kinds_in(cells, len(manifest.subjects), manifest.place))
     uses |= dict.fromkeys(unreadable, MEASUREMENT)
-    return Features(columns, waveform, uses, [taken], questions)
+    return Features(columns, waveform, uses, [taken, *limits.note_on(censored)], questions)
 
 
 def _offered(manifest: Manifest, settings: TableSettings) -> tuple[list[str], set[str], Uses]:
@@ -198,7 +205,10 @@ def made_of(
     cells = needed_columns(cells, list(behind), place)
     require_in_each(files, cells, list(behind))
     plain = cells[[name for name, kinds in behind.items() if not kinds]]
-    columns, notes = number_columns(plain, settings.decimal, strict=True), []
+    if (censored := limits.censored_in(plain)) and not settings.at_limit:
+        raise UserError(limits.about_limits(plain, censored))
+    columns = number_columns(limits.at_limits(plain, censored), settings.decimal, strict=True)
+    notes = limits.note_on(censored)
     for name, kinds in behind.items():
         if kinds:
             columns |= flags(cells[name], kinds)

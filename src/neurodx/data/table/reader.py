@@ -9,10 +9,12 @@ from neurodx.data.file_reader import Data, FileReader, cohort_of_columns
 from neurodx.data.files.columns import matching
 from neurodx.data.files.folders import headers_in
 from neurodx.data.files.formats import stem_of
+from neurodx.data.files.names import find
 from neurodx.data.files.vendors import VALIDITY
 from neurodx.data.gait import GaitReader
 from neurodx.data.gait.simulated import simulate_visits
 from neurodx.data.people.settings import Purpose
+from neurodx.data.people.source import Source
 from neurodx.data.reader import Layout
 from neurodx.data.table.excerpts import ExcerptedFiles
 from neurodx.data.table.features import (
@@ -106,6 +108,17 @@ class TableReader(TableSettings, FileReader):
         if training or not self.mend_codes or cohort.rate is not None:
             return cohort  # A device's signal holds no typed codes.
         return codes_as_gaps(cohort, real=matching(self.keep, cohort.features))
+
+    def _with_subjects(self, loaded: Source) -> Source:
+        if not self.one_row_each or self.person:
+            return loaded
+        tables = dict(loaded.tables)
+        for path, table in tables.items():
+            if not find(self.subject, table.cells):
+                file = "" if path == loaded.root else f" of {path.relative_to(loaded.root)}"
+                names = "row " + table.cells.index.astype("str") + file
+                tables[path] = table.with_cells(table.cells.assign(**{self.subject: names}))
+        return replace(loaded, tables=tables)
 
     def _for_signals(self) -> Self:
         """Channels are often numbered, and alike enough to pass for the samples of a curve."""

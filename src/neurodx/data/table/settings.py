@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from neurodx.data.files.folders import Headers, headers_in
 from neurodx.data.people.settings import People
@@ -12,11 +13,15 @@ from neurodx.errors import UserError, require_flag
 class TableSettings(People):
     """They are explained in conf/data/table.yaml."""
 
+    if_rows_are_people: ClassVar[str] = "add data.one_row_each=true"
+
     features: Sequence[str] = ()
     keep: Sequence[str] = ()
     ignore: Sequence[str] = ()
     rows: str = "auto"
+    one_row_each: bool = False
     mend_codes: bool = True
+    at_limit: bool = False
     columns: Headers = ()
     skip: Sequence[str] = ()
     time: str | None = None
@@ -29,7 +34,8 @@ class TableSettings(People):
         object.__setattr__(self, "columns", headers_in(self.columns))
         if self.time is not None:
             object.__setattr__(self, "time", str(self.time))
-        require_flag("data.mend_codes", self.mend_codes)
+        for flag in ("one_row_each", "mend_codes", "at_limit"):
+            require_flag(f"data.{flag}", getattr(self, flag))
         if self.rows not in ("auto", "waveform", "step"):
             raise UserError(f"data.rows is '{self.rows}'. Set it to auto, waveform or step.")
         rate, units = self.rate, self.units
