@@ -18,6 +18,7 @@ from benchmarks import (
     gait,
     intervals,
     measure_rates,
+    modalities,
     norm_rates,
     norms,
     other_folds,
@@ -49,6 +50,7 @@ SCORES = {
     "validation": validation,
     "severity": severity,
     "norms": norms,
+    "modalities": modalities,
 }
 RATES = {
     "intervals": intervals,

@@ -27,6 +27,7 @@ control: null # for norms, the controls' class; null takes the one that is plain
 adjust: true # norms allow for age and sex, where they are among the covariates
 check_input: true # treat what is implausible as missing, and give no answer that rests on it
 class_names: {} # full names for reasons and pages, as +class_names.hd=Huntington
+modalities: {} # settings that differ for a modality, as +modalities.gait.model=cnn_lstm
 permutations: 0 # runs on shuffled labels, for a p-value
 learning_curve: false # true also trains on fewer subjects; or list their shares, as [0.3,0.6]
 published: null # a paper's figures, for the report to set beside ours

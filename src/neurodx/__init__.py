@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from neurodx.commands.build import experiment
     from neurodx.data.eyes.finder import find_saccades
     from neurodx.data.gait.strides import find_strides
+    from neurodx.data.joining import combine
     from neurodx.evaluation.cross_validation import cross_validate
     from neurodx.evaluation.external import evaluate
     from neurodx.logic import merge, ps_merge
@@ -24,6 +25,7 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
 _HOMES = {
     "read": "neurodx.api",
+    "combine": "neurodx.data.joining",
     "measure": "neurodx.measures.results",
     "SubjectClassifier": "neurodx.classifier.estimator",
     "NormativeModel": "neurodx.normative.estimator",
@@ -46,6 +48,7 @@ __all__ = [
     "PSMergeClassifier",
     "SubjectClassifier",
     "SubjectRegressor",
+    "combine",
     "cross_validate",
     "evaluate",
     "experiment",

@@ -12,9 +12,7 @@ import pandas as pd
 from neurodx.data.checks import check_people
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import existing
-from neurodx.errors import UserError
-from neurodx.presets import build, preset
-from neurodx.text.wording import suggest
+from neurodx.presets import reader_of_kind
 from neurodx.tracking.model import SCHEMES, download_model
 
 if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not wait for it.
@@ -46,12 +44,7 @@ def read(source: pd.DataFrame | Path | str, kind: str = "table", **settings: Any
     >>> len(cohort), cohort.features
     (2, ('speed',))
     """
-    known = preset("data", kind)
-    for key in settings.keys() - known.keys():
-        hint = suggest(key, known.keys() - {"_target_", "source"})
-        raise UserError(f"A {kind} reader has no setting '{key}'. {hint}")
-    plain = {key: str(each) if isinstance(each, Path) else each for key, each in settings.items()}
-    reader = build(known | plain, "data", without=("source",))
+    reader = reader_of_kind(kind, settings)
     if isinstance(source, pd.DataFrame):
         cohort = reader.read(source)
         cohort = replace(cohort, reader=reader.settled(cohort))

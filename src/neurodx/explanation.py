@@ -59,12 +59,22 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Opinion:
+    """What one of a person's modalities says by itself."""
+
+    modality: str
+    sentence: str
+    differs: bool  # from the answer
+
+
+@dataclass(frozen=True)
 class Explanation:
     """Why a subject got its answer: sentences, and the values that they cite."""
 
     sentences: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     passes: dict[str, np.ndarray] | None = None  # a class's mean probability in each pass
+    parts: tuple[Opinion, ...] = ()
 
     def channels(self, among: Sequence[str]) -> list[str]:
         """Those that any finding is measured on, in the order of the findings."""
@@ -73,4 +83,4 @@ class Explanation:
 
     def __add__(self, more: "Explanation") -> "Explanation":
         sentences, findings = self.sentences + more.sentences, self.findings + more.findings
-        return Explanation(sentences, findings, self.passes or more.passes)
+        return Explanation(sentences, findings, self.passes or more.passes, self.parts)

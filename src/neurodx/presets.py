@@ -33,6 +33,16 @@ def _parsed(group: str, name: str) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if not str(value).startswith("${")}
 
 
+def reader_of_kind(kind: str, settings: dict[str, Any]) -> Any:
+    """That of conf/data/KIND.yaml, with these settings changed."""
+    known = preset("data", kind)
+    for key in settings.keys() - known.keys():
+        hint = suggest(key, known.keys() - {"_target_", "source"})
+        raise UserError(f"A {kind} reader has no setting '{key}'. {hint}")
+    plain = {key: str(each) if isinstance(each, Path) else each for key, each in settings.items()}
+    return build(known | plain, "data", without=("source",))
+
+
 def for_scores(model: str) -> str:
     """The shipped regressor that a model's name stands for: cnn_lstm has one, for instance."""
     return f"{model}_regressor" if (CONF / f"model/{model}_regressor.yaml").exists() else model

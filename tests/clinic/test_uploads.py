@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import neurodx
-from neurodx.clinic import needs, uploads
+from neurodx.clinic import uploads
 from neurodx.clinic.server import application
 from neurodx.clinic.uploads import Upload, answers_for, remove_leftovers
 from neurodx.clinic.wording import ASK, without_settings
@@ -54,7 +54,7 @@ def as_file(rows, name):
 
 
 def asked(model, files, person=""):
-    return answers_for(model, {needs.WHOLE: [as_file(v, k) for k, v in files.items()]}, person)
+    return answers_for(model, {"": [as_file(v, k) for k, v in files.items()]}, person)
 
 
 def table_of(answers):

@@ -14,6 +14,7 @@ from neurodx.classifier.answers.calibration import Calibration, model_shares, st
 from neurodx.classifier.answers.chain import ClassChain
 from neurodx.classifier.answers.confidence import restated
 from neurodx.classifier.answers.diagnosis import Diagnosis
+from neurodx.classifier.answers.joined import JoinedClasses, log_probabilities
 from neurodx.classifier.answers.reasons import explanations
 from neurodx.classifier.fitting.method import ClassMethod
 from neurodx.classifier.fitting.segment_models import SegmentModels
@@ -21,8 +22,11 @@ from neurodx.classifier.scheme import MULTICLASS, Scheme, Task, answering, chose
 from neurodx.classifier.target import Classes
 from neurodx.data.checks import require_labels
 from neurodx.data.cohort import Cohort
+from neurodx.decisions.decision import Decision
 from neurodx.errors import UserError, require_flag, require_share
-from neurodx.estimators.base import SubjectEstimator
+from neurodx.estimators.base import SubjectEstimator, Trained
+from neurodx.estimators.evidence import Said
+from neurodx.estimators.members import Members
 from neurodx.estimators.record import described
 from neurodx.estimators.target import Predicted
 from neurodx.estimators.training import Training
@@ -30,6 +34,7 @@ from neurodx.models.protocols import Network, has_probabilities
 from neurodx.models.segments import Fit, fit_all
 from neurodx.views.segments import View
 
+FEWEST_OF_A_CLASS = 3  # who have a modality
 CUTS = ("sensitivity", "threshold")
 ANSWERING = ("calibrate", "coverage", "positive", "prevalence", *CUTS)  # need no model fitted again
 
@@ -79,6 +84,8 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
         What results call the method.
     class_names : dict, optional
         Full names for reasons and pages, such as {"hd": "Huntington's disease"}.
+    modalities : dict, optional
+        Settings that differ for a modality, such as {"gait": {"model": "cnn_lstm"}}.
 
     Examples
     --------
@@ -111,6 +118,7 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
         name: str | None = None,
         class_names: Mapping[str, str] | None = None,
         threshold: float | None = None,
+        modalities: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> None:
         self.model = model
         self.view = view
@@ -129,6 +137,7 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
         self.name = name
         self.class_names = class_names
         self.threshold = threshold
+        self.modalities = modalities
 
     @property
     def classes_(self) -> tuple[str, ...]:
@@ -156,6 +165,10 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
         for key in CUTS:
             if vars(self)[key] and not self.has_one_answer(cohort):
                 raise UserError(f"{key} needs an answer among all classes. Set scheme.multiclass.")
+        if cohort.parts and not self.has_one_answer(cohort):
+            raise UserError(
+                "Modalities join in an answer among all classes. Set scheme.multiclass."
+            )
 
     def has_one_answer(self, cohort: Cohort) -> bool:
         return self.method().scheme.answers(cohort.classes)
@@ -233,9 +246,12 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
             return Calibration()
         if not models.can_calibrate(decision):
             return Calibration.on(np.zeros((0, len(classes))), targets[:0])
+        return Calibration.on(self._unseen(decision, models), targets)
+
+    def _unseen(self, decision: Decision, models: SegmentModels) -> np.ndarray:
         tasks = answering(list(models.models))
         unseen = {task: models.probabilities(task, decision, self.mc_dropout) for task in tasks}
-        return Calibration.on(join(unseen, classes), targets)
+        return join(unseen, models.calibration.classes)
 
     def _assumed(
         self, method: ClassMethod, learned_from: Cohort, prevalence: float | None = None
@@ -248,6 +264,28 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
             positive = classes.index(chosen_positive(self.positive, classes) or "")
             shares = stated_shares(shares, positive, prevalence)
         return dict(zip(classes, shares.tolist(), strict=True))
+
+    # With several modalities
+
+    def member(self, modality: str) -> Self:
+        """Sets and cuts are for the joined answer."""
+        own = super().member(modality)
+        plain = dict.fromkeys(("coverage", "prevalence", *CUTS))
+        return own.set_params(scheme=own.method().scheme.answering(), calibrate=True, **plain)
+
+    def can_learn(self, people: Cohort) -> bool:
+        return all(np.sum(people.labels == name) >= FEWEST_OF_A_CLASS for name in people.classes)
+
+    def _held_out(self, trained: Trained) -> tuple[Cohort, np.ndarray]:
+        models, decision = trained.models, self.method().decision
+        if not models.can_calibrate(decision):
+            return models.calibration.take(np.zeros(0, dtype=int)), np.zeros(0)
+        scaled = self.chain_.calibration.scaled(self._unseen(decision, models))
+        return models.calibration, log_probabilities(scaled)
+
+    def _join(self, training: Training, fitted: Members, said: Said) -> ClassChain:
+        chain = JoinedClasses.of(said, fitted.pooled, training.cohort)
+        return _under(chain, {key: vars(self)[key] for key in ANSWERING})
 
     # Once fitted
 

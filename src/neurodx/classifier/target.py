@@ -100,8 +100,15 @@ class Classes(Target[HeldOutClasses]):
         return fmean(scores)
 
     def headline(self, answers: Sequence[HeldOutClasses], sample: Sample) -> Interval:
-        (main,) = answers_of([each for each in answers if each.task == MULTICLASS], sample).values()
-        return sample.of_share(main.balanced_accuracy())
+        return sample.of_share(_balanced_accuracy(answers, sample))
+
+    def gain(
+        self, answers: Sequence[HeldOutClasses], others: Sequence[HeldOutClasses], sample: Sample
+    ) -> Interval:
+        return sample.of_difference(*(_balanced_accuracy(e, sample) for e in (answers, others)))
+
+    def can_score(self, answers: Sequence[HeldOutClasses]) -> bool:
+        return np.ptp(np.concatenate([each.targets for each in answers])) > 0
 
     def evidence(
         self,
@@ -150,3 +157,8 @@ class Classes(Target[HeldOutClasses]):
             found = sample.of_difference(scores[metric], reference[metric])
             row |= found.named(f"{metric}_difference")
         return row
+
+
+def _balanced_accuracy(answers: Sequence[HeldOutClasses], sample: Sample) -> Estimate:
+    (main,) = answers_of([each for each in answers if each.task == MULTICLASS], sample).values()
+    return main.balanced_accuracy()

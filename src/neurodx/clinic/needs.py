@@ -7,12 +7,11 @@ from itertools import groupby
 from pathlib import Path
 
 from neurodx.data.cohort import Cohort
+from neurodx.data.modalities import ONLY
 from neurodx.data.people.settings import People
 from neurodx.data.reader import Layout
 from neurodx.estimators.base import SubjectEstimator
-from neurodx.estimators.inputs import Inputs
-
-WHOLE = ""  # the name of a model's only part
+from neurodx.estimators.inputs import Inputs, JoinedInputs
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,9 @@ class Part:
 
 
 def parts_of(model: SubjectEstimator) -> list[Part]:
-    return [Part(WHOLE, model.inputs_)]
+    inputs = model.inputs_
+    parts = inputs.parts if isinstance(inputs, JoinedInputs) else {ONLY: inputs}
+    return [Part(*each) for each in parts.items()]
 
 
 def read(model: SubjectEstimator, sources: Mapping[str, Path], person: str) -> Cohort:
@@ -48,4 +49,4 @@ def read(model: SubjectEstimator, sources: Mapping[str, Path], person: str) -> C
     if person:
         model = copy(model)
         model.inputs_ = model.inputs_.with_settings(person=person)
-    return model.read(sources[WHOLE])
+    return model.read(sources.get(ONLY, sources))

@@ -109,6 +109,7 @@ def methods_of(config: Config) -> dict[str, "SubjectEstimator"]:
             "validation": config["split"].get("validation", 0.0),
             "random_state": config["seed"],
             "name": name,
+            "modalities": method.get("modalities") or None,
             **{key: method.get(key, config[key]) for key in (*SHARED, *ASKED)},
         }
         if "decision" in takes:

@@ -54,6 +54,10 @@ def check_prepared(cohort: Cohort) -> None:
 
 
 def refuse_copies(cohort: Cohort) -> None:
+    if cohort.parts:
+        for part in cohort.parts.values():
+            refuse_copies(part)
+        return
     copies, doubled = copies_in(cohort)
     if len(doubled):
         raise UserError(

@@ -150,6 +150,7 @@ class Cohort:
     reader: Any = None  # the `Reader` with which a model of this cohort reads new people
     channels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # of a view's features
     stratified_by: np.ndarray | None = None  # for each subject, in place of the label
+    parts: Mapping[str, "Cohort"] = field(default_factory=dict)  # see `neurodx.data.modalities`
     # `neurodx.estimators.cache` sets it. A changed copy has none.
     cache: Any = field(default=None, init=False)
 
@@ -379,6 +380,7 @@ class Cohort:
         if self.recordings is not None:
             for name, values in self.recordings.stated.items():
                 names.append([name, *map(str, values)])
+        names += [[name, part.fingerprint] for name, part in self.parts.items()]
         digest = hashlib.sha256(json.dumps(names).encode())
         digest.update(np.ascontiguousarray(self.values).data)
         return digest.hexdigest()[:16]

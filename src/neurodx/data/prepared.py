@@ -2,14 +2,17 @@
 
 import json
 from dataclasses import fields
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile, ZipInfo, is_zipfile
 
 import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import AsRecorded, Cohort, Recordings, Repairs
 from neurodx.data.columns import Use
+from neurodx.data.joining import joined
 from neurodx.errors import UserError
 from neurodx.text.identity import differences
 from neurodx.text.wording import listed
@@ -19,21 +22,13 @@ _GAITPDB_CLASSES = {"Co": "control", "Pt": "pd"}  # which 0.2.0 had in place of 
 
 
 def write(cohort: Cohort, settings: dict[str, Any], path: Path) -> None:
-    if cohort.long:
-        raise UserError(
-            "These recordings are too long to be held in one prepared file. "
-            "Train on their folder, with neurodx train."
-        )
-    stored = {field.name: getattr(cohort, field.name) for field in fields(cohort) if field.init}
-    del stored["reader"], stored["long"]
-    table = pd.DataFrame(stored.pop("values"), columns=cohort.features)
-    if cohort.recordings is not None:
-        stored["recordings"] = _stored_recordings(cohort.recordings)
-    covariates = stored.pop("covariates").to_dict("split")
-    stored["described"] = stored["described"].to_dict("split")
-    described = {"cohort": stored, "covariates": covariates, "settings": settings}
-    table.attrs["neurodx"] = json.dumps(described, default=np.ndarray.tolist)
-    table.to_parquet(path)
+    """A combined cohort is a zip file of its parts."""
+    if not cohort.parts:
+        return _write(cohort, settings, path)
+    with ZipFile(path, "w") as archive:
+        for name, part in cohort.parts.items():
+            _write(part, settings, stored := BytesIO())
+            archive.writestr(ZipInfo(name), stored.getvalue())  # with no time, for DVC's hash
 
 
 def read(path: Path, settings: dict[str, Any], defaults: dict[str, Any]) -> Cohort:
@@ -41,8 +36,36 @@ def read(path: Path, settings: dict[str, Any], defaults: dict[str, Any]) -> Coho
 
     A setting that readers gained after the file was made stood at its default.
     """
+    if not is_zipfile(path):
+        return _read(path, path, settings, defaults)
+    with ZipFile(path) as archive:
+        files = {name: BytesIO(archive.read(name)) for name in archive.namelist()}
+    return joined({name: _read(each, path, settings, defaults) for name, each in files.items()})
+
+
+def _write(cohort: Cohort, settings: dict[str, Any], file: Path | BytesIO) -> None:
+    if cohort.long:
+        raise UserError(
+            "These recordings are too long to be held in one prepared file. "
+            "Train on their folder, with neurodx train."
+        )
+    stored = {field.name: getattr(cohort, field.name) for field in fields(cohort) if field.init}
+    del stored["reader"], stored["long"], stored["parts"]
+    table = pd.DataFrame(stored.pop("values"), columns=cohort.features)
+    if cohort.recordings is not None:
+        stored["recordings"] = _stored_recordings(cohort.recordings)
+    covariates = stored.pop("covariates").to_dict("split")
+    stored["described"] = stored["described"].to_dict("split")
+    described = {"cohort": stored, "covariates": covariates, "settings": settings}
+    table.attrs["neurodx"] = json.dumps(described, default=np.ndarray.tolist)
+    table.to_parquet(file)
+
+
+def _read(
+    file: Path | BytesIO, path: Path, settings: dict[str, Any], defaults: dict[str, Any]
+) -> Cohort:
     try:
-        table = pd.read_parquet(path)
+        table = pd.read_parquet(file)
         described = json.loads(table.attrs["neurodx"])
     except (ValueError, KeyError) as error:
         raise UserError(f"{path} is no prepared cohort. Run neurodx prepare again.") from error

@@ -16,6 +16,7 @@ from neurodx.data.files.clock import SAME_RATE
 from neurodx.text.wording import listed
 
 STATED, RESOLUTION = ["sampling rate", "unit", "length (s)", "share of gaps"], "resolution"
+HOW_RECORDED = (*STATED, RESOLUTION)
 ROWS, CHANNELS = 256, 16  # of a recording, in which its resolution is looked for
 FEWEST_STEPS = 4
 ROUNDING = 1.3  # by this factor, equal steps may differ once they are written with few decimals

@@ -1,7 +1,7 @@
 """The one path from a cohort to an answer. A subclass supplies what it fits, and how it tells."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -15,12 +15,15 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from neurodx.data.cohort import Cohort
+from neurodx.data.joining import by_visit
+from neurodx.data.modalities import modalities_of
 from neurodx.errors import UserError, require_count, require_flag, require_share
-from neurodx.estimators import saved
-from neurodx.estimators.cache import is_checked, profile_of, transformed
+from neurodx.estimators import members, saved
+from neurodx.estimators.cache import cached, is_checked, profile_of, transformed
 from neurodx.estimators.checks import shift
 from neurodx.estimators.checks.input_check import InputCheck
 from neurodx.estimators.checks.profile import Profile
+from neurodx.estimators.evidence import Said
 from neurodx.estimators.inputs import Inputs, People
 from neurodx.estimators.record import Performance, Record, described
 from neurodx.estimators.reference import Reference
@@ -29,6 +32,7 @@ from neurodx.estimators.training import Method, Training, fitting
 from neurodx.execution.threads import one_blas_thread
 from neurodx.explanation import Explanation
 from neurodx.splitter import shuffled, validation_subjects
+from neurodx.text.wording import suggest
 from neurodx.views.segments import View
 
 SEGMENTS_AT_ONCE = 16_384  # bounds the memory that a network's passes take
@@ -47,6 +51,7 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
     """Cross-validation, external validation, sweeps and serving all call `fit` and `predict`."""
 
     target: ClassVar[Target]
+    pools_modalities: ClassVar[bool] = True
 
     model: Any
     view: View | None
@@ -62,6 +67,8 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
     segment_: str  # what the model judges: a saccade, a window, a subject
     chain_: Fitted
     record_: Record
+    members_: members.Members | None = None  # where the cohort has several modalities
+    modalities: Mapping[str, Mapping[str, Any]] | None = None
 
     def fit(
         self, cohort: Cohort, validation: np.ndarray | None = None, trained: Trained | None = None
@@ -72,13 +79,18 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         has `trained` already.
         """
         if not (isinstance(cohort, Cohort) and is_checked(cohort)):
-            self.check(cohort)
+            self.check(cohort := by_visit(cohort) if isinstance(cohort, Cohort) else cohort)
             cohort = self.target.checked(cohort)
         if trained is None or trained.training.people is not cohort:
             (trained,) = self.train_models([Fitting([self], cohort, validation)])
         self._training = training = trained.training
+        self.__dict__.pop("members_", None)
         with fitting():
-            self.chain_ = self._fit_chain(training, trained.models)
+            if cohort.parts:
+                self.members_, said = members.Members.fit(self, training)
+                self.chain_ = self._join(training, self.members_, said)
+            else:
+                self.chain_ = self._fit_chain(training, trained.models)
         self.inputs_ = Inputs.of(training.cohort)
         self.input_check_ = training.input_check if self.check_input else None
         self.view_, self.segment_ = training.view, training.transformed.segment
@@ -149,6 +161,11 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         if self.validation:
             require_share("validation", self.validation)
         self.method().check(cohort)
+        known = [each.name for each in modalities_of(cohort)]
+        for name in self.modalities or {}:
+            if name not in known:
+                raise UserError(f"modalities: the cohort has no '{name}'. {suggest(name, known)}")
+            self.member(name).method()
 
     def has_one_answer(self, cohort: Cohort) -> bool:
         """False where only separate tasks are scored."""
@@ -190,6 +207,8 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
     @classmethod
     def train_models(cls, fittings: Sequence["Fitting"]) -> list[Trained]:
         trainings = [each.estimators[0]._training_on(*each[1:]) for each in fittings]
+        if fittings[0].cohort.parts:
+            return [Trained(each, None) for each in trainings]
         with fitting():
             models = cls._fit_models([each.estimators for each in fittings], trainings)
         return [Trained(*pair) for pair in zip(trainings, models, strict=True)]
@@ -210,6 +229,35 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
             aside = validation_subjects(np.asarray(strata), cohort.groups, self.validation, order)
         cases = self.target.cases(cohort)
         return Training.of(self.method(), cohort, cases, self.target.strata(cases), aside)
+
+    # With several modalities
+
+    def member(self, modality: str) -> Self:
+        """An unfitted copy for one modality. Its own settings say what differs for it."""
+        own, known = dict((self.modalities or {}).get(modality, {})), self.get_params(deep=False)
+        for key in (key for key in own if key.partition("__")[0] not in known):
+            raise UserError(f"modalities: there is no setting '{key}'. {suggest(key, known)}")
+        if "model" in own:  # A named model brings its view.
+            own.setdefault("view", None)
+        return self.cloned(modalities=None).set_params(**own)
+
+    @abstractmethod
+    def can_learn(self, people: Cohort) -> bool:
+        """Whether these, who have one modality, are enough for a model of it."""
+
+    def fit_as_member(self, people: Cohort, aside: np.ndarray) -> tuple[Cohort, np.ndarray]:
+        """Some cases, and their outputs from a model that had not seen them."""
+        self.method().check(people := cached(people))
+        (trained,) = self.train_models([Fitting([self], people, aside)])
+        SubjectEstimator.fit(self, people, trained=trained)
+        return self._held_out(trained)
+
+    @abstractmethod
+    def _held_out(self, trained: Trained) -> tuple[Cohort, np.ndarray]: ...
+
+    @abstractmethod
+    def _join(self, training: Training, fitted: members.Members, said: Said) -> Fitted:
+        """A chain that is a `JoinedChain` too."""
 
     # Once fitted
 
@@ -238,6 +286,8 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
             fitted["input_check_"], fitted["idle_check_"] = (
                 (check, None) if wanted else (None, check)
             )
+            if self.members_:
+                fitted["members_"] = self.members_.under(check_input=wanted)
         return fitted
 
     def __getstate__(self) -> dict[str, Any]:
@@ -286,6 +336,8 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
 
     def explain(self, cohort: Cohort, profile: Profile) -> list[Any]:
         """Each subject's answer with its reasons and confidence, in the cohort's order."""
+        if self.members_:
+            return [self._with_confidence(*each) for each in members.explained(self, cohort)]
         chain, answers = self.chain_.answering(), list[Any]()
         shifted = shift.channels(self.shifts(profile), profile.features)
         batches = cohort.counts.cumsum() // SEGMENTS_AT_ONCE
@@ -306,8 +358,14 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         table.insert(1, "recording", "" if cohort.recordings is None else cohort.recordings.names)
         return table
 
-    def _predicted(self, chain: Fitted, cohort: Cohort, profile: Profile) -> Predicted:
+    def answered(self, cases: Cohort) -> Predicted:
+        return self._predicted(self.chain_, cases, profile_of(cases))
+
+    def _predicted(self, chain: Any, cohort: Cohort, profile: Profile) -> Predicted:
         """The model judges what the input check leaves, and the check may withhold an answer."""
+        if self.members_:
+            asked = self.members_.asked(chain, cohort, self.target.by_visit)
+            return self.members_.predicted(chain, cohort, asked)
         shown, objections = transformed(self.view_, cohort), [""] * len(cohort)
         if (check := self.input_check_) is not None:
             shown, objections = check.screened(cohort, profile, self.view_, shown, chain)
@@ -345,7 +403,11 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
 
     def about(self) -> dict[str, Any]:
         """How the fitted model's answers are to be read, for a run's summary."""
-        return {"inner_folds": self.as_fitted.inner_folds}
+        return {"inner_folds": self.as_fitted.inner_folds, **self._modalities}
+
+    @property
+    def _modalities(self) -> dict[str, list[str]]:
+        return {"modalities": self.members_.names} if self.members_ else {}
 
     def card(self) -> dict[str, Any]:
         """`model.json`, for people to read."""
@@ -355,6 +417,7 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
             "units": list(inputs.units),
             "waveform": inputs.waveform,
             "request": inputs.request,
+            **self._modalities,
             **self.record_.card(inputs.segment),
         }
 

@@ -4,15 +4,17 @@ A view and a profile never mix subjects. So they are computed once for a whole c
 fold's are cut from those: a fold can be handed to `fit` and `predict` as a cohort like any other.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import joblib
 import numpy as np
+import pandas as pd
 
 from neurodx.data.cohort import Cohort
 from neurodx.data.long import seen_by
+from neurodx.data.modalities import Modality, of_modality, within
 from neurodx.estimators.checks.profile import Profile
 from neurodx.views.segments import View
 from neurodx.views.side_by_side import SideBySide
@@ -30,7 +32,10 @@ class _Cache:
 
 def cached(checked: Cohort) -> Cohort:
     """A copy that remembers what is derived from it. Neither it nor its parts are checked again."""
-    return checked if is_checked(checked) else _with(checked, _Cache())
+    if is_checked(checked):
+        return checked
+    parts = {name: _with(within(each, checked), _Cache()) for name, each in checked.parts.items()}
+    return _with(replace(checked, parts=parts), _Cache())
 
 
 def is_checked(cohort: Cohort) -> bool:
@@ -38,9 +43,26 @@ def is_checked(cohort: Cohort) -> bool:
 
 
 def part(whole: Cohort, chosen: np.ndarray, like: Cohort | None = None) -> Cohort:
-    """Some subjects of a cached cohort. With `like`, their labels or scores are that cohort's."""
-    source = whole if like is None else like
-    return _with(source.take(chosen), _Cache(whole=whole, chosen=chosen))
+    """Some subjects, cached if the cohort is. With `like`, they have that cohort's truth."""
+    some = (whole if like is None else like).take(chosen)
+    return some if whole.cache is None else _with(some, _Cache(whole=whole, chosen=chosen))
+
+
+def modality_of(cohort: Cohort, modality: Modality, features: Sequence[str] | None) -> Cohort:
+    """The recordings of one modality as a plain cohort, cached if the cohort is."""
+    source = cohort.parts[modality.part]
+    if cohort.cache is None:
+        return within(of_modality(source, modality.kind, features), cohort)
+
+    def whole(named: Sequence[str] | None) -> Cohort:
+        def derive() -> Cohort:
+            return cached(of_modality(source, modality.kind, named))
+
+        return remembered(source, (modality.kind, named), derive)
+
+    own = whole(None) if features in (None, whole(None).features) else whole(features)
+    chosen = pd.Index(own.subjects).isin(cohort.subjects)
+    return _with(within(own, cohort), _Cache(whole=own, chosen=chosen))
 
 
 def apart(cohort: Cohort) -> Cohort:
@@ -60,8 +82,13 @@ def apart(cohort: Cohort) -> Cohort:
 def for_workers(whole: Cohort, cases: Cohort, view: View) -> Cohort:
     """With what one view needs, and without the reader: a worker may lack a user's own."""
     known = {PROFILE: profile_of(cases), joblib.hash(view): transformed(view, cases)}
-    sent = _with(replace(cases, reader=None), _Cache(known))
-    return sent if cases is whole else _with(replace(whole, reader=None), _Cache({APART: sent}))
+    sent = _without_readers(cases, _Cache(known))
+    return sent if cases is whole else _without_readers(whole, _Cache({APART: sent}))
+
+
+def _without_readers(cohort: Cohort, cache: _Cache) -> Cohort:
+    parts = {name: _without_readers(each, each.cache) for name, each in cohort.parts.items()}
+    return _with(replace(cohort, reader=None, parts=parts), cache)
 
 
 def profile_of(cohort: Cohort) -> Profile:

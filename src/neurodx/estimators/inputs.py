@@ -1,6 +1,8 @@
 """What a fitted model takes: new people are read, cleaned and named as its own cohort was."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any, Self, TypeAlias
 
@@ -9,13 +11,16 @@ import pandas as pd
 
 from neurodx.data import prepared
 from neurodx.data.cohort import Cohort
+from neurodx.data.joining import joined
+from neurodx.data.modalities import ONLY, within
 from neurodx.data.reader import PLACES, Reader, existing
 from neurodx.data.table import TableReader
 from neurodx.errors import UserError
 from neurodx.persistence.mlmodel import Column, request_columns
-from neurodx.text.wording import suggest
+from neurodx.text.wording import listed, suggest
 
-People: TypeAlias = Cohort | pd.DataFrame | Path | str
+Source: TypeAlias = Cohort | pd.DataFrame | Path | str
+People: TypeAlias = Source | Mapping[str, Source]  # by modality, if a model has several
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,9 @@ class Inputs:
     request: list[Column]  # the columns of a table that is sent to a server
 
     @classmethod
-    def of(cls, training: Cohort) -> Self:
+    def of(cls, training: Cohort) -> "Inputs":
+        if training.parts:
+            return JoinedInputs.of(training)
         reader = _without_places(training.reader or TableReader())
         return cls(
             reader,
@@ -42,6 +49,8 @@ class Inputs:
         )
 
     def read(self, people: People) -> Cohort:
+        if isinstance(people, Mapping) or (isinstance(people, Cohort) and people.parts):
+            raise UserError("This model has one modality. Give it that part alone.")
         if isinstance(people, Cohort):
             cohort = self.reader.conformed(people.with_features(self.features))
         elif isinstance(people, pd.DataFrame):
@@ -72,12 +81,92 @@ class Inputs:
         """People whose truth is known, for `read`. The reader's `settings` may differ for them."""
         if isinstance(source, Cohort):
             return replace(source)
+        if isinstance(source, Mapping):
+            return self.read(source)
         reader = self.with_settings(**settings).reader
         if isinstance(source, pd.DataFrame):
             return reader.read_labelled(source, self.features)
         if str(source).endswith(prepared.SUFFIX) or source in ("simulated", "published"):
             return reader.load(str(source))
         return reader.read_labelled(existing(source), self.features)
+
+
+@dataclass(frozen=True)
+class JoinedInputs(Inputs):
+    """Each part is read by its own reader. A person may bring any."""
+
+    parts: dict[str, Inputs]
+
+    @classmethod
+    def of(cls, training: Cohort) -> Self:
+        parts = {name: Inputs.of(each) for name, each in training.parts.items()}
+        first, *others = parts.values()
+        request = {
+            str(column["name"]): column | ({"required": False} if others else {})
+            for each in parts.values()
+            for column in each.request
+        }
+        about = training.features, training.units, False, training.segment, False
+        return cls(first.reader, *about, list(request.values()), parts)
+
+    def read(self, people: People) -> Cohort:
+        parts = {name: self.parts[name].read(own) for name, own in self._sources(people).items()}
+        cohort = joined(parts)
+        values = pd.DataFrame(cohort.values, columns=cohort.features).reindex(columns=self.features)
+        return replace(cohort, values=values.to_numpy(), features=self.features, units=self.units)
+
+    def with_settings(self, **settings: Any) -> Self:
+        """For all parts, or under a part's name for that one."""
+        shared = {key: each for key, each in settings.items() if key not in self.parts}
+        parts = {
+            name: each.with_settings(**shared, **settings.get(name, {}))
+            for name, each in self.parts.items()
+        }
+        return replace(self, parts=parts, reader=next(iter(parts.values())).reader)
+
+    def read_external(self, source: People, **settings: Any) -> Cohort:
+        parts = (inputs := self.with_settings(**settings)).parts
+        return joined({n: parts[n].read_external(s) for n, s in inputs._sources(source).items()})
+
+    def _sources(self, people: People) -> Mapping[str, Source]:
+        if isinstance(people, Cohort) and people.parts:
+            people = {name: within(each, people) for name, each in people.parts.items()}
+        if isinstance(people, Mapping):
+            for name in people.keys() - self.parts.keys():
+                raise UserError(f"This model has no part '{name}'. {suggest(name, self.parts)}")
+            if not people:
+                raise UserError(f"Give any of {listed(self.parts)}.")
+            return people
+        if ONLY in self.parts:
+            return {ONLY: people}
+        if isinstance(people, Path | str):
+            path = existing(people)
+            entries = [path, *(sorted(path.iterdir()) if path.is_dir() else ())]
+            stems = {entry.name.casefold().partition(".")[0]: entry for entry in entries}
+            if named := {n: stems[n.casefold()] for n in self.parts if n.casefold() in stems}:
+                return named
+        return self._parts_in(people)
+
+    def _parts_in(self, source: Source) -> dict[str, Source]:
+        """Those whose columns it has. One table may hold several, and leave a person's empty."""
+        found, causes = {}, []
+        for name, inputs in self.parts.items():
+            own = source
+            if isinstance(source, pd.DataFrame) and set(inputs.features) <= set(source):
+                own = source.dropna(how="all", subset=list(inputs.features))
+            try:
+                found[name] = own, set(inputs.read(own).features)
+            except UserError as error:
+                causes.append(f"As {name}: {error}")
+        if not found:
+            raise UserError(f"This is none of the model's parts. {' '.join(causes)}")
+        for first, second in combinations(found, 2):
+            if found[first][1] & found[second][1]:
+                raise UserError(
+                    f"This could be {first} or {second}. Name the file or its folder after its "
+                    f"part, or give {{'{first}': …}}."
+                )
+        return {name: own for name, (own, _) in found.items()}
 
 
 def _without_places(reader: Reader) -> Reader:

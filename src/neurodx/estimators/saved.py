@@ -16,7 +16,7 @@ from neurodx.persistence import folder as model_folder
 def save(estimator: Any, folder: Path) -> None:
     fitted = copy(estimator)
     del fitted.record_  # It goes into the card, so nothing in the chain has seen a test subject.
-    content = {"estimator": fitted, "self_check": estimator.self_check()}
+    content = {"estimator": fitted, "self_check": _self_check(estimator)}
     files = model_folder.files(content, estimator.card(), estimator.output_columns())
     with claimed(folder, {"command": "save"}) as out, out.publishing(model_folder.CARD) as draft:
         for name, data in files.items():
@@ -31,7 +31,7 @@ def load(folder: Path, trust: Collection[str] = ()) -> Any:
         content = decoded(trust)
         content["estimator"].record_ = Record.from_card(card)
         # Another scikit-learn may read the same state otherwise, and say nothing.
-        for now, then in zip(content["estimator"].self_check(), content["self_check"], strict=True):
+        for now, then in zip(_self_check(content["estimator"]), content["self_check"], strict=True):
             if not np.allclose(now, then, rtol=0, atol=1e-5):
                 raise ValueError("it answers differently")
     except UserError:
@@ -43,3 +43,11 @@ def load(folder: Path, trust: Collection[str] = ()) -> Any:
             "or train again."
         ) from error
     return content["estimator"]
+
+
+def _self_check(estimator: Any) -> list[np.ndarray]:
+    if estimator.members_ is None:
+        return estimator.self_check()
+    return [
+        row for each in estimator.members_.by_name.values() for row in _self_check(each.estimator)
+    ]

@@ -43,6 +43,7 @@ class Predicted:
     transformed: Cohort  # as the model saw it
     objections: list[str]  # for each subject, why it gets no answer; "" for the others
     answers: Any  # the chain's own
+    parts: Mapping[str, Any] = field(default_factory=dict)  # what each modality's model made of it
 
     @property
     def refused(self) -> np.ndarray:
@@ -59,6 +60,7 @@ class HeldOut:
     fold: int | np.ndarray = 0  # one for all rows, or one for each
     subjects: np.ndarray
     groups: np.ndarray | None = None
+    answered: np.ndarray | None = None  # a mask; only a trial of some modalities has one
 
 
 Answer = TypeVar("Answer", bound=HeldOut)
@@ -90,6 +92,7 @@ class Target(ABC, Generic[Answer]):
     name: str  # in a run's summary
     metrics: tuple[str, ...]  # higher is better; a sweep searches for one, by default the first
     has_importance = True
+    by_visit = False  # each of a person's visits is a case
 
     @abstractmethod
     def checked(self, cohort: Cohort) -> Cohort:
@@ -138,6 +141,14 @@ class Target(ABC, Generic[Answer]):
     @abstractmethod
     def headline(self, answers: Sequence[Answer], sample: Sample) -> Interval:
         """The first of the metrics, for one method."""
+
+    @abstractmethod
+    def gain(self, answers: Sequence[Answer], others: Sequence[Answer], sample: Sample) -> Interval:
+        """In that metric, over another method's answers for the same cases."""
+
+    @abstractmethod
+    def can_score(self, answers: Sequence[Answer]) -> bool:
+        """Whether the truths of these cases differ enough for that metric."""
 
     @abstractmethod
     def evidence(

@@ -41,13 +41,15 @@ class Method:
         return self.view, self.model
 
     def view_for(self, training: Cohort, strata: pd.Categorical) -> View:
+        if training.parts:  # Each modality gets its own.
+            return Rows()
         if not isinstance(self.view, Adaptive):
             return self.view
         return self.view.fitted(replace(training, stratified_by=np.asarray(strata)))
 
     def check(self, cohort: Cohort) -> None:
         """Refuse what cannot work on this cohort, before any training."""
-        if isinstance(self.view, ChecksCohorts):
+        if isinstance(self.view, ChecksCohorts) and not cohort.parts:
             self.view.check(cohort)
 
 

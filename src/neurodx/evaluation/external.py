@@ -17,6 +17,7 @@ from neurodx.estimators.base import SubjectEstimator
 from neurodx.estimators.cache import cached, profile_of
 from neurodx.estimators.inputs import People
 from neurodx.estimators.target import Rows, Test
+from neurodx.evaluation.folds import modalities
 from neurodx.evaluation.results import Results
 from neurodx.evaluation.same_people import trained_on
 from neurodx.evaluation.tables.rows import table_of
@@ -71,9 +72,9 @@ def evaluate(
     everyone = Fold(0, 0, 0, np.full(len(people), TEST, dtype=object))
     predicted = model.predict(people, as_frame=False)
     chain, cases = model.chain_.answering(), model.target.cases(people)
-    tested = model.target.tested(
-        Test(record.method, chain, everyone, cases, predicted.transformed, predicted)
-    )
+    test = Test(record.method, chain, everyone, cases, predicted.transformed, predicted)
+    tested = model.target.tested(test)
+    answers = [*tested.answers, *(modalities.trials(model, test) if model.members_ else ())]
     parts: dict[str, list[Rows]] = defaultdict(list)
     for table, rows in tested.tables:
         keys = {"task": rows["task"], "method": record.method, "repeat": 0}
@@ -99,7 +100,7 @@ def evaluate(
         },
     }
     scored = replace(people, simulated=people.simulated or record.simulated)
-    return Results(*assembled(model.target, scored, [everyone], tested.answers, tables, about))
+    return Results(*assembled(model.target, scored, [everyone], answers, tables, about))
 
 
 def read_external(model: SubjectEstimator, source: People, **settings: Any) -> Cohort:

@@ -21,7 +21,10 @@ def recognised(stored: Sequence[str], cohort: Cohort) -> np.ndarray:
 
 def trained_on(model: SubjectEstimator, cohort: Cohort) -> list[str]:
     """Those of these subjects whose recordings the model knows."""
-    return list(cohort.subjects[recognised(model.reference_.fingerprints or [], cohort)])
+    if model.members_ is None:
+        return list(cohort.subjects[recognised(model.reference_.fingerprints or [], cohort)])
+    parts = ((each.estimator, each.people(cohort)) for each in model.members_.by_name.values())
+    return sorted({name for member, own in parts if own for name in trained_on(member, own)})
 
 
 def difference(first: Results, second: Results) -> str | None:

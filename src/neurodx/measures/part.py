@@ -1,7 +1,7 @@
 """One modality's measures, and how its recordings lie in time. Each analysis takes one part."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort, Feature, Recordings
+from neurodx.data.modalities import ONLY, kinds_of, recordings_of, within
 from neurodx.measures.recordings import as_recorded
 from neurodx.text.wording import listed
 
@@ -106,22 +107,32 @@ class Part:
 
 
 def parts_of(cohort: Cohort) -> Iterator[Part]:
+    for name, source in (cohort.parts or {ONLY: cohort}).items():
+        source = within(source, cohort) if cohort.parts else source
+        for kind in kinds_of(source):
+            own = source
+            if kind is not None:
+                own = source.take_recordings(
+                    np.equal(recordings_of(source).stated["modalities"], kind)
+                )
+            if len(own):
+                yield _measured(f"{name} {kind or ''}".strip(), own, cohort)
+
+
+def _measured(modality: str, own: Cohort, cohort: Cohort) -> Part:
     """A modality has the measures that any of its recordings has."""
-    measured = as_recorded(cohort)
-    unnamed = np.full(len(cohort), "", dtype=object)
-    recordings = cohort.recordings or Recordings(unnamed, np.arange(len(cohort)), cohort.counts)
-    counts = cohort.apart().whole_counts
-    if cohort.saccades is not None:  # Those without a whole window are measured too.
-        counts = np.array([own.shape[1] for own in cohort.saccades])
-    if cohort.as_recorded is not None:
-        counts = np.array([own.samples or counts[at] for at, own in enumerate(cohort.as_recorded)])
-    recordings = recordings._replace(counts=counts)
-    modalities = recordings.modalities
-    if modalities is None:
-        modalities = np.full(len(recordings.names), "")
-    for modality in sorted(set(modalities)):
-        own = modalities == modality
-        values = measured.values[own].T
-        known = np.flatnonzero(~np.isnan(values).all(axis=1))
-        features = tuple(measured.feature(at) for at in known.tolist())
-        yield Part(str(modality), features, values[known], recordings.take(own), cohort)
+    measured, recordings = as_recorded(own), recordings_of(own)
+    counts = own.apart().whole_counts
+    if own.saccades is not None:  # Those without a whole window are measured too.
+        counts = np.array([each.shape[1] for each in own.saccades])
+    if own.as_recorded is not None:
+        counts = np.array([each.samples or counts[at] for at, each in enumerate(own.as_recorded)])
+    owners = pd.Index(cohort.subjects).get_indexer(own.subjects)[recordings.owners]
+    known = np.flatnonzero(~np.isnan(measured.values).all(axis=0))
+    return Part(
+        modality,
+        tuple(measured.feature(at) for at in known.tolist()),
+        measured.values.T[known],
+        recordings._replace(counts=counts, owners=owners),
+        replace(cohort, segment=own.segment, repairs=own.repairs),
+    )

@@ -28,7 +28,7 @@ def _about(part: Part) -> pd.DataFrame:
     subjects = cohort.subjects[recordings.owners]
     columns = {"subject": subjects, "recording": recordings.names}
     if part.modality:
-        columns["modality"] = recordings.modalities
+        columns["modality"] = np.full(len(subjects), part.modality, dtype=object)
     columns["label"] = cohort.labels[recordings.owners]
     if cohort.groups is not None:
         columns["group"] = cohort.groups[recordings.owners]

@@ -151,6 +151,13 @@ class Controls:
                 found[:, kinds == kind] = _ranked(new, own[:, peers])
         return Deviation(found[0], found[1], found[2] == 1)
 
+    def held_out(self, z: np.ndarray) -> np.ndarray:
+        """Each control's deviation from the others, in the order of these, their z-scores."""
+        columns = ~np.isnan(self.z).all(axis=0)
+        new, own = self._distances(z[:0, columns], columns)
+        own = _standardised(new, np.nan_to_num(own))[1].max(axis=0)
+        return own[np.argsort(np.argsort(np.nansum(z, axis=1)))]
+
     @np.errstate(all="ignore")
     def _distances(self, z: np.ndarray, columns: np.ndarray) -> list[np.ndarray]:
         """Both, squared, of new people and of controls. The correlations are shrunk by half."""
@@ -179,7 +186,17 @@ def _solved(factor: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return rows - np.linalg.solve(np.eye(size) + factor @ factor.T, factor @ rows.T).T @ factor
 
 
+def p_values(new: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """The share of controls who deviate as much. The new person counts as one of them."""
+    return (1 + len(own) - np.sort(own).searchsorted(new - 1e-9)) / (1 + len(own))
+
+
 def _ranked(new: np.ndarray, own: np.ndarray) -> list[np.ndarray]:
+    new, own = _standardised(new, own)
+    return [new.max(axis=0), p_values(new.max(axis=0), own.max(axis=0)), new.argmax(axis=0)]
+
+
+def _standardised(new: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     new, own = np.log(new + 1e-9), np.log(own + 1e-9)
     size, middle = own.shape[1], np.median(own, axis=1)[:, None]
     squares = (own - own.mean(axis=1, keepdims=True)) ** 2
@@ -187,6 +204,4 @@ def _ranked(new: np.ndarray, own: np.ndarray) -> list[np.ndarray]:
     # A new person has no part in the spread that they are measured by, and so a control has none.
     others = (total - squares * size / (size - 1)).clip(0) / (size - 2)
     new = (new - middle) / np.sqrt(total / (size - 1) + 1e-18)
-    own = np.sort(((own - middle) / np.sqrt(others + 1e-18)).max(axis=0))
-    as_unusual = len(own) - own.searchsorted(new.max(axis=0) - 1e-9)
-    return [new.max(axis=0), (1 + as_unusual) / (1 + len(own)), new.argmax(axis=0)]
+    return new, (own - middle) / np.sqrt(others + 1e-18)

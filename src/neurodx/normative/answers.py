@@ -65,6 +65,10 @@ class Standing:
         return not np.isnan(self.deviation)
 
     @property
+    def doubted(self) -> bool:
+        return bool(self.doubts)
+
+    @property
     def in_words(self) -> str:
         if self.p_value <= UNUSUAL:
             return "unusual"
@@ -111,8 +115,11 @@ def standings(chain: NormChain, cohort: Cohort, predicted: Predicted) -> Iterato
             why = predicted.objections[at] or "Too few controls have this person's measures."
             explanation = Explanation((why,))
         else:
-            opening = _opening(answers.values[at], answers.p_values[at], peers, chain.peers[0])
-            explanation = Explanation(opening) + _grounds(chain, predicted.transformed, answers, at)
+            numbers = answers.values[at], answers.p_values[at], len(peers.controls)
+            said = opening(*numbers, peers.adjustment.names)
+            if peers.rows < chain.peers[0].rows:
+                said += ("Most controls have more recordings, so only their first were used.",)
+            explanation = Explanation(said) + _grounds(chain, predicted.transformed, answers, at)
         yield Standing(
             subject,
             cohort.labels[at],
@@ -140,16 +147,13 @@ def z_columns(chain: NormChain) -> list[str]:
     return [f"z_{name}" for name in chain.features[: chain.plain]]
 
 
-def _opening(value: float, p_value: float, peers: Peers, best: Peers) -> tuple[str, ...]:
-    count, names = len(peers.controls), peers.adjustment.names
+def opening(value: float, p_value: float, count: int, names: list[str]) -> tuple[str, ...]:
     allowing = f", allowing for {joined(names)}" if names else ""
     sentences = [
         f"The deviation from {count:,} controls is {value:z.1f}{allowing}, and p = {p_value:.2g}."
     ]
     if p_value * (count + 1) < 1.5:
         sentences.append("That is beyond all of them, and so many controls allow no smaller p.")
-    if peers.rows < best.rows:
-        sentences.append("Most controls have more recordings, so only their first were used.")
     return tuple(sentences)
 
 

@@ -99,10 +99,8 @@ class NormChain:
         people, families = People.of(controls), _families(controls)
         choices = product((True, False) if adjust else (False,), repeat=2)
         adjustments = dict.fromkeys(Adjustment.of(people, *each) for each in choices)
-        versions = {int(np.median(controls.counts)): _means(controls)}
-        versions.setdefault(1, controls.values[controls.starts])
         peers = []
-        for adjustment, (rows, values) in product(adjustments, versions.items()):
+        for adjustment, (rows, values) in product(adjustments, _versions(controls).items()):
             who = adjustment.applies(people)
             design, age = adjustment.design(people.take(who))
             if who.mean() >= 0.5 and who.sum() >= design.shape[1] + LEAST_FREEDOM:
@@ -119,6 +117,22 @@ class NormChain:
     def controls(self) -> int:
         """Behind the norms of a person whose age and sex are known."""
         return len(self.peers[0].controls)
+
+    @property
+    def adjusted_for(self) -> list[str]:
+        return self.peers[0].adjustment.names
+
+    def held_out(self, controls: Cohort) -> np.ndarray:
+        """The deviation of each of its own controls from the others."""
+        people, found = People.of(controls), np.full(len(controls), np.nan)
+        for peers in reversed(self.peers):
+            who = peers.adjustment.applies(people)
+            z = Norms.of(
+                _versions(controls)[peers.rows][who], *peers.adjustment.design(people.take(who))
+            )[1]
+            fits = controls.counts >= peers.rows
+            found[who & fits] = peers.controls.held_out(z)[fits[who]]
+        return found
 
     @np.errstate(all="ignore")
     def predict(self, cohort: Cohort, refused: np.ndarray | None = None) -> Deviations:
@@ -145,6 +159,13 @@ class NormChain:
 
     def answering(self) -> Self:
         return self
+
+
+def _versions(controls: Cohort) -> dict[int, np.ndarray]:
+    """Their measures, by the rows that a person needs to be set against these."""
+    versions = {int(np.median(controls.counts)): _means(controls)}
+    versions.setdefault(1, controls.values[controls.starts])
+    return versions
 
 
 def _means(cohort: Cohort) -> np.ndarray:

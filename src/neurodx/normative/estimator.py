@@ -10,14 +10,17 @@ from sklearn.base import BaseEstimator
 
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError, require_flag
-from neurodx.estimators.base import SubjectEstimator
-from neurodx.estimators.cache import is_checked, part
+from neurodx.estimators.base import SubjectEstimator, Trained
+from neurodx.estimators.cache import part
 from neurodx.estimators.checks.profile import Profile
+from neurodx.estimators.evidence import Said
+from neurodx.estimators.members import Members
 from neurodx.estimators.target import Predicted
 from neurodx.estimators.training import Method, Training
 from neurodx.normative import answers
 from neurodx.normative.answers import Standing
 from neurodx.normative.chain import NormChain
+from neurodx.normative.joined import JoinedNorms
 from neurodx.normative.target import Unusualness
 from neurodx.normative.view import NormMeasures
 from neurodx.persistence.mlmodel import optional_column
@@ -57,6 +60,7 @@ class NormativeModel(SubjectEstimator[NormChain]):
     """
 
     target = Unusualness()
+    pools_modalities = False  # A mean over several tests is no measure.
     validation, inner_folds, random_state = 0.0, 2, 0  # Controls are held out by a formula.
 
     def __init__(
@@ -109,7 +113,7 @@ class NormativeModel(SubjectEstimator[NormChain]):
         """Nobody else shapes the view or the input check, or is remembered."""
         control = self._control(cohort)
         chosen = cohort.labels == control
-        controls = part(cohort, chosen) if is_checked(cohort) else cohort.take(chosen)
+        controls = part(cohort, chosen)
         strata = pd.Categorical([control or "control"] * len(controls))
         nobody = np.zeros(len(controls), dtype=bool)
         training = Training.of(self.method(), controls, controls, strata, nobody)
@@ -127,6 +131,19 @@ class NormativeModel(SubjectEstimator[NormChain]):
         if controls.values.ndim > 2:
             raise UserError("Norms need a view that gives measures, and not windows of a signal.")
         return NormChain.of(controls, training.cohort.labels[0], self.adjust)
+
+    # With several modalities
+
+    def can_learn(self, people: Cohort) -> bool:
+        return len(people) >= FEWEST_CONTROLS - 2  # as a fold leaves
+
+    def _held_out(self, trained: Trained) -> tuple[Cohort, np.ndarray]:
+        controls = trained.training.transformed.take(trained.training.learners)
+        return controls, self.chain_.held_out(controls)[:, None]
+
+    def _join(self, training: Training, fitted: Members, said: Said) -> NormChain:
+        chains = {name: each.estimator.chain_ for name, each in fitted.by_name.items()}
+        return JoinedNorms.of_parts(chains, said, training.cohort)
 
     # Once fitted
 
@@ -154,7 +171,8 @@ class NormativeModel(SubjectEstimator[NormChain]):
             "control": chain.control,
             "controls": chain.controls,
             "smallest_p": 1 / (chain.controls + 1),
-            "adjusted_for": chain.peers[0].adjustment.names,
+            "adjusted_for": chain.adjusted_for,
+            **self._modalities,
         }
 
     def card(self) -> dict[str, Any]:

@@ -112,6 +112,18 @@ class Unusualness(Target[HeldOutDeviations]):
     def headline(self, answers: Sequence[HeldOutDeviations], sample: Sample) -> Interval:
         return sample.of_share(_area(answers, sample))
 
+    def gain(
+        self,
+        answers: Sequence[HeldOutDeviations],
+        others: Sequence[HeldOutDeviations],
+        sample: Sample,
+    ) -> Interval:
+        return sample.of_difference(_area(answers, sample), _area(others, sample))
+
+    def can_score(self, answers: Sequence[HeldOutDeviations]) -> bool:
+        ranked = Ranked.of(answers, sample_of(answers))
+        return bool(ranked.controls.any() and ranked.patients.any())
+
     def evidence(
         self,
         cohort: Cohort,

@@ -73,6 +73,15 @@ class ScoreChain:
     def guess_margin(self) -> float | None:
         return self._at_coverage(self.guess_margins)
 
+    @property
+    def width(self) -> float:
+        """Of an interval, as a share of that of guessing."""
+        return (
+            np.nan
+            if self.margin is None or not self.guess_margin
+            else self.margin / self.guess_margin
+        )
+
     def _at_coverage(self, margins: np.ndarray | None) -> float | None:
         if margins is None or self.coverage is None:
             return None
@@ -80,14 +89,18 @@ class ScoreChain:
 
     def predict(self, cohort: Cohort, refused: np.ndarray | None = None) -> Estimates:
         outputs = remembered(cohort, self.model, partial(self.model.predict, cohort))
-        outputs, scale = outputs.under(self.mc_dropout), self.scale
+        outputs = outputs.under(self.mc_dropout)
         values = self.within_scale(outputs.means)
         if refused is not None:
             values = np.where(refused, np.nan, values)
-        margin = np.nan if self.margin is None else self.margin
-        low, high = np.clip([values - margin, values + margin], scale.floor, scale.ceiling)
+        _, low, high = self.around(values)
         spread = np.nan if outputs.passes is None else outputs.passes.std(axis=0, dtype=float)
         return Estimates(values, low, high, spread + 0 * values, outputs.passes)
+
+    def around(self, values: np.ndarray) -> np.ndarray:
+        """The values, and the ends of their intervals."""
+        margin, scale = np.nan if self.margin is None else self.margin, self.scale
+        return np.clip([values, values - margin, values + margin], scale.floor, scale.ceiling)
 
     def within_scale(self, outputs: np.ndarray) -> np.ndarray:
         return outputs.clip(self.scale.lowest, self.scale.highest)
@@ -101,12 +114,10 @@ class ScoreChain:
         return self
 
     def calibrated(
-        self, estimates: np.ndarray, cases: Cohort, coverage: float, out_of_fold: bool
+        self, estimates: np.ndarray, scores: np.ndarray, owners: np.ndarray, out_of_fold: bool
     ) -> Self:
-        """From the estimates of a model that never saw these cases' people."""
-        assert cases.recordings is not None and cases.recordings.scores is not None
-        scores, estimates = cases.recordings.scores, self.within_scale(estimates)
-        people = np.unique(cases.subjects, return_inverse=True)[1]
+        """From the estimates of a model that never saw the scores' owners."""
+        estimates, people = self.within_scale(estimates), np.unique(owners, return_inverse=True)[1]
         # Akaike's final prediction error: they are a little too good, the more so on few people.
         size = max(people.max() + 1, 2 * TUNED)
         optimism = np.sqrt((size + TUNED) / (size - TUNED)) if out_of_fold else 1
@@ -115,9 +126,7 @@ class ScoreChain:
             for each in (estimates, self.guess)
         )
         noise = _noise(estimates, scores, people)
-        return replace(
-            self, coverage=coverage, margins=margins, guess_margins=guess_margins, noise=noise
-        )
+        return replace(self, margins=margins, guess_margins=guess_margins, noise=noise)
 
 
 def conformal_margins(errors: np.ndarray, people: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from neurodx.explanation import Condition, Explanation, Finding, Reason, Words
 from neurodx.models.influence import influential
 from neurodx.models.protocols import Explainer
 from neurodx.models.regression.pooling import pooled
-from neurodx.regressor.chain import ScoreChain
+from neurodx.regressor.chain import Estimates, ScoreChain
 from neurodx.regressor.scale import grades
 from neurodx.text.wording import joined
 
@@ -39,6 +39,7 @@ class Estimate:
     low: float
     high: float
     model_uncertainty: float
+    width: float  # of its interval, as a share of that of guessing
     confidence: Confidence = NO_ANSWER
     doubted: bool = False
 
@@ -57,22 +58,20 @@ class Estimate:
             sentences.append(f"Confidence is low, because {self.confidence.because}.")
         return " ".join(sentences)
 
-    def with_confidence(
-        self, doubts: list[str], chain: ScoreChain, held_out: Performance | None
-    ) -> Self:
+    def with_confidence(self, doubts: list[str], held_out: Performance | None) -> Self:
         if not self.is_given:
             return self
-        found = Confidence(LOW, joined(doubts)) if doubts else _confidence(chain, held_out)
+        found = Confidence(LOW, joined(doubts)) if doubts else _confidence(self.width, held_out)
         return replace(self, confidence=found, doubted=bool(doubts))
 
 
-def _confidence(chain: ScoreChain, held_out: Performance | None) -> Confidence:
+def _confidence(width: float, held_out: Performance | None) -> Confidence:
     """The held-out record sets the limit, and not the model's own view. The first cause counts."""
     if held_out is not None and held_out.doubt:
         return Confidence(LOW, held_out.doubt)
-    if held_out is None or chain.margin is None or not chain.guess_margin:
+    if held_out is None or np.isnan(width):
         return Confidence(UNTESTED, "the model's intervals were not tested on other people")
-    width, scores = chain.margin / chain.guess_margin, held_out.scores
+    scores = held_out.scores
     if not scores.get("saving_low", 0) > 0:
         return Confidence(
             LOW, "it was not clearly better than guessing for people kept out of training"
@@ -94,15 +93,22 @@ def estimates(
     bands: Sequence[str],
 ) -> list[Estimate]:
     """`ranges` are of the measures that the model sees, in each of the score's `bands`."""
-    answers, own, size = predicted.answers, cases.recordings, len(cases)
+    answers = predicted.answers
     reasons = [Explanation((why,)) for why in predicted.objections]
     given = np.flatnonzero(~np.isnan(answers.values))
     if len(given):
         shown = predicted.transformed.take(given)
         grounds = _grounds(chain, shown, answers.values[given], ranges, bands)
         for at, more in zip(given, grounds, strict=True):
-            opening = _opening(chain, answers.values[at], answers.low[at], answers.high[at])
-            reasons[at] = Explanation((opening,)) + more
+            first = opening(chain, answers.values[at], answers.low[at], answers.high[at])
+            reasons[at] = Explanation((first,)) + more
+    return with_reasons(cases, answers, reasons, np.full(len(cases), chain.width))
+
+
+def with_reasons(
+    cases: Cohort, answers: Estimates, reasons: Sequence[Explanation], widths: np.ndarray
+) -> list[Estimate]:
+    own, size = cases.recordings, len(cases)
     return [
         Estimate(*each)
         for each in zip(
@@ -113,6 +119,7 @@ def estimates(
             cases.whole_counts,
             reasons,
             *answers[:4],
+            widths,
             strict=True,
         )
     ]
@@ -138,7 +145,7 @@ def table_of(answers: Sequence[Estimate], chain: ScoreChain, simulated: bool) ->
     return table if np.isnan(scores).all() else table.assign(target=scores)
 
 
-def _opening(chain: ScoreChain, value: float, low: float, high: float) -> str:
+def opening(chain: ScoreChain, value: float, low: float, high: float) -> str:
     scale = chain.scale
     said = f"The estimate of {scale.name} is {scale.shown(value)}"
     if scale.is_rating:

@@ -1,6 +1,6 @@
 """The estimator of scores: from a cohort to an estimate for each recording."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -10,20 +10,25 @@ from sklearn.base import clone, is_classifier
 
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError, require_flag, require_share
-from neurodx.estimators.base import SubjectEstimator
+from neurodx.estimators.base import SubjectEstimator, Trained
 from neurodx.estimators.cache import profile_of
+from neurodx.estimators.evidence import Said
+from neurodx.estimators.members import Members
 from neurodx.estimators.target import Predicted
 from neurodx.estimators.training import Method, Training, view_and_model
 from neurodx.models.protocols import Network
 from neurodx.presets import for_scores
 from neurodx.regressor import estimates
-from neurodx.regressor.chain import ScoreChain
+from neurodx.regressor.chain import ScoreChain, SegmentRegressor
 from neurodx.regressor.estimates import Estimate
 from neurodx.regressor.fitting import ScoreModels, fit_all, person_weights, scores_of
+from neurodx.regressor.joined import JoinedScores
 from neurodx.regressor.scale import Scale, require_ends
 from neurodx.regressor.target import Scores
 from neurodx.stats.summaries import weighted_median
 from neurodx.views.segments import View
+
+FEWEST_WITH_A_MODALITY = 6
 
 
 class SubjectRegressor(SubjectEstimator[ScoreChain]):
@@ -40,7 +45,7 @@ class SubjectRegressor(SubjectEstimator[ScoreChain]):
     scale : pair of float, optional
         The lowest and the highest possible score, at which intervals end. Estimates always stay
         among the training scores.
-    check_input, mc_dropout, validation, inner_folds, random_state, name
+    check_input, mc_dropout, validation, inner_folds, random_state, name, modalities
         As for `SubjectClassifier`.
 
     Examples
@@ -66,6 +71,7 @@ class SubjectRegressor(SubjectEstimator[ScoreChain]):
         inner_folds: int = 5,
         random_state: int = 0,
         name: str | None = None,
+        modalities: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> None:
         self.model = model
         self.view = view
@@ -77,6 +83,7 @@ class SubjectRegressor(SubjectEstimator[ScoreChain]):
         self.inner_folds = inner_folds
         self.random_state = random_state
         self.name = name
+        self.modalities = modalities
 
     # Before fitting
 
@@ -126,16 +133,36 @@ class SubjectRegressor(SubjectEstimator[ScoreChain]):
         return shared
 
     def _fit_chain(self, training: Training, models: ScoreModels) -> ScoreChain:
-        cases = training.cohort
-        scale = Scale.of(cases.target or "score", scores_of(cases), self.scale)
-        guess = weighted_median(scores_of(cases), person_weights(cases))
-        chain = ScoreChain(models.model, scale, self.mc_dropout, guess)
+        chain = self._uncalibrated(training.cohort, models.model)
         if self.coverage is None:
             return chain
-        unseen = models.unseen.under(self.mc_dropout).means
+        unseen, cases = models.unseen.under(self.mc_dropout).means, models.calibration
         return chain.calibrated(
-            unseen, models.calibration, self.coverage, not len(models.validation)
+            unseen, scores_of(cases), cases.subjects, not len(models.validation)
         )
+
+    def _uncalibrated(self, cases: Cohort, model: SegmentRegressor) -> ScoreChain:
+        scale = Scale.of(cases.target or "score", scores_of(cases), self.scale)
+        guess = weighted_median(scores_of(cases), person_weights(cases))
+        return ScoreChain(model, scale, self.mc_dropout, guess, self.coverage)
+
+    # With several modalities
+
+    def member(self, modality: str) -> Self:
+        """With a coverage, it estimates its training cases out of fold."""
+        return super().member(modality).set_params(coverage=self.coverage or 0.9)
+
+    def can_learn(self, people: Cohort) -> bool:
+        return len(people) >= FEWEST_WITH_A_MODALITY and np.ptp(scores_of(people)) > 0
+
+    def _held_out(self, trained: Trained) -> tuple[Cohort, np.ndarray]:
+        unseen = trained.models.unseen.under(self.mc_dropout).means
+        return trained.models.calibration, self.chain_.within_scale(unseen)[:, None]
+
+    def _join(self, training: Training, fitted: Members, said: Said) -> ScoreChain:
+        plain = self._uncalibrated(training.cohort, SegmentRegressor(None))
+        out_of_fold = not training.aside.any()
+        return JoinedScores.of(plain, said, fitted.pooled, training.cohort, out_of_fold)
 
     # Once fitted
 
@@ -167,7 +194,7 @@ class SubjectRegressor(SubjectEstimator[ScoreChain]):
         return estimates.estimates(chain, cohort, predicted, ranges, bands)
 
     def _with_confidence(self, answer: Estimate, doubts: list[str]) -> Estimate:
-        return answer.with_confidence(doubts, self.chain_, self.record_.held_out)
+        return answer.with_confidence(doubts, self.record_.held_out)
 
     # Saving
 

@@ -44,6 +44,7 @@ COLUMNS = {  # of `subjects.csv`, with their fields in `HeldOutScores`
 class Scores(Target[HeldOutScores]):
     name = "score"
     metrics = ("saving", "r2", "spearman")
+    by_visit = True
 
     def checked(self, cohort: Cohort) -> Cohort:
         cohort = self.external(None, cohort)
@@ -177,6 +178,17 @@ class Scores(Target[HeldOutScores]):
 
     def headline(self, answers: Sequence[HeldOutScores], sample: Sample) -> Interval:
         return Estimated.of(answers, sample).interval("saving")
+
+    def gain(
+        self, answers: Sequence[HeldOutScores], others: Sequence[HeldOutScores], sample: Sample
+    ) -> Interval:
+        found = self.differences(
+            Estimated.of(answers, sample), Estimated.of(others, sample), sample
+        )
+        return Interval(*(found[f"saving_difference{end}"] for end in ("", "_low", "_high")))
+
+    def can_score(self, answers: Sequence[HeldOutScores]) -> bool:
+        return np.ptp(np.concatenate([each.targets for each in answers])) > 0
 
     def evidence(
         self,

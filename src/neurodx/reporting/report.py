@@ -16,6 +16,7 @@ from neurodx.reporting.questions import (
     confounders,
     external,
     grounds,
+    modalities,
     paper,
     people,
     probabilities,
@@ -34,6 +35,7 @@ def write_report(results: Results, folder: Path) -> None:
     with chart.style():
         answers = questions[target](run)
         sections = [Section(list(blocks), question) for question, blocks in answers.items()]
+        sections.insert(3, Section(list(modalities.worth(run)), modalities.QUESTION))
         sections = [section for section in sections if section.blocks]
         pictures = [each for each in flattened(sections) if isinstance(each, chart.Picture)]
         if "tree" in run.tables and run.repeats > 1:

@@ -60,11 +60,11 @@ class Calibration:
         """The class of each subject that it learns from, and the answer that they now get."""
         if self.probabilities is None or self.targets is None:
             return np.zeros(0, int), np.zeros(0, int)
-        scaled = self._scaled(self.probabilities)
+        scaled = self.scaled(self.probabilities)
         return self.targets, self._decided(scaled, scaled.argmax(axis=1))
 
     def apply(self, predictions: SubjectPredictions) -> SubjectPredictions:
-        scaled = self._scaled(predictions.probabilities)
+        scaled = self.scaled(predictions.probabilities)
         final, choices, sets = self._moved(scaled), self._decided(scaled, predictions.choices), None
         numbers = np.arange(final.shape[1])
         if self.cutoffs is not None:
@@ -106,14 +106,14 @@ class Calibration:
         if self.coverage is None:
             return None
         probabilities, targets = self._kept("coverage")
-        own = [p[targets == number] for number, p in enumerate(self._scaled(probabilities).T)]
+        own = [p[targets == number] for number, p in enumerate(self.scaled(probabilities).T)]
         return np.array([conformal_cutoff(each, self.coverage) for each in own])
 
     def _threshold(self, sensitivity: float) -> float:
         probabilities, targets = self._kept("sensitivity")
         if not len(targets):
             raise UserError("sensitivity needs two training subjects of each class. Add subjects.")
-        risks = self._moved(self._scaled(probabilities))[targets == self.positive, self.positive]
+        risks = self._moved(self.scaled(probabilities))[targets == self.positive, self.positive]
         # With too few patients to promise that rate, the cut lets all of them through.
         return max(conformal_cutoff(risks, sensitivity), risks.min())
 
@@ -123,7 +123,7 @@ class Calibration:
             raise UserError(LACKS.format(setting, instead))
         return self.probabilities, self.targets
 
-    def _scaled(self, probabilities: np.ndarray) -> np.ndarray:
+    def scaled(self, probabilities: np.ndarray) -> np.ndarray:
         if self.inverse_temperature is None:
             return probabilities
         return softmax(self.inverse_temperature * _logits(probabilities), axis=1)

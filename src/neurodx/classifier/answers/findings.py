@@ -28,6 +28,12 @@ class Contrast(NamedTuple):
     answer: str
     rival: str  # the likeliest other class that the deciding task knows
 
+    @classmethod
+    def of(cls, final: SubjectPredictions, subject: int) -> "Contrast":
+        answer = final.choices[subject]
+        others = np.where(np.arange(len(final.classes)) == answer, -1, final.probabilities[subject])
+        return cls(subject, final.classes[answer], final.classes[others.argmax()])
+
 
 def of_rule(
     fitted: TaskModel,

@@ -33,12 +33,10 @@ def explanations(
     found = [Explanation((why or nothing,)) for why in predicted.objections]
     contrasts = defaultdict(list)
     for subject in np.flatnonzero(final.choices != ABSTAINED).tolist():
-        answer = final.choices[subject]
-        others = np.where(np.arange(len(final.classes)) == answer, -1, final.probabilities[subject])
-        contrast = Contrast(subject, final.classes[answer], final.classes[others.argmax()])
+        contrast = Contrast.of(final, subject)
         number, comparisons = _deciding(chain.tasks, tasks, contrast, names)
         found[subject] = Explanation(
-            (_opening(chain.calibration, final, contrast, names), *comparisons)
+            (opening(chain.calibration, final, contrast, names), *comparisons)
         )
         task = chain.tasks[number].task
         if not task.against_rest and contrast.rival not in task.classes:
@@ -59,7 +57,7 @@ def explanations(
     return found
 
 
-def _opening(
+def opening(
     calibration: Calibration, final: SubjectPredictions, contrast: Contrast, names: dict[str, str]
 ) -> str:
     """The only sentence that gives a probability."""
@@ -72,32 +70,32 @@ def _opening(
         if calibration.sensitivity:
             purpose = f" that was chosen to find {calibration.sensitivity:.0%} of those who have it"
         shown, at = _told_apart(own[positive], cut)
-        opening = (
+        start = (
             f"The probability of {names[positive]} is {shown}, which is {side} the cut of "
             f"{at}{purpose}."
         )
         if answer != positive and len(own) > 2:
             if tied := [names[name] for name in _tied(own, answer) if name != positive]:
-                return f"{opening} Of the other classes, {called} ties with {joined(tied)}."
-            return f"{opening} Of the other classes, {called} is the likeliest."
+                return f"{start} Of the other classes, {called} ties with {joined(tied)}."
+            return f"{start} Of the other classes, {called} is the likeliest."
         if own[rival] > own[answer] and not calibration.prevalence:
-            return f"{opening} It counts as {called}, though {names[rival]} is likelier."
-        return opening
+            return f"{start} It counts as {called}, though {names[rival]} is likelier."
+        return start
     if own[rival] > own[answer] + TIE and calibration.prevalence:
         return (
             f"The recording speaks for {called}, so that is the answer. At the stated prevalence "
             f"its probability is {probability(own[answer])}, and that of {names[rival]} is "
             f"{probability(own[rival])}."
         )
-    opening = f"The probability of {called} is {probability(own[answer])}"
+    start = f"The probability of {called} is {probability(own[answer])}"
     if tied := _tied(own, answer):
-        return f"{opening}, in a tie with {joined([names[name] for name in tied])}."
+        return f"{start}, in a tie with {joined([names[name] for name in tied])}."
     # A lead that the figures do not show makes no runner-up.
     shown = probability(own[rival])
     level = [names[name] for name in own if name != answer and probability(own[name]) == shown]
     if len(level) > 1:
-        return f"{opening}; {joined(level)} have {shown} each."
-    return f"{opening}; next comes {names[rival]}, with {shown}."
+        return f"{start}; {joined(level)} have {shown} each."
+    return f"{start}; next comes {names[rival]}, with {shown}."
 
 
 def _tied(own: dict[str, float], answer: str) -> list[str]:

@@ -102,7 +102,8 @@ def training_features(
             cells = manifest.cells[name]
             columns |= flags(cells, kinds_in(cells, len(manifest.subjects), manifest.place))
     uses |= dict.fromkeys(unreadable, MEASUREMENT)
-    return Features(columns, waveform, uses, [taken, *limits.note_on(censored)], questions)
+    notes = [taken] if waveform or any(name[-1:].isdigit() for name in used) else []
+    return Features(columns, waveform, uses, [*notes, *limits.note_on(censored)], questions)
 
 
 def _offered(manifest: Manifest, settings: TableSettings) -> tuple[list[str], set[str], Uses]:

@@ -13,6 +13,7 @@ from neurodx.estimators.base import Fitting, SubjectEstimator
 from neurodx.estimators.cache import part, profile_of, transformed
 from neurodx.estimators.target import HeldOut, Rows, Test
 from neurodx.estimators.training import fitting
+from neurodx.evaluation.folds import modalities
 from neurodx.evaluation.folds.plan import Methods
 from neurodx.evaluation.splits import Split
 from neurodx.splitter import TEST, VALIDATION, Fold
@@ -75,11 +76,18 @@ class _Fold:
             outcome["passes"] |= tested.passes
             anyone_answered = test.predicted and not test.predicted.refused.all()
             if test.primary and job.clusters is not None and anyone_answered:
-                rows = target.importance(test, self._train(fitted), job.clusters)
-                outcome["tables"].append(("importance", {"method": name} | rows))
+                for rows in self._importance(fitted, test, job.clusters):
+                    outcome["tables"].append(("importance", {"method": name} | rows))
+            if test.primary and test.predicted and fitted.members_:
+                outcome["answers"] += modalities.trials(fitted, test)
             if test.primary and job.fold.saved:
                 outcome["estimator"] = fitted
         return outcome
+
+    def _importance(self, fitted: SubjectEstimator, test: Test, clusters: np.ndarray) -> list[Rows]:
+        if fitted.members_:
+            return list(modalities.importance(fitted, test, self.training))
+        return [fitted.target.importance(test, self._train(fitted), clusters)]
 
     def _test(self, name: str, fitted: SubjectEstimator) -> Test:
         job, cases = self.job, fitted.target.cases(self.test)
@@ -91,7 +99,7 @@ class _Fold:
             cases,
             shown,
             predicted=None,
-            workings=job.primary is not None,
+            workings=job.primary is not None and not fitted.members_,
             first=name == next(iter(self.methods)),
             primary=name == job.primary,
         )

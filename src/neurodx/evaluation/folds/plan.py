@@ -8,6 +8,7 @@ import joblib
 import numpy as np
 
 from neurodx.data.cohort import Cohort
+from neurodx.data.joining import by_visit
 from neurodx.errors import UserError, require_count, require_share
 from neurodx.estimators.base import SubjectEstimator
 from neurodx.estimators.cache import cached, is_checked, transformed
@@ -39,6 +40,8 @@ class Plan:
         require_count("permutations", self.permutations, least=0)
         if self.seed + self.repeats >= 2**32:
             raise UserError(f"seed={self.seed} is too large. Keep it under 4 billion.")
+        if isinstance(self.cohort, Cohort):
+            self.cohort = by_visit(self.cohort)
         for name, estimator in self.methods.items():
             if not isinstance(estimator, SubjectEstimator) or estimator.target is not self.target:
                 raise UserError(f"'{name}' is another kind of estimator than '{self.primary}'.")
@@ -101,7 +104,7 @@ class Plan:
     def view(self, name: str, fold: Fold, shuffled: Cohort | None = None) -> View:
         """The one that this method's `fit` will choose, to be computed once for all folds."""
         method = self.built[name]
-        if not isinstance(method.view, Adaptive):
+        if not (isinstance(method.view, Adaptive) or self.cohort.parts):
             return method.view
         people = (self.cohort if shuffled is None else shuffled).take(fold.learners)
         training = self.target.cases(people)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from neurodx.data.cohort import Cohort
 from neurodx.data.meanings import Meaning, meaning_of
+from neurodx.data.modalities import who_has
 from neurodx.stats.intervals import are_sites
 from neurodx.text.wording import figure
 
@@ -34,7 +35,11 @@ def candidates(cohort: Cohort) -> dict[str, np.ndarray]:
     found = {
         str(name): as_array(each) for name, each in known.items() if each.nunique(dropna=False) > 1
     }
-    if (gaps := _gaps(cohort)).size:
+    if cohort.parts:
+        for name, counts in who_has(cohort).items():
+            if (has := counts > 0).nunique() > 1:
+                found[f"having {name}"] = np.where(has, "yes", "no").astype(object)
+    elif (gaps := _gaps(cohort)).size:
         found[GAPS] = gaps[:, 0] if gaps.shape[1] == 1 else gaps
     return found
 

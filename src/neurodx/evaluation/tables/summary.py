@@ -14,6 +14,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.estimators.target import HeldOut, Summary, Tables, Target
 from neurodx.evaluation.results import FORMAT
 from neurodx.evaluation.tables.covariates import covariates_of, is_amount
+from neurodx.evaluation.tables.modalities import worth
 from neurodx.evaluation.tables.participants import participants
 from neurodx.evaluation.tables.rows import table_of
 from neurodx.splitter import FINAL, TEST, Fold
@@ -35,6 +36,10 @@ def assembled(
     `found` are the folds' own tables. `about` is the start of the summary, and says how the
     answers are to be read.
     """
+    trials = [each for each in answers if each.answered is not None]
+    answers = [each for each in answers if each.answered is None]
+    if trials:
+        found = found | {"modalities": worth(target, cohort, trials)}
     scored, evidence = target.evidence(cohort, folds, answers, found, about)
     tables = found | evidence
     tables |= {

@@ -1,0 +1,81 @@
+"""One deviation from those of several modalities: their mean, ranked among held-out controls'."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from neurodx.data.cohort import Cohort
+from neurodx.estimators.evidence import HeldOutEvidence, Said
+from neurodx.estimators.target import Predicted
+from neurodx.explanation import Explanation
+from neurodx.models.norms import p_values
+from neurodx.normative.answers import UNUSUAL, Standing, opening
+from neurodx.normative.chain import Deviations, NormChain
+
+
+@dataclass(frozen=True, kw_only=True)
+class JoinedNorms(NormChain):
+    evidence: HeldOutEvidence
+    widths: dict[str, int]  # of each modality's z-scores
+    allows_for: list[str]
+
+    @classmethod
+    def of_parts(cls, chains: dict[str, NormChain], said: Said, controls: Cohort) -> Self:
+        nothing, offsets = np.zeros(len(controls), dtype=int), np.zeros((len(said), 1))
+        features = [f"{name}: {f}" for name, c in chains.items() for f in c.features[: c.plain]]
+        return cls(
+            controls.labels[0],
+            (),
+            tuple(features),
+            len(features),
+            evidence=HeldOutEvidence.of(said, {}, offsets, nothing, nothing, controls.subjects),
+            widths={name: chain.plain for name, chain in chains.items()},
+            allows_for=sorted({name for each in chains.values() for name in each.adjusted_for}),
+        )
+
+    @property
+    def controls(self) -> int:
+        return int(self.evidence.like().peers.sum())
+
+    @property
+    def adjusted_for(self) -> list[str]:
+        return self.allows_for
+
+    def outputs(self, answers: Deviations) -> np.ndarray:
+        return np.column_stack([answers.values, answers.z])
+
+    def joined(self, said: Said, size: int) -> Deviations:
+        """Its `references` are the numbers of controls."""
+        (values, p), controls = np.full((2, size), np.nan), np.zeros(size, dtype=int)
+        for who, evidence, _, of_peers, _ in self.evidence.subsets(
+            self.evidence.stacked(said, size)
+        ):
+            values[who], controls[who] = evidence[:, 0], len(of_peers)
+            p[who] = p_values(evidence[:, 0], of_peers[:, 0])
+        z = np.hstack(
+            [
+                said[name][:, 1 : 1 + width] if name in said else np.full((size, width), np.nan)
+                for name, width in self.widths.items()
+            ]
+        )
+        unknown = np.full_like(z, np.nan)
+        return Deviations(values, p, np.zeros(size, bool), z, unknown, unknown, unknown, controls)
+
+    def explained(self, model: Any, cases: Cohort, predicted: Predicted) -> list[Standing]:
+        found: Deviations = predicted.answers
+        people = cases.subjects, cases.labels, cases.counts, predicted.objections
+        numbers = found.values, found.p_values, found.z, found.references
+        return [
+            Standing(
+                *(subject, label, count),
+                Explanation((why,) if why else opening(value, p, controls, self.adjusted_for)),
+                *(value, p, z, controls),
+            )
+            for subject, label, count, why, value, p, z, controls in zip(
+                *people, *numbers, strict=True
+            )
+        ]
+
+    def differ(self, one: Standing, other: Standing) -> bool:
+        return not other.is_given or (one.p_value <= UNUSUAL) != (other.p_value <= UNUSUAL)

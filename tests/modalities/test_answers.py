@@ -1,0 +1,125 @@
+"""A model for each modality, and answers that hold for the parts that a person brings."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression, Ridge
+
+import neurodx
+from neurodx.errors import UserError
+
+EFFECTS = {"gait": 1.4, "voice": 0.5}
+
+
+def tables(size, seed=0, effects=EFFECTS, has=None):
+    """Simulated people. `has` is the share of controls and of patients who did the last test."""
+    random = np.random.default_rng(seed)
+    ill, score = np.arange(size) % 2, random.normal(size=size)
+    who = pd.DataFrame({"subject": [f"S{seed}x{n}" for n in range(size)]})
+    who = who.assign(label=np.where(ill, "pd", "control"), sara=(10 + 2 * ill + score).round(2))
+    found = {}
+    for name, effect in effects.items():
+        values = random.normal(size=(size, 3)) + effect * (ill + score / 2)[:, None]
+        found[name] = who.join(pd.DataFrame(values).add_prefix(f"{name}_"))
+    if has:
+        found[name] = found[name][random.random(size) < np.take(has, ill)]
+    return found
+
+
+def cohort_of(parts):
+    return neurodx.combine({name: neurodx.read(t, target="sara") for name, t in parts.items()})
+
+
+def classifier(**settings):
+    return neurodx.SubjectClassifier(LogisticRegression(), **settings)
+
+
+def scored(estimator, cohort):
+    return neurodx.cross_validate(estimator, cohort, k=3, repeats=1, processes=1)
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(), "ensemble"])
+def test_who_lacks_a_modality_gives_no_score(model):
+    noise = {"effects": {"gait": 0, "voice": 0}, "has": (0.15, 0.9)}
+    fitted = neurodx.SubjectClassifier(model).fit(cohort_of(tables(200, **noise)))
+    new = cohort_of(tables(1000, 1, **noise))
+    choices = fitted.predict(new, as_frame=False).answers.tasks["multiclass"].choices
+    assert np.mean(np.take(fitted.classes_, choices) == new.labels) < 0.58  # presence gives 0.87
+
+
+def test_nor_does_the_mix_of_one_sources_recordings():
+    parts = tables(200, effects={"usual": 0, "dual": 0}, has=(0.15, 1))
+    rows = [t.set_axis([*t.columns[:3], *"abc"], axis=1).assign(task=n) for n, t in parts.items()]
+    table = pd.concat(rows).drop(columns="sara")
+    table["a"] += 5 * (table["task"] == "dual")
+    results = scored(classifier(), neurodx.read(table, modality="task"))
+    assert results.summary["headline"]["balanced_accuracy"] < 0.6
+    assert not results.summary["signal"]
+    assert "having dual" in set(results.tables["shortcuts"]["shortcut"])
+    balanced = neurodx.SubjectClassifier(LogisticRegression(class_weight="balanced"))
+    ignored = scored(balanced, neurodx.read(table.drop(columns="task")))
+    assert ignored.summary["headline"]["balanced_accuracy"] > 0.75
+
+
+@pytest.mark.parametrize("brought", [["gait"], ["voice"], ["gait", "voice"]])
+def test_sets_intervals_and_p_values_hold_for_the_parts_brought(brought):
+    training, new = cohort_of(tables(600, has=(0.7, 0.7))), tables(2000, 1)
+    truth, parts = new["gait"], {name: neurodx.read(new[name]) for name in brought}
+
+    def answers(estimator):
+        return estimator.fit(training).predict(parts, as_frame=False).answers
+
+    sets = answers(classifier()).tasks["multiclass"].sets
+    assert 0.86 < sets[np.arange(2000), np.arange(2000) % 2].mean() < 0.95
+    estimates = answers(neurodx.SubjectRegressor(Ridge()))
+    assert 0.86 < truth["sara"].between(estimates.low, estimates.high).mean() < 0.94
+    assert 0.02 < np.mean(answers(neurodx.NormativeModel()).p_values[::2] <= 0.05) < 0.08
+
+
+@pytest.mark.parametrize(
+    "estimator", [classifier(), neurodx.SubjectRegressor(Ridge()), neurodx.NormativeModel()]
+)
+def test_a_study_from_training_to_a_persons_page(estimator, tmp_path):
+    results = scored(estimator, cohort_of(tables(300, has=(0.7, 0.7))))
+    worth = results.tables["modalities"].set_index("modality")
+    assert worth.loc["gait", "without_loss_low"] > 0 > worth.loc["voice", "without_loss_low"]
+    assert set(results.subjects["method"]) == {estimator.method_name()}
+    results.write(tmp_path / "run")
+    assert "clearly worse without gait." in (tmp_path / "run/report.html").read_text()
+
+    results.classifier.save(tmp_path / "model")
+    model, new = neurodx.load(tmp_path / "model"), tables(12, 1)
+    new["voice"] = new["voice"][1:]
+    (folder := tmp_path / "new").mkdir()
+    for name, table in new.items():
+        table.to_csv(folder / f"{name}.csv", index=False)
+    expected = results.classifier.predict(new)
+    assert "does without voice" in expected["reason"][0]
+    wide = new["gait"].merge(new["voice"], how="left")
+    pd.testing.assert_frame_equal(model.predict(wide), expected)
+    pd.testing.assert_frame_equal(
+        neurodx.predict(model, folder, output_dir=tmp_path / "p"), expected
+    )
+    assert all('id="parts"' in page.read_text() for page in (tmp_path / "p/subjects").iterdir())
+    assert len(neurodx.evaluate(model, folder).subjects) == 12
+    with pytest.raises(UserError, match="was trained on recordings of"):
+        neurodx.evaluate(model, {"gait": tables(300)["gait"]})
+
+
+def test_parts_that_disagree_are_named():
+    fitted = classifier().fit(cohort_of(tables(80, effects={"gait": 1.5, "voice": 1.5})))
+    person = {n: t[:1].assign(**dict.fromkeys(t.columns[3:], 0.0)) for n, t in tables(2, 1).items()}
+    person["gait"].iloc[:, 3:] = 2.5
+    (answer,) = fitted.predict(person).itertuples()
+    assert answer.prediction == "pd" and "voice alone would give another answer" in answer.reason
+
+
+def test_a_modality_of_one_class_is_not_learned_from_and_may_have_its_own_model():
+    cohort = cohort_of(tables(40, has=(0, 1)))
+    fitted = classifier(modalities={"gait": {"model": "psmerge"}}).fit(cohort)
+    assert fitted.card()["modalities"] == ["gait"]
+    assert fitted.members_.by_name["gait"].estimator.model == "psmerge"
+    (answer,) = fitted.predict({"voice": tables(2, 1)["voice"][:1]}).itertuples()
+    assert (answer.prediction, answer.reason) == ("undecided", "This person has none of gait.")
+    with pytest.raises(UserError, match=r"no 'gate'\. Did you mean 'gait'"):
+        classifier(modalities={"gate": {}}).fit(cohort)
