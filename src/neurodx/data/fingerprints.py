@@ -53,11 +53,13 @@ class Rarity:
     def __init__(self, values: np.ndarray) -> None:
         most_rows = max(_SAMPLE // values.shape[1], 1000)
         sample = values[:: len(values) // most_rows + 1]
-        _, distinct = np.unique(row_hashes(sample), return_index=True)  # copies must not count
-        self.columns = [_Column(column) for column in sample[distinct].T]
+        # A row that is there twice may be a copy, which must not count. Chance repeats more often.
+        _, firsts, counts = np.unique(row_hashes(sample), return_index=True, return_counts=True)
+        rows = firsts.repeat(np.where(counts == 2, 1, counts))
+        self.columns = [_Column(column) for column in sample[rows].T]
         coarsest = np.argsort(-np.array([column.tie for column in self.columns]), kind="stable")
         coarsest = coarsest[:RELATED_COLUMNS]
-        for at in coarsest[_are_derived(sample[distinct[:1000, None], coarsest])]:
+        for at in coarsest[_are_derived(sample[firsts[:1000, None], coarsest])]:
             self.columns[at].tie = 1
 
     def of_runs(self, runs: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -74,8 +76,9 @@ class _Column:
     def __init__(self, sample: np.ndarray) -> None:
         values, counts = np.unique(sample[~np.isnan(sample)], return_counts=True)
         total = max(counts.sum(), 2)
+        others = np.sort(counts)[:-1]  # a floor or a filler makes no other value likelier
         # A little more than was seen, for a small sample cannot show that ties never occur.
-        self.tie = min((counts @ (counts - 1) + 0.25) / (total * (total - 1)), 1)
+        self.tie = min((others @ (others - 1) + 0.25) / (total * (total - 1)), 1)
         self.values = np.append(values, np.inf)
         self.shares = np.append((counts - 1) / total, 0)
 
@@ -288,8 +291,10 @@ def copies_in(cohort: Cohort) -> Copies:
     needed = MARGIN + 2 * np.log2(len(recordings))
 
     def bits(rows: np.ndarray) -> np.ndarray:
-        _, distinct = np.unique(hashes[rows], return_index=True)
-        return rarity.of_rows(values[rows[distinct[:MOST_ROWS]]])
+        """Of each distinct row: its values, and how often it comes."""
+        rows = np.unique(rows)
+        _, firsts, counts = np.unique(hashes[rows], return_index=True, return_counts=True)
+        return rarity.of_rows(values[rows[firsts[:MOST_ROWS]]]) + np.log2(counts[:MOST_ROWS]) / 2
 
     doubled = _doubled_subjects(recordings, hashes, lambda rows: bits(rows).sum() >= 2 * MARGIN)
     names = recordings.subjects  # one person's copy of their own recording leaks nothing

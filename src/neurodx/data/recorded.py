@@ -18,7 +18,8 @@ from neurodx.text.wording import listed
 STATED, RESOLUTION = ["sampling rate", "unit", "length (s)", "share of gaps"], "resolution"
 HOW_RECORDED = (*STATED, RESOLUTION)
 ROWS, CHANNELS = 256, 16  # of a recording, in which its resolution is looked for
-FEWEST_STEPS = 4
+FEWEST_ROWS = 9
+FEWEST_ALIKE, SHARE_ALIKE = 3, 0.05  # of the recordings must show one and the same coarser grid
 ROUNDING = 1.3  # by this factor, equal steps may differ once they are written with few decimals
 
 
@@ -51,7 +52,7 @@ def with_how_recorded(cohort: Cohort, found: Sequence[Recorded] = ()) -> Cohort:
     table["sampling rate"] = np.nan if same else _rounded(rates.to_numpy(), digits=3)
     if len(samples) == len(recordings):
         table[RESOLUTION] = _resolution(np.stack(samples))
-    elif recordings.counts.max() > 2 * FEWEST_STEPS:
+    elif recordings.counts.max() >= FEWEST_ROWS:
         table[RESOLUTION] = _resolution(_sampled(cohort.values, recordings.counts))
     differing = [name for name in table if table[name].nunique() > 1]
     if not (names := [name for name in differing if name not in cohort.covariates]):
@@ -101,20 +102,23 @@ def _steps(values: np.ndarray) -> np.ndarray | None:
     ordered = np.sort(values, axis=1)
     gaps = np.diff(ordered)
     noise = 1e-7 * np.fmin.reduce(np.fmax.reduce(np.abs(ordered), axis=1))  # of arithmetic
-    recurring = ((gaps[:, :-1] <= noise) & (gaps[:, 1:] > noise)).sum(axis=1)
+    tied = np.pad(gaps <= noise, [(0, 0), (1, 1)])
     gaps = np.where(gaps > noise, gaps, np.inf)
     least, distinct = gaps.min(axis=1), np.isfinite(gaps).sum(axis=1)
     single = np.isfinite(gaps) & (gaps <= ROUNDING * least[:, None])
-    shown = np.minimum(recurring, single.sum(axis=1)) > np.maximum(distinct / 2, FEWEST_STEPS)
+    crowded = single & (tied[:, :-2] | tied[:, 2:])  # a value at either end recurs
+    shown = (2 * crowded.sum(axis=1) > distinct) & (single & tied[:, :-2] & tied[:, 2:]).any(axis=1)
     if not shown.any():
         return None
+    own = gaps[shown].mean(axis=1, where=single[shown])
     # One grid need not be even: a cadence has that of its stride. But it is the same for all.
     pooled = np.unique(ordered[~np.isnan(ordered)])
     pooled = pooled[np.diff(pooled, prepend=-np.inf) > noise]
-    skipped = np.diff(np.searchsorted(pooled, ordered[shown] + noise))[single[shown]]
-    if np.mean(skipped > 1) < 0.5:
+    skips = np.diff(np.searchsorted(pooled, ordered[shown] + noise)) > 1
+    coarse = np.sort(own[skips.mean(axis=1, where=single[shown]) > 0.5])
+    alike = np.searchsorted(coarse, coarse * (1 + SAME_RATE)) - np.arange(len(coarse))
+    if alike.max(initial=0) < max(FEWEST_ALIKE, SHARE_ALIKE * len(values)):
         return None
-    own = gaps[shown].mean(axis=1, where=single[shown])
     grids = np.append(np.diff(pooled).min(), np.sort(own))
     steps = grids[np.searchsorted(grids[1:], least * ROUNDING, side="right")]
     steps[shown] = own

@@ -195,7 +195,8 @@ class _Head:
         return len(words) > 1 and 2 * words[-1] >= np.flatnonzero(self.used)[-1]
 
     def _merit(self, row: Row) -> int:
-        return self._known(row) + bool(row and _CLOCK.fullmatch(key(row[0])))
+        """Above a column of text, such as the keys that were typed, a T names no clock."""
+        return self._known(row) + bool(row and self.numeric[0] and _CLOCK.fullmatch(key(row[0])))
 
     def _best(self, candidates: list[int], has_block: bool) -> int:
         """The most distinct names; of equals, the first since the last blank line.

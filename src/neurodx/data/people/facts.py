@@ -1,6 +1,6 @@
 """Columns that tell of the person and measure nothing: known by their names, or as text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,15 @@ from neurodx.data.meanings import Meaning, meaning_of
 from neurodx.data.people.settings import PARTS, People
 from neurodx.data.structure import LONG, Spans, Units, names_pairs
 
+Classes = Mapping[str, np.ndarray]  # a mask of the people in each
+
 COVARIATES = (Meaning.AGE, Meaning.SEX, Meaning.PERSON, Meaning.SETTING, Meaning.DATE)
 
 DATES = Use(Role.COVARIATE, "dates")
 PAIRS = Use(Role.LEFT_OUT, "names pairs or families")
 TEXT = Use(Role.LEFT_OUT, "text that differs within a person")
 NAMES = Use(Role.LEFT_OUT, "text that few people share")
+DIAGNOSIS = Use(Role.LEFT_OUT, "text that follows from the diagnosis")
 EMPTY = Use(Role.LEFT_OUT, "empty")
 CONSTANT = Use(Role.LEFT_OUT, "the same in every row")
 
@@ -52,13 +55,15 @@ def are_pairs(name: str, people: np.ndarray) -> bool:
     return is_named or names_pairs(people)
 
 
-def of_text(cells: pd.Series, people: Units, recordings: Units) -> Use:
+def of_text(cells: pd.Series, people: Units, recordings: Units, classes: Classes) -> Use:
     """Text that is about a person or a recording, and that others share, is a covariate."""
     kinds = as_labels(cells)
     codes = np.where(kinds == "", np.nan, kinds.codes)
     spans, texts = people.spans(codes), kinds.categories.drop("", errors="ignore")
     if spans.is_constant or texts.empty:
         return EMPTY if texts.empty else CONSTANT
+    if _follows(str(cells.name), spans, classes):
+        return DIAGNOSIS
     if spell_dates(texts):
         is_clock = len(texts) >= LONG * len(recordings.counts)
         return Use(Role.CLOCK, "a time for each row") if is_clock else DATES
@@ -71,27 +76,33 @@ def of_text(cells: pd.Series, people: Units, recordings: Units) -> Use:
     return Use(Role.COVARIATE, "text about the person or recording")
 
 
+def _follows(name: str, spans: Spans, classes: Classes) -> bool:
+    """A whole class lacks it, as controls do a first symptom; or it is the label in other words.
+
+    A scanner for each class looks just like the latter, so there the name decides.
+    """
+    if not all(spans.known[members].any() for members in classes.values()):
+        return True
+    own = [set(spans.low[members & (spans.known > 0)]) for members in classes.values()]
+    apart = len(own) > 1 and sum(map(len, own)) == len(set().union(*own))
+    return apart and meaning_of(name) is Meaning.DIAGNOSIS
+
+
 def _is_settled(spans: Spans) -> bool:
     return not spans.changing or spans.is_fact
 
 
 def beside(
-    name: str, values: pd.Series, people: Units, recordings: Units, classes: list[np.ndarray]
+    name: str, values: pd.Series, people: Units, recordings: Units, classes: Classes
 ) -> Use | None:
-    """Of a column that was not offered as a feature. `classes` has a mask of the people in each.
-
-    What one class lacks, such as the kind of its first symptom, only follows from the diagnosis.
-    """
+    """Of a column that was not offered as a feature."""
     if use := by_name(name, people.counts.max() == 1):
         return None if meaning_of(name) is Meaning.ILLNESS else use
     if values.dtype.kind == "f":
         spans = people.spans(values.to_numpy())
         is_named = meaning_of(name) is Meaning.PAIR
         return PAIRS if is_named and are_pairs(name, spans.low) else None
-    known = people.spans(np.where(values.isna(), np.nan, 0)).known
-    if not all(known[members].any() for members in classes):
-        return None
-    return of_text(values.rename(name), people, recordings)
+    return of_text(values.rename(name), people, recordings, classes)
 
 
 def about_pairs(uses: Uses, people: People) -> list[str]:

@@ -106,7 +106,7 @@ class Manifest:
 
     def with_uses(self, decided: Mapping[str, Use]) -> Self:
         """With a reader's own, and the covariates among the columns that it has passed over."""
-        uses, classes = self.uses | dict(decided), list(self.classes(self.subjects).values())
+        uses, classes = self.uses | dict(decided), self.classes(self.subjects)
         for name in self.cells.columns.difference(list(uses), sort=False):
             if self.purpose is not Purpose.PREDICTION:
                 values = subjects.covariate_values(self.cells[name], self.people)
@@ -276,7 +276,7 @@ def _listed_uses(manifest: Manifest, table: LabelsTable) -> Uses:
     for name, cells in without_marks(table.cells[own], people.missing).items():
         if name not in uses:
             values = subjects.covariate_values(cells, people)
-            uses[name] = facts.beside(name, values, persons, visits, [*classes.values()]) or UNUSED
+            uses[name] = facts.beside(name, values, persons, visits, classes) or UNUSED
     return uses
 
 

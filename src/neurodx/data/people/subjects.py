@@ -20,6 +20,8 @@ from neurodx.data.people.settings import People
 from neurodx.errors import UserError
 from neurodx.text.wording import counted, listed
 
+_YEARS = r"(?i) ?(y|yrs?|years?)$"  # after an age, as in DICOM's 064Y
+
 
 class LabelsTable:
     """A second table, with a row for each person, or for each person and visit."""
@@ -199,8 +201,10 @@ def covariate_values(cells: pd.Series, people: People) -> pd.Series:
         return pd.Series(_numbers(texts, people)[codes])
     filled = ~texts.str.lower().isin(GAPS).to_numpy()
     if spell_dates(texts[filled].array):
-        dates = times_in(texts.where(texts.str.match(DATE), ""), None, people.date_order)
-        return pd.Series(dates).dt.strftime("%Y-%m-%d").take(codes).reset_index(drop=True)
+        with suppress(UserError):  # Dates that leave doubt stay text, and stop no run.
+            dates = times_in(texts.where(texts.str.match(DATE), ""), None, people.date_order)
+            return pd.Series(dates).dt.strftime("%Y-%m-%d").take(codes).reset_index(drop=True)
+    texts = texts.str.replace(_YEARS, "", regex=True)
     plain = np.array([is_number(text) for text in texts])
     if plain[codes].sum() > filled[codes].sum() / 2:
         within = texts.str.extract(r"([0-9]+(?:[.,][0-9]+)?)", expand=False).fillna("")

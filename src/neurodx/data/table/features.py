@@ -64,12 +64,13 @@ def training_features(
     filled = {name: values for name, values in numbers.items() if spans[name].known.any()}
     curve = numbered(filled) if settings.rows == "waveform" else curve_among(filled)
     uses |= roles.uses_of(numbers, spans, curve, manifest, is_signal)
+    classes = manifest.classes(manifest.subjects)
     for name in rest:
         if name in kept and uses.get(name) != facts.EMPTY:
             uses[name] = KEPT
         elif name not in numbers:
             uses[name] = facts.of_text(
-                manifest.cells[name], manifest.by_person, manifest.by_recording
+                manifest.cells[name], manifest.by_person, manifest.by_recording, classes
             )
 
     used = [name for name in rest if uses[name].role == Role.FEATURE]
@@ -86,9 +87,7 @@ def training_features(
     questions = [
         *unreadable.values(),
         *_about_codes({name: numbers[name] for name in measured}, manifest.cells),
-        *roles.about_the_diagnosis(
-            {name: spans[name] for name in measured}, manifest.classes(manifest.subjects), settings
-        ),
+        *roles.about_the_diagnosis({name: spans[name] for name in measured}, classes, settings),
     ]
     censored = {name: rows for name, rows in censored.items() if name in used}
     if censored and not settings.at_limit:

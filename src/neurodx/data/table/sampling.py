@@ -21,6 +21,8 @@ _PREFIXES = {"": 1.0, "k": 1e3, "c": 1e-2, "m": 1e-3, "µ": 1e-6, "n": 1e-9, "p"
 _SCALABLE = re.compile(r"([kcmµnp]?)(V|A|N|S|T|Pa|m|s|g|m/s|m/s\^?2)")
 
 FEWEST_SAMPLES = 50
+A_DAY = 86_400  # seconds
+FASTEST = 100_000  # Hz
 SLOWEST = 5  # Hz; strides and heartbeats come nearly evenly too, but more slowly
 SLOWEST_EVENT = 1.9  # seconds from one of those to the next
 
@@ -125,6 +127,8 @@ def stamped_rates(
     if np.mean(evenness >= 0.8) < 0.5:
         return unknown, []
     exact = np.mean(evenness == 1) >= 0.5 and np.nanmax(steps) <= 1.001 * np.nanmin(steps)
+    if not stated and np.nanmedian(steps) < 1 / FASTEST:  # A spreadsheet's dates count days.
+        steps, stated = steps * A_DAY, "s"
     unit, notes = time_unit(f"time ({stated})" if stated else clock), []
     if not stated and not unit:
         unit = _likely_unit(np.nanmedian(steps), recordings[int(evenness.argmax())])
