@@ -63,9 +63,9 @@ class Rarity:
             self.columns[at].tie = 1
 
     def of_runs(self, runs: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """For each run of values, which lies in the column at that position."""
-        bits = [self.columns[column].bits(run) for run, column in zip(runs, columns, strict=True)]
-        return _once_each(runs, np.array(bits))
+        """From recording × probe × value. Each probe lies in the column at its position."""
+        bits = [self.columns[column].bits(runs[:, at]) for at, column in enumerate(columns)]
+        return _once_each(runs, np.stack(bits, axis=1))
 
     def of_rows(self, rows: np.ndarray) -> np.ndarray:
         bits = [column.bits(values) for column, values in zip(self.columns, rows.T, strict=True)]
@@ -107,7 +107,7 @@ class _Fingerprint(NamedTuple):
 
 
 def fingerprints_of(whole: Cohort, people: np.ndarray | None = None) -> list[str]:
-    """A line of text for each recording of these people (a mask; by default all), as it was read.
+    """Lines of text for the recordings of these people (a mask; by default all), as they were read.
 
     A last line knows them by their places in this very table, however common their values are.
     """
@@ -124,11 +124,11 @@ def fingerprints_of(whole: Cohort, people: np.ndarray | None = None) -> list[str
 
 
 def _lines(values: np.ndarray, counts: np.ndarray, names: np.ndarray, longest: int) -> list[str]:
-    rarity = Rarity(values)
-    return [
-        _written(_fingerprint(rows, names, rarity, longest if len(rows) >= SIGNAL else RUN))
-        for rows in np.split(values, counts.cumsum()[:-1])
-    ]
+    rarity, firsts, found = Rarity(values), counts.cumsum() - counts, list[_Fingerprint]()
+    for rows in np.unique(counts):
+        run = longest if rows >= SIGNAL else min(rows, RUN)
+        found += _fingerprints(values, firsts[counts == rows], rows, run, names, rarity)
+    return list(map(_written, found))
 
 
 def _fewest_decimals(values: np.ndarray) -> int:
@@ -197,22 +197,24 @@ def _hashed(rows: np.ndarray) -> str:
     return hashlib.sha256(np.ascontiguousarray(rows).data).hexdigest()[:12]
 
 
-def _fingerprint(rows: np.ndarray, names: np.ndarray, rarity: Rarity, run: int) -> _Fingerprint:
-    run = min(len(rows), run)
-    each = min(max(PROBES // len(names), 2), len(rows) - run + 1)
+def _fingerprints(
+    values: np.ndarray, firsts: np.ndarray, rows: int, run: int, names: np.ndarray, rarity: Rarity
+) -> Iterator[_Fingerprint]:
+    """Of the recordings that begin at `firsts`, which all have so many rows."""
+    each = min(max(PROBES // len(names), 2), rows - run + 1)
     columns = np.tile(np.arange(len(names)), each)
-    starts = np.linspace(0, len(rows) - run, len(columns)).round().astype(int)
-    cells = starts[:, None] + np.arange(run), columns[:, None]
-    values = rows[cells]  # probe × run
-    probes = np.zeros(len(columns), dtype=_PROBE)
+    starts = np.linspace(0, rows - run, len(columns)).round().astype(int)
+    cells = np.add.outer(firsts, starts)[..., None] + np.arange(run), columns[:, None]
+    runs = values[cells]  # recording × probe × run
+    probes = np.zeros(runs.shape[:2], dtype=_PROBE)
     probes["column"] = names[columns]
-    probes["hash"] = _short_hashes(values.T, run)[0]
+    probes["hash"] = _short_hashes(runs.T, run)[0].T
     # Chance may match the values, or only their hash.
-    bits = rarity.of_runs(values, columns)
+    bits = rarity.of_runs(runs, columns)
     probes["bits"] = np.round(-np.log2(np.minimum(2.0**-bits + 2.0 ** -_hash_bits(run), 1)))
-    _, distinct = np.unique(cell_hashes(values), axis=0, return_index=True)  # thirty zeros are one
-    telling = probes[np.sort(distinct)]
-    return _Fingerprint(run, telling[telling["bits"] > np.log2(len(rows) - run + 1)])
+    for own, hashes in zip(probes, run_hashes(cell_hashes(runs.T), run)[0].T, strict=True):
+        telling = own[np.sort(np.unique(hashes, return_index=True)[1])]  # thirty zeros are one
+        yield _Fingerprint(run, telling[telling["bits"] > np.log2(rows - run + 1)])
 
 
 class _Index:
@@ -418,11 +420,11 @@ def are_related(pairs: pd.DataFrame, within: list[pd.Series], people: int) -> bo
 
 def _once_each(values: np.ndarray, bits: np.ndarray) -> np.ndarray:
     """Sum the bits of each row. A value that recurs in it counts once: thirty zeros are one."""
-    order = np.argsort(values, axis=1, kind="stable")
-    ordered = np.take_along_axis(values, order, axis=1)
+    order = np.argsort(values, axis=-1, kind="stable")
+    ordered = np.take_along_axis(values, order, axis=-1)
     is_new = np.ones(values.shape, dtype=bool)
-    is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    return (np.take_along_axis(bits, order, axis=1) * is_new).sum(axis=1)
+    is_new[..., 1:] = ordered[..., 1:] != ordered[..., :-1]
+    return (np.take_along_axis(bits, order, axis=-1) * is_new).sum(axis=-1)
 
 
 def cell_hashes(values: np.ndarray) -> np.ndarray:

@@ -36,7 +36,8 @@ def mlflow_files(card: dict[str, Any], types: dict[str, str]) -> dict[str, bytes
     column can change an answer, as a clock, a flag, a visit or a curve's further samples can.
     """
     inputs = card["request"]
-    is_closed = all(column["required"] for column in inputs) and not card["waveform"]
+    is_whole = set(card["features"]) <= {column["name"] for column in inputs}  # none is cut out
+    is_closed = is_whole and all(column["required"] for column in inputs) and not card["waveform"]
     outputs = [_column(name, kind) for name, kind in types.items()]
     python = platform.python_version()
     flavor = {
