@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort, Recordings, Repairs, gathered
+from neurodx.data.columns import Use
 from neurodx.data.modalities import (
     ONLY,
     averaged,
@@ -20,7 +21,7 @@ from neurodx.data.modalities import (
 )
 from neurodx.data.recorded import HOW_RECORDED
 from neurodx.errors import UserError
-from neurodx.text.wording import counted, listed
+from neurodx.text.wording import attributed, counted, listed
 
 Parts = Mapping[str, Cohort]
 ONE_VISIT = np.timedelta64(31, "D")  # Tests that lie further apart are not of one visit.
@@ -93,7 +94,7 @@ def joined(parts: Parts) -> Cohort:
         simulated=any(each.simulated for each in every),
         covariates=_facts({name: part.covariates for name, part in parts.items()}, subjects),
         described=_facts({name: part.described for name, part in parts.items()}, subjects),
-        uses={f"{n}: {c}" if n else c: use for n, p in parts.items() for c, use in p.uses.items()},
+        uses=_uses(parts),
         repairs=_repairs(parts),
         left_out={n: why for p in every for n, why in p.left_out.items() if n not in subjects},
         unlabelled=_unlabelled(parts, subjects[labels == ""]),
@@ -118,11 +119,7 @@ def _summarised(cohort: Cohort) -> Cohort:
             units += own.units
         sizes[modality.name] = set(own.subjects)
     everything = set(cohort.subjects).intersection(*sizes.values())
-    notes = [
-        f"{name}: {note}" if name else note
-        for name, part in cohort.parts.items()
-        for note in part.notes
-    ]
+    notes = attributed({name: part.notes for name, part in cohort.parts.items()})
     found = listed((f"{name} {len(who):,}" for name, who in sizes.items()), 30)
     notes.append(f"People in each modality: {found}. In all of them: {len(everything):,}.")
     notes += [
@@ -300,6 +297,15 @@ def _groups(parts: Parts, subjects: np.ndarray) -> np.ndarray | None:
             f"are not in {listed(said)}. Set data.group in their part too."
         )
     return groups.to_numpy(dtype=object)
+
+
+def _uses(parts: Parts) -> dict[str, Use]:
+    """A column that another part uses otherwise is named for its own."""
+    found: dict[str, Use] = {}
+    for name, part in parts.items():
+        for column, use in part.uses.items():
+            found[column if found.get(column, use) == use else f"{column} ({name})"] = use
+    return found
 
 
 def _unlabelled(parts: Parts, subjects: np.ndarray) -> dict[str, str]:

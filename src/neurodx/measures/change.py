@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from neurodx.measures.part import Finding, Part, Visits, attributed
+from neurodx.measures.part import Finding, Part, Visits
 from neurodx.measures.settings import Settings
 from neurodx.stats.differences import FEWEST_PEOPLE, Effect, holm, in_deviations
 from neurodx.stats.intervals import TAIL
 from neurodx.stats.mixed import Growth, growth
 from neurodx.stats.trials import people_per_arm, srm_after_picking
-from neurodx.text.wording import counted, joined, listed
+from neurodx.text.wording import attributed, counted, joined, listed
 
 COLUMNS = ["measure", "label", "slope", "low", "high", "p_value", "p_corrected", "srm", "srm_low"]
 COLUMNS += ["srm_high", "people_per_arm", "people_low", "people_high", "rank", "people", "unit"]

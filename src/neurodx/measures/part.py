@@ -1,6 +1,6 @@
 """One modality's measures, and how its recordings lie in time. Each analysis takes one part."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,7 +11,6 @@ import pandas as pd
 from neurodx.data.cohort import Cohort, Feature, Recordings
 from neurodx.data.modalities import ONLY, kinds_of, recordings_of, within
 from neurodx.measures.recordings import as_recorded
-from neurodx.text.wording import listed
 
 EVERYONE, NO_LABEL = "all", "no label"
 
@@ -21,17 +20,6 @@ class Finding(NamedTuple):
 
     tables: dict[str, pd.DataFrame]
     notes: list[str]
-
-
-def attributed(notes: Mapping[str, list[str]]) -> list[str]:
-    """Each note once. One that does not hold for all classes or modalities names its own."""
-    whose: dict[str, list[str]] = {}
-    for name, own in notes.items():
-        for note in own:
-            whose.setdefault(note, []).append(name)
-    return [
-        n if len(names) == len(notes) else f"{listed(names)}: {n}" for n, names in whose.items()
-    ]
 
 
 class Visits(NamedTuple):

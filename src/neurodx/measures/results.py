@@ -14,11 +14,11 @@ from neurodx.execution.output import MEASURES
 from neurodx.execution.written import Written
 from neurodx.measures import change, differences, reliability
 from neurodx.measures.differences import LEVEL
-from neurodx.measures.part import Part, attributed, parts_of
+from neurodx.measures.part import Part, parts_of
 from neurodx.measures.settings import Settings
 from neurodx.measures.table import table_of
 from neurodx.text.classes import class_named, control_among
-from neurodx.text.wording import suggest
+from neurodx.text.wording import attributed, suggest
 
 FORMAT = 1
 ANALYSES = {

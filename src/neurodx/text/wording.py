@@ -1,6 +1,6 @@
 """Names, numbers and lists as they stand in a sentence."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 
@@ -45,3 +45,14 @@ def counted(count: int, noun: str) -> str:
 def probability(value: float) -> str:
     """No estimate is a certainty, so none is shown as one."""
     return "over 99%" if value > 0.99 else "under 1%" if value < 0.01 else f"{value:.0%}"
+
+
+def attributed(notes: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each note once. One that does not hold for all classes or modalities names its own."""
+    whose: dict[str, list[str]] = {}
+    for name, own in notes.items():
+        for note in own:
+            whose.setdefault(note, []).append(name)
+    return [
+        n if len(names) == len(notes) else f"{listed(names)}: {n}" for n, names in whose.items()
+    ]
