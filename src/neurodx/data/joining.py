@@ -1,7 +1,7 @@
 """Joining sources by person and by visit. What they say of one person must agree."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import combinations
 
@@ -39,7 +39,7 @@ def combine(parts: Parts) -> Cohort:
     --------
     >>> import neurodx
     >>> walks = neurodx.read("simulated", kind="gait")
-    >>> phases = {"stride": ["left_stride"], "swing": ["left_swing"]}
+    >>> phases = {"stride": ["left stride"], "swing": ["left swing"]}
     >>> len(neurodx.combine({name: walks.with_features(own) for name, own in phases.items()}))
     40
     """
@@ -314,10 +314,10 @@ def _unlabelled(parts: Parts, subjects: np.ndarray) -> dict[str, str]:
 
 
 def _repairs(parts: Parts) -> dict[str, Repairs]:
-    def sentences(subject: str) -> Iterator[str]:
-        for name, part in parts.items():
-            if subject in part.repairs:
-                yield from (f"{name}: {s}" if name else s for s in part.repairs[subject].sentences)
-
-    repaired = {subject for part in parts.values() for subject in part.repairs}
-    return {subject: Repairs(tuple(sentences(subject)), {}) for subject in sorted(repaired)}
+    found: dict[str, Repairs] = {}
+    for name, part in parts.items():
+        for subject, own in part.repairs.items():
+            said, _, share = found.get(subject, Repairs((), {}, 0))
+            said += tuple(f"{name}: {each}" if name else each for each in own.sentences)
+            found[subject] = Repairs(said, {}, max(share, own.share))
+    return found

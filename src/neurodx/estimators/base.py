@@ -185,7 +185,8 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         method = (self.as_fitted if cohort is None else self).method()
         parts = {"view": described(method.view), "model": described(method.model)}
         checked = self.input_check_ is not None if cohort is None else self.check_input
-        return parts | {"check_input": checked}
+        own = {"modalities": list(self.modalities)} if self.modalities else {}
+        return parts | {"check_input": checked} | own
 
     # Fitting
 
@@ -406,8 +407,9 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         return {"inner_folds": self.as_fitted.inner_folds, **self._modalities}
 
     @property
-    def _modalities(self) -> dict[str, list[str]]:
-        return {"modalities": self.members_.names} if self.members_ else {}
+    def _modalities(self) -> dict[str, Any]:
+        fitted = self.members_
+        return {"modalities": fitted.names, "pooled": bool(fitted.pooled)} if fitted else {}
 
     def card(self) -> dict[str, Any]:
         """`model.json`, for people to read."""

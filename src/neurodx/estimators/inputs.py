@@ -12,7 +12,7 @@ import pandas as pd
 from neurodx.data import prepared
 from neurodx.data.cohort import Cohort
 from neurodx.data.joining import joined
-from neurodx.data.modalities import ONLY, within
+from neurodx.data.modalities import ONLY, links, within
 from neurodx.data.reader import PLACES, Reader, existing
 from neurodx.data.table import TableReader
 from neurodx.errors import UserError
@@ -155,18 +155,23 @@ class JoinedInputs(Inputs):
             if isinstance(source, pd.DataFrame) and set(inputs.features) <= set(source):
                 own = source.dropna(how="all", subset=list(inputs.features))
             try:
-                found[name] = own, set(inputs.read(own).features)
+                found[name] = own, inputs.read(own).apart()
             except UserError as error:
                 causes.append(f"As {name}: {error}")
         if not found:
             raise UserError(f"This is none of the model's parts. {' '.join(causes)}")
         for first, second in combinations(found, 2):
-            if found[first][1] & found[second][1]:
+            if _overlap(found[first][1], found[second][1]):
                 raise UserError(
                     f"This could be {first} or {second}. Name the file or its folder after its "
                     f"part, or give {{'{first}': …}}."
                 )
         return {name: own for name, (own, _) in found.items()}
+
+
+def _overlap(one: Cohort, other: Cohort) -> bool:
+    """Whether two readers took the same columns of the same recording."""
+    return bool(set(one.features) & set(other.features)) and len(links(one, other)[0]) > 0
 
 
 def _without_places(reader: Reader) -> Reader:

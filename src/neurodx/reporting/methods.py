@@ -14,6 +14,11 @@ from neurodx.text.wording import counted, listed
 
 Summary = dict[str, Any]
 JOINED = {"means": "the mean of their probabilities", "votes": "their share of votes"}
+BY_MODALITY = {
+    "class": "The log probabilities of those that a subject had were centred and averaged.",
+    "score": "The estimates of those that a visit had were centred and averaged.",
+    "deviation": "The deviations of those that a subject had were averaged.",
+}
 DESCRIPTIONS = ("Description", "WindowDescription", "SideBySide")
 
 
@@ -38,9 +43,10 @@ def _cohort(summary: Summary) -> Iterator[str]:
     simulated = summary["simulated"] and not summary.get("external", {}).get("simulated")
     subjects = counted(data["subjects"], "simulated " * simulated + "subject")
     each = counted(len(data["features"]), "sample" if data["waveform"] else "feature")
+    each = "" if "modalities" in summary else f" of {each} each"
     yield (
         f"We analysed {subjects} ({listed(present_classes(summary), most=20)}), with "
-        f"{counted(data['segments'], data['segment'])} of {each} each, in neurodx "
+        f"{counted(data['segments'], data['segment'])}{each}, in neurodx "
         f"{summary['neurodx']}."
     )
     yield from data.get("steps", ())
@@ -80,7 +86,19 @@ def inputs(summary: Summary) -> Iterator[str]:
         )
 
 
+def _modalities(summary: Summary) -> Iterator[str]:
+    if names := summary.get("modalities"):
+        yield f"This was done for each modality ({listed(names, 30)})."
+        yield BY_MODALITY[summary["target"]]
+        yield "That was calibrated on held-out training subjects, for each choice of modalities."
+        if summary["pooled"]:
+            yield "Those who had every modality of a source also got one model of them all."
+        if own := summary["methods_described"][summary["primary_method"]].get("modalities"):
+            yield f"Other settings were used for {listed(own, 30)}."
+
+
 def validation(summary: Summary, strata: str = "class") -> Iterator[str]:
+    yield from _modalities(summary)
     split, repeats = summary["split"], summary["repeats"]
     if external := summary.get("external"):
         size = counted(
@@ -189,6 +207,6 @@ def applied(method: dict[str, Any], data: dict[str, Any]) -> str:
 def _joined(decision: dict[str, Any], data: dict[str, Any]) -> str:
     if decision["name"] != "Highest":
         return f", and judged each subject from those judgements by {in_words(decision, '')}"
-    if data["segments"] == data["subjects"]:
+    if data["segments"] == data["subjects"] and data.get("single_rows", True):
         return ""
     return f", and joined the judgements of a subject by {JOINED[decision['settings']['features']]}"

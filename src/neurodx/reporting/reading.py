@@ -56,7 +56,7 @@ class Reading(Results):
     @property
     def segmented(self) -> bool:
         """False for a model that judges whole subjects: its segment level repeats the other."""
-        return self.segment != "subject"
+        return self.segment != "subject" and "modalities" not in self.summary
 
     @cached_property
     def tasks(self) -> list[str]:

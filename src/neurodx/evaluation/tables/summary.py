@@ -19,6 +19,7 @@ from neurodx.evaluation.tables.participants import participants
 from neurodx.evaluation.tables.rows import table_of
 from neurodx.splitter import FINAL, TEST, Fold
 from neurodx.stats.intervals import Interval
+from neurodx.text.wording import attributed
 
 EXAMPLES = 4  # of each class
 
@@ -126,6 +127,10 @@ def _fingerprint(cohort: Cohort, folds: Sequence[Fold]) -> str:
 
 
 def _data(cohort: Cohort) -> dict[str, Any]:
+    sources = cohort.parts or {"": cohort}
+    steps = {
+        name: own.reader.steps(own) if own.reader else list[str]() for name, own in sources.items()
+    }
     return {
         "name": cohort.name,
         "fingerprint": cohort.fingerprint,
@@ -133,10 +138,12 @@ def _data(cohort: Cohort) -> dict[str, Any]:
         "subjects": len(cohort),
         "segments": int(cohort.whole_counts.sum()),
         "segment": cohort.segment,
-        "single_rows": bool((cohort.recordings or cohort).counts.max() == 1),
+        "single_rows": all(
+            (each.recordings or each).counts.max() == 1 for each in sources.values()
+        ),
         "waveform": cohort.waveform,
         "features": list(cohort.features),
         "units": list(cohort.units),
         "notes": list(cohort.notes),
-        "steps": cohort.reader.steps(cohort) if cohort.reader else [],
+        "steps": attributed(steps),
     }

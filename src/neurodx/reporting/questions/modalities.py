@@ -27,13 +27,15 @@ def worth(run: Reading) -> Iterator[Block]:
     table = table.reindex(columns=["modality", "subjects", "metric", *numbers])
     table = table.sort_values(["without_loss", "alone"], ascending=False)
     needed = table.loc[table["without_loss_low"] > 0, "modality"].astype(str)
-    yield (
-        f"The answers are clearly worse without {listed(needed, 10)}."
-        if len(needed)
-        else "No single test is clearly missed when the others are done."
-    )
+    if len(needed):
+        yield f"The answers are clearly worse without {listed(needed, 10)}."
+    elif table["without_loss"].notna().any():
+        yield "No single test is clearly missed when the others are done."
     if len(unused := table.loc[table["alone"].isna(), "modality"].astype(str)):
-        yield f"Too few people of each kind have {listed(unused, 10)} to learn from it or score it."
+        yield (
+            f"There is no score for {listed(unused, 10)}: too few people of each kind have it, on "
+            "one side of the split or on the other."
+        )
     header = ["Test", "People", "Alone", "Less than all tests by", "Lost without it"]
     rows = [
         [
