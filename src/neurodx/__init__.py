@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from neurodx.api import load, predict, read
+    from neurodx.api import compare, load, predict, read
     from neurodx.classifier.estimator import SubjectClassifier
     from neurodx.commands.build import experiment
     from neurodx.data.eyes.finder import find_saccades
@@ -33,6 +33,7 @@ _HOMES = {
     "experiment": "neurodx.commands.build",
     "cross_validate": "neurodx.evaluation.cross_validation",
     "evaluate": "neurodx.evaluation.external",
+    "compare": "neurodx.api",
     "load": "neurodx.api",
     "predict": "neurodx.api",
     "find_saccades": "neurodx.data.eyes.finder",
@@ -49,6 +50,7 @@ __all__ = [
     "SubjectClassifier",
     "SubjectRegressor",
     "combine",
+    "compare",
     "cross_validate",
     "evaluate",
     "experiment",

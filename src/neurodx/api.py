@@ -1,6 +1,6 @@
 """Cohorts and models from files, and the shipped experiments, for a notebook."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +12,7 @@ import pandas as pd
 from neurodx.data.checks import check_people
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import existing
+from neurodx.errors import UserError, path_of, require_flag
 from neurodx.presets import reader_of_kind
 from neurodx.tracking.model import SCHEMES, download_model
 
@@ -134,3 +135,45 @@ def predict(
     if unlike:
         warn(unlike, stacklevel=2)
     return table
+
+
+def compare(
+    *runs: Any,
+    paired: bool = True,
+    output_dir: Path | str | None = None,
+    tracking_uri: str | None = STORE,
+) -> pd.DataFrame:
+    """A row for each run, task and method: its scores, and their difference from the first run's.
+
+    Parameters
+    ----------
+    *runs : Results, path or str
+        What `cross_validate` or `evaluate` gave, output folders, or runs:/ addresses. One list of
+        them will do, or one dict by name.
+    paired : bool
+        False lists runs on any people and splits, without differences.
+    output_dir : path, optional
+        A new folder for all that `neurodx compare` writes.
+    tracking_uri : str
+        The MLflow store behind such an address.
+
+    Examples
+    --------
+    >>> neurodx.compare(results, "outputs/other")  # doctest: +SKIP
+    """
+    from neurodx.evaluation import comparison
+    from neurodx.reporting.comparison import publish
+    from neurodx.tracking.runs import named, opened
+
+    require_flag("paired", paired)
+    given = runs[0] if len(runs) == 1 and isinstance(runs[0], list | tuple | Mapping) else runs
+    if not given:
+        raise UserError("Name the runs to compare, as in compare(results, other_results).")
+    if isinstance(given, Mapping):
+        by_name = {str(name): opened(run, tracking_uri)[1] for name, run in given.items()}
+    else:
+        by_name = named(given, tracking_uri)
+    rows = comparison.compare(by_name, paired)
+    if output_dir is not None:
+        publish(rows, path_of("output_dir", output_dir))
+    return rows

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 
+import neurodx
 from neurodx.commands.cli import main
 from neurodx.commands.compare import compare
 from neurodx.commands.config import load
@@ -44,6 +45,22 @@ def test_runs_are_paired_on_the_repeats_that_they_share(finished, tmp_path, caps
         assert "simulated" in text
     numbers = json.loads((tmp_path / "metrics.json").read_text())[row.run][row.method]
     assert numbers["multiclass"]["balanced_accuracy"] == pytest.approx(score(second))
+
+
+def test_python_compares_results_and_folders_as_the_command_does(finished, compared, tmp_path):
+    folders = finished(*FOLDS), finished(*FOLDS, "repeats=2", "model.select=1")
+    first, second = (Results.read(str(folder)) for folder in folders)
+    expected = compared(*folders).filter(like="accuracy")
+    for runs, names in [
+        ((first, second), ["gait_psmerge (1)", "gait_psmerge (2)"]),
+        (([first, str(folders[1])],), ["gait_psmerge", folders[1].name]),
+        (({"all": folders[0], "one": second},), ["all", "one"]),
+    ]:
+        rows = neurodx.compare(*runs)
+        assert list(rows["run"]) == names
+        pd.testing.assert_frame_equal(rows[expected.columns], expected)
+    neurodx.compare(first, second, output_dir=str(tmp_path / "mine"))
+    assert (tmp_path / "mine/report.html").is_file()
 
 
 @pytest.mark.parametrize(("mistakes", "clear"), [(0, False), (1, False), (12, True)])

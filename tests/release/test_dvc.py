@@ -149,3 +149,7 @@ def test_a_new_project_runs_at_once_and_after_a_change(tmp_path):
     head = commit(folder)
     found = tried_in_a_copy(folder, "train@table_psmerge")
     assert (found.data.params["model.bins"], found.data.tags["git_commit"]) == ("4", head)
+
+    run(folder, "dvc", "exp", "run", "-S", "sensitivity=0.9", "train@table_psmerge")
+    summary = json.loads((folder / "outputs/dvc/runs/table_psmerge/metrics.json").read_bytes())
+    assert (summary["sensitivity"], summary["coverage"]) == (0.9, 0.9)

@@ -151,6 +151,25 @@ def test_a_folder_of_the_first_release_is_logged(runs, store):
     assert logged["accuracy"] == pytest.approx(Results.read(folder).summary["headline"]["accuracy"])
 
 
+def test_what_python_wrote_is_logged_once_with_its_model(runs, store, tmp_path):
+    cohort = neurodx.read("simulated", kind="gait", subjects=16)
+    rules = neurodx.SubjectClassifier(model="psmerge", decision="vote", inner_folds=2, name="mine")
+    results = neurodx.cross_validate(rules, cohort, k=2, repeats=1, processes=1)
+    results.write(str(tmp_path / "run"))
+    results.classifier.save(tmp_path / "run/model")
+    neurodx.measure(cohort).write(tmp_path / "measures")
+    for name in ("run", "run", "measures"):
+        keys = [f"output_dir={tmp_path / name}", "tracking.experiment=notebook"]
+        main(["log", *keys, f"tracking.uri={store}"])
+    found, client = runs("notebook")
+    assert set(found) == {"mine", "repeat 0", "measure"}
+    logged = found["mine"].data
+    assert logged.metrics["accuracy"] == pytest.approx(results.summary["headline"]["accuracy"])
+    assert (logged.params["split.k"], logged.params["model.bins"]) == ("2", "2")
+    assert "simulated" in found["mine"].info.run_name
+    assert len(client.search_logged_models([found["mine"].info.experiment_id])) == 1
+
+
 def test_any_classes_stay_apart_and_the_rules_are_the_saved_models(runs, store, tmp_path):
     classes, draw = ["Aβ+", "Aβ−", "a/" + "very " * 60 + "long"], np.random.default_rng(0)
     table = pd.DataFrame(draw.normal(size=(90, 2)), columns=["x", "y"])

@@ -11,6 +11,7 @@ from neurodx.commands.overrides import grid
 
 def configs_of(options: Namespace) -> list[Config]:
     command, overrides = options.command, options.settings
+    overrides = dvc.given(overrides)
     runs = []
     if command == "compare":  # It takes bare names: the runs to compare.
         runs = [each for each in overrides if "=" not in each or Path(each).exists()]

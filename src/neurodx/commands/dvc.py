@@ -2,9 +2,14 @@
 
 import hashlib
 import json
+import os
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from neurodx.errors import UserError
+
+if TYPE_CHECKING:  # A mistyped setting should not wait for pandas.
+    from neurodx.data.cohort import Cohort
 
 NAMED_SOURCES = ("simulated", "published")
 
@@ -13,6 +18,23 @@ def source_of(dependency: str) -> str:
     """A stage can only depend on a path, so each named source has a file in conf/source."""
     path = Path(dependency)
     return path.name if path.parent.name == "source" and path.name in NAMED_SOURCES else dependency
+
+
+def in_stage() -> bool:
+    return "DVC_STAGE" in os.environ
+
+
+def given(overrides: list[str]) -> list[str]:
+    """DVC writes a parameter that is null as None. It leaves the setting to the experiment."""
+    return [each for each in overrides if not (in_stage() and each.endswith("=None"))]
+
+
+def with_positive(config: dict[str, Any], cohort: "Cohort") -> dict[str, Any]:
+    """A new project starts on simulated people of four classes, and a cut is about one."""
+    asked = any(config[key] for key in ("sensitivity", "threshold", "prevalence"))
+    if in_stage() and cohort.simulated and asked and len(cohort.classes) > 2:
+        return config | {"positive": config["positive"] or cohort.classes[-1]}
+    return config
 
 
 def refuse_unversioned(labels: str | None, source: str) -> None:

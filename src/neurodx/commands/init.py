@@ -1,10 +1,15 @@
 """`neurodx init FOLDER`: a project of one's own, with configs to edit and a DVC pipeline."""
 
+import re
 import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from neurodx.data import prepared
+from neurodx.data.eyes.exports import eyelink
+from neurodx.data.files.formats import NOT_READ, SUFFIXES
+from neurodx.data.gait import database
 from neurodx.errors import UserError
 from neurodx.presets import CONF
 from neurodx.text.wording import listed
@@ -31,15 +36,31 @@ def main(arguments: Sequence[str]) -> None:
             "Give another folder."
         )
     for name, file in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with (folder / name).open("ab") as copy:
-            copy.write(b"\n" * bool(copy.tell()) + file.read_bytes())
+        _append(folder / name, file.read_bytes())
+    _append(folder / ".gitignore", _ignored_formats().encode())
     asked = subprocess.run(["git", "check-ignore", "dvc.yaml"], cwd=folder, capture_output=True)
     if asked.returncode != NOT_IGNORED:
         subprocess.run(["git", "init"], cwd=folder, capture_output=True, check=True)
     print(NEXT.format(folder=folder))
     if not (shutil.which("dvc") and shutil.which("neurodx")):
         print("First activate neurodx's environment, and install the extra `dvc` in it.")
+
+
+def _append(file: Path, content: bytes) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with file.open("ab") as opened:
+        opened.write(b"\n" + content if opened.tell() else content)
+
+
+def _ignored_formats() -> str:
+    """Those that hold data, whether read or still to be exported. Git minds the letter case."""
+    suffixes = {*SUFFIXES, *NOT_READ, *database.SUFFIXES, ".gz"}
+    suffixes |= {eyelink.SUFFIX, prepared.SUFFIX}
+    patterns = [
+        "*" + re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", suffix)
+        for suffix in sorted(suffixes)
+    ]
+    return "\n".join(["# Data, wherever it lies.", *patterns, "!/requirements*.txt", ""])
 
 
 def _files() -> dict[str, Path]:

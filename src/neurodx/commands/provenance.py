@@ -1,5 +1,6 @@
 """`run.json`: when and from what a run was made, so that it can be logged at any time."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -13,10 +14,11 @@ from textwrap import shorten
 from typing import Any, Self
 
 from neurodx.commands.config import Config
-from neurodx.commands.dvc import dvc_hash
+from neurodx.commands.dvc import dvc_hash, in_stage
 from neurodx.commands.overrides import is_circumstance, key_of
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
+from neurodx.execution.output import SUMMARY
 from neurodx.text.redaction import redacted
 
 FILE = "run.json"
@@ -40,11 +42,25 @@ class Provenance:
     @classmethod
     def read(cls, folder: Path) -> Self:
         try:
+            if not (folder / FILE).exists():
+                return cls._of_results(folder / SUMMARY)
             return cls(**json.loads((folder / FILE).read_bytes()))
-        except (OSError, ValueError, TypeError) as error:
+        except (OSError, ValueError, TypeError, KeyError) as error:
             raise UserError(
-                f"{folder}: no {FILE} to read. Give a finished run's folder."
+                f"{folder}: no {SUMMARY} and {FILE} to read. Give a finished run's folder."
             ) from error
+
+    @classmethod
+    def _of_results(cls, file: Path) -> Self:
+        """What Python wrote came from no command. Its content finds its MLflow run again."""
+        summary = json.loads(content := file.read_bytes())
+        name, key = summary.get("experiment", "measure"), hashlib.sha256(content).hexdigest()[:32]
+        title = titled(name, [], key)
+        if summary["simulated"]:
+            title += " (simulated)"
+        tags = {"experiment": name, "simulated": str(summary["simulated"]).lower()}
+        tags["data_fingerprint"] = summary["data"]["fingerprint"]
+        return cls(title, key, file.stat().st_mtime, tags)
 
     def write(self, folder: Path) -> None:
         (folder / FILE).write_text(json.dumps(asdict(self), indent=2), encoding="utf-8")
@@ -61,7 +77,7 @@ def titled(name: str, settings: Iterable[str], key: str) -> str:
 
 def _variant(config: Config) -> list[str]:
     """What the user asked for. A DVC stage's command line is the same for every variant."""
-    if "DVC_STAGE" in os.environ:
+    if in_stage():
         return os.environ.get("DVC_EXP_NAME", "").split()
     typed = (each for each in config["overrides"] if not is_circumstance(each))
     paths = ("model", "trust") if "input" in config else ()

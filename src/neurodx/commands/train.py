@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from neurodx.commands.build import cohort_of, plan_of, reader_of
 from neurodx.commands.config import Config
+from neurodx.commands.dvc import with_positive
 from neurodx.commands.recording import record, settings_of
 from neurodx.execution.output import Output
 from neurodx.presets import build
@@ -25,7 +26,9 @@ if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not
 def train(config: Config) -> Path:
     """Run the experiment, and return its output folder."""
     Tracker(**config["tracking"])  # MLflow starts up while the data is read.
-    return conduct(plan_of(config, cohort_of(config)), config)
+    cohort = cohort_of(config)
+    config = with_positive(config, cohort)
+    return conduct(plan_of(config, cohort), config)
 
 
 def conduct(

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 
-from neurodx.errors import UserError
+from neurodx.errors import UserError, path_of
 from neurodx.estimators.record import Performance
 from neurodx.estimators.target import Target
 from neurodx.execution.output import MEASURES, SUMMARY
@@ -75,7 +75,8 @@ class Results(Written):
         write_report(self, folder)
 
     @classmethod
-    def read(cls, folder: Path) -> Self:
+    def read(cls, folder: Path | str) -> Self:
+        folder = path_of("The folder", folder)
         if not (folder / SUMMARY).is_file():
             raise UserError(f"{folder}: no {SUMMARY} here. Give the output_dir of a finished run.")
         try:

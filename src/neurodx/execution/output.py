@@ -23,6 +23,7 @@ from neurodx.text.wording import listed
 
 UNFINISHED, LOCK = ".unfinished", ".lock"
 SUMMARY = "metrics.json"  # written last: a folder that has it is finished
+COMPARISON = "compare.csv"
 MEASURES = "measures"  # the `kind` in it of a folder that `measure` wrote
 SWEEP = "sweep"  # a sweep keeps this folder beside the outputs of its winner
 BESIDE = re.compile(rf"{SWEEP}|mlruns|.*\.(db|sqlite3?)([-.]\w+)?")

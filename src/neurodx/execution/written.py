@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from neurodx.errors import path_of
 from neurodx.execution.output import SUMMARY, claimed
 from neurodx.text.spreadsheet import write_csv
 
@@ -22,8 +23,8 @@ class Written(ABC):
         return f"<pre>{escape(repr(self))}</pre>"
 
     def write(self, folder: Path | str) -> None:
-        """Write the tables and the report into a new or empty folder."""
-        place = Path(folder).expanduser()
+        """Write the tables and the report into a new or empty folder, which `neurodx log` takes."""
+        place = path_of("The folder", folder)
         with claimed(place, {"command": "write"}) as out, out.publishing(SUMMARY) as draft:
             self.write_into(draft)
 

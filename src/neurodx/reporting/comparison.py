@@ -1,18 +1,22 @@
 """The table and the page of `neurodx compare`, from the rows of `compare.csv`."""
 
+import json
 import textwrap
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.classifier.scores.metrics import BINARY_MEAN
+from neurodx.execution.output import COMPARISON, SUMMARY, claimed
 from neurodx.reporting.estimates import IN_UNITS, Score, metric_name
 from neurodx.reporting.headline import WARNINGS, Bar
 from neurodx.reporting.pages import render
 from neurodx.reporting.reading import task_name
 from neurodx.reporting.table import WIDEST_CELL, WIDTH, TextTable, points
+from neurodx.text.spreadsheet import write_csv
 from neurodx.text.wording import shortened
 
 Row = dict[str, Any]  # of `compare.csv`
@@ -151,3 +155,21 @@ def _remarks(rows: pd.DataFrame) -> Iterator[str]:
             yield f"{run.run} ran on simulated data, and says nothing about real people."
         if run.split in WARNINGS:
             yield f"{run.run}: {WARNINGS[run.split]}"
+
+
+def publish(rows: pd.DataFrame, folder: Path) -> None:
+    with claimed(folder, {"command": "compare"}) as out, out.publishing(SUMMARY) as draft:
+        write_csv(rows, draft / COMPARISON)
+        (draft / "report.html").write_text(page(rows), encoding="utf-8")
+        summary = json.dumps(_summary(rows), indent=2, ensure_ascii=False)
+        (draft / SUMMARY).write_text(summary, encoding="utf-8")
+
+
+def _summary(rows: pd.DataFrame) -> dict[str, Any]:
+    """Run, method, task, metric: nested names and plain numbers, as `dvc metrics show` reads."""
+    scores = rows.filter(regex="accuracy|^mae|^saving|^spearman")
+    summary: dict[str, Any] = {}
+    for row, values in zip(rows.itertuples(), scores.to_dict("records"), strict=True):
+        tasks = summary.setdefault(row.run, {"simulated": row.simulated}).setdefault(row.method, {})
+        tasks[row.task] = {name: value for name, value in values.items() if pd.notna(value)}
+    return summary

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import yaml
 
 from neurodx.evaluation.results import Results
 from neurodx.splitter import FINAL
 from neurodx.text.spreadsheet import write_csv
 from neurodx.tracking import links, names
 from neurodx.tracking.contents import data_of, files_in
-from neurodx.tracking.settings import in_effect
+from neurodx.tracking.settings import in_effect, settings_in
 from neurodx.tracking.tracker import Run
 from neurodx.tracking.update import Model, RunUpdate
 
@@ -26,7 +25,7 @@ def summary_of(results: Results, folder: Path, name: str, key: str, time: float)
     """The primary method's scores, with the settings, data, files and model that they are of."""
     folder = folder.resolve()
     summary, tables = results.summary, results.tables
-    settings = yaml.safe_load((folder / "config.yaml").read_bytes())
+    settings = settings_in(folder, summary)
     scores = tables["scores"].rename(columns={"mean": "value"})
     sizes = {
         "subjects": summary["data"]["subjects"],

@@ -3,12 +3,10 @@
 import json
 from pathlib import Path
 
-import yaml
-
 from neurodx.execution.output import MEASURES, SUMMARY
 from neurodx.tracking import names
 from neurodx.tracking.contents import data_of, files_in
-from neurodx.tracking.settings import in_effect
+from neurodx.tracking.settings import in_effect, settings_in
 from neurodx.tracking.update import RunUpdate
 
 
@@ -20,7 +18,7 @@ def summary_of_measures(folder: Path, time: float) -> RunUpdate | None:
         return None
     if not isinstance(summary, dict) or summary.get("kind") != MEASURES:
         return None
-    settings = yaml.safe_load((folder / "config.yaml").read_bytes())
+    settings = settings_in(folder, summary)
     sizes = {name: summary["data"][name] for name in ("subjects", "recordings")}
     return RunUpdate(
         params=in_effect(settings),

@@ -1,6 +1,7 @@
 """A run's parameters: few and flat. `config.yaml`, among its files, has all settings."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -12,6 +13,21 @@ WHOLE = ("model", "decision", "split", "seed", "repeats")
 IDLE = ["baselines", "names", "class_names", "method", "published", "searched_on", "swept"]
 IDLE += ["trainer", "choices"]
 GROUPS = ("experiment", "data", "split", "scheme", "model", "decision")
+OF_RESULTS = ("split", "seed", "repeats", "inner_folds", "coverage", "sensitivity", "prevalence")
+
+
+def settings_in(folder: Path, summary: Mapping[str, Any]) -> dict[str, Any]:
+    """A command's config or, for a folder that Python wrote, what its results say of themselves."""
+    if (file := folder / "config.yaml").exists():
+        return yaml.safe_load(file.read_bytes())
+    method = summary.get("methods_described", {}).get(summary.get("primary_method"), {})
+    parts = {key: method[key] for key in ("view", "model", "decision") if key in method}
+    return {
+        **summary.get("settings", {}),
+        **{key: {"name": part["name"], **part["settings"]} for key, part in parts.items()},
+        **{key: summary[key] for key in OF_RESULTS if key in summary},
+        "data": {"source": "simulated" if summary["simulated"] else "Python"},
+    }
 
 
 def in_effect(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,4 +9,10 @@ train:
 split: kfold # the same for all experiments, so that they are compared person by person
 repeats: 1
 seed: 0
+# How the models answer. null leaves each to the experiment.
+positive: null # the class that the next three are about; of two, the one that is no control
+sensitivity: null # such as 0.9
+threshold: null
+prevalence: null
+coverage: null # of the prediction sets or intervals
 outside: [] # cohorts that each model is then tested on, as [{source: data/other_site.csv}]

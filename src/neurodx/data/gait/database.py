@@ -15,12 +15,14 @@ from neurodx.data.gait.columns import COLUMNS
 from neurodx.errors import UserError
 
 SUBJECT_TABLE = "subject-description.txt"
+SERIES, FORCES = ".ts", (".let", ".rit")
+SUFFIXES = (SERIES, *FORCES)
 DESCRIBED = ("age", "height", "weight", "sex", "speed", "severity")
 _HEADER = pd.Index(COLUMNS, dtype=object)
 
 
 def is_series(name: str) -> bool:
-    return name.lower().endswith(".ts")
+    return name.lower().endswith(SERIES)
 
 
 def is_subject_table(name: str) -> bool:

@@ -19,7 +19,7 @@ from neurodx.data.files.numbers import number_columns
 from neurodx.data.files.tables import Table
 from neurodx.data.files.words import words_in
 from neurodx.data.gait.columns import COLUMNS
-from neurodx.data.gait.database import SUBJECT_TABLE
+from neurodx.data.gait.database import FORCES, SUBJECT_TABLE
 from neurodx.data.gait.reader import COVARIATES, NAMING, GaitReader
 from neurodx.data.gait.simulated import simulate_forces
 from neurodx.data.gait.strides import find_strides, require_rate
@@ -108,7 +108,7 @@ class ForceReader(SignalReader, GaitReader):
         from neurodx.data.downloads import fetch_database
 
         def is_wanted(name: str) -> bool:
-            return name.endswith((".hea", ".let", ".rit", ".txt"))
+            return name.endswith((".hea", *FORCES, ".txt"))
 
         database = self.address.rstrip("/").split("/")[-2]
         return fetch_database(f"{database}-forces", self.address, is_wanted, self.cache)
