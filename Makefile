@@ -1,8 +1,9 @@
 PYTHON ?= python3
+DEVICE ?= gpu
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: install run test test-all test-slow lint ui bench
+.PHONY: install run test test-all test-slow test-gpu lint ui bench
 
 install: .venv/.installed
 
@@ -16,6 +17,10 @@ test-slow: .venv/.installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 test-all: test test-slow
+
+test-gpu: .venv/.installed-dev
+	$(BIN)/pytest tests/models --device=$(DEVICE)
+	$(BIN)/python -m benchmarks.network --device=$(DEVICE) outputs/network-$(DEVICE).json
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

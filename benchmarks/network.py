@@ -1,13 +1,14 @@
 """Training and passes on the simulated SCA2 cohort, against plain code and two libraries.
 
-    python -m benchmarks.network [FIGURES.json]
+    python -m benchmarks.network [--device=gpu|cpu] [FIGURES.json]
 
-It measures the GPU if there is one. torch-uncertainty and baal take part if they are installed.
+By default it measures the GPU if there is one.
+torch-uncertainty and baal take part if they are installed.
 """
 
+import argparse
 import importlib.util
 import json
-import sys
 from dataclasses import asdict
 from functools import cache, partial
 from pathlib import Path
@@ -162,15 +163,22 @@ def default_device():
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def measure() -> list[Comparison]:
-    return [passes(default_device()), *training(default_device())]
+def measure(device=None) -> list[Comparison]:
+    device = device or default_device()
+    return [passes(device), *training(device)]
 
 
 if __name__ == "__main__":
-    comparisons = measure()
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--device", choices=["gpu", "cpu"])
+    parser.add_argument("figures", nargs="?", type=Path)
+    options = parser.parse_args()
+    device = {"gpu": "cuda", "cpu": "cpu", None: default_device()}[options.device]
+    comparisons = measure(device)
     print(table(comparisons))
-    if len(sys.argv) > 1:
-        machine = torch.cuda.get_device_name() if torch.cuda.is_available() else "CPU"
+    if options.figures:
+        machine = torch.cuda.get_device_name() if device == "cuda" else "CPU"
         figures = {"device": machine, "torch": torch.__version__}
         figures["comparisons"] = [asdict(each) for each in comparisons]
-        Path(sys.argv[1]).write_text(json.dumps(figures, indent=1, ensure_ascii=False) + "\n")
+        options.figures.parent.mkdir(exist_ok=True)
+        options.figures.write_text(json.dumps(figures, indent=1, ensure_ascii=False) + "\n")

@@ -10,7 +10,7 @@ from neurodx.commands.config import load
 from neurodx.commands.train import train
 from neurodx.data.gait import GaitReader
 
-pytest_plugins = ["tests.services"]
+pytest_plugins = ["tests.services", "tests.devices"]
 
 SMALL_NETWORK = ["trainer.max_epochs=2", "model.filters=8", "model.units=8", "model.passes=20"]
 SMALL_ENSEMBLE = ["model.passes=2", "model.trees_per_pass=5"]

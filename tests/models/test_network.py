@@ -1,4 +1,4 @@
-"""The estimator's contract. Tests that take `accelerator` also run on a GPU, if there is one."""
+"""The estimator's contract. Tests that take `accelerator` are also those of `make test-gpu`."""
 
 import logging
 import os
@@ -17,19 +17,12 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from neurodx.errors import UserError
 from neurodx.models.network import MCDropoutClassifier
-from neurodx.models.network.devices import SAMPLES_AT_ONCE
+from neurodx.models.network.devices import SAMPLES_AT_ONCE, single_threaded
 from neurodx.models.network.passes import LOGITS_AT_ONCE
 from neurodx.models.network.scaling import QUANTILES, channel_quantiles, ranked
 from neurodx.models.network.training_data import hold_out, loss_weights
 from neurodx.models.network.training_state import TrainingState
 from neurodx.persistence.codec import decode, encode
-
-NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-
-
-@pytest.fixture(params=["cpu", pytest.param("gpu", marks=NEEDS_GPU)])
-def accelerator(request):
-    return request.param
 
 
 def small(accelerator="cpu", **settings):
@@ -117,12 +110,36 @@ def test_companions_change_nothing(accelerator):
     )
 
 
-@NEEDS_GPU
-def test_many_full_networks_share_a_gpu_without_touching():
-    datasets = [waves(600 + 7 * seed, 192, seed=seed) for seed in range(18)]
-    models = [MCDropoutClassifier(max_epochs=3, random_state=seed) for seed in range(18)]
-    MCDropoutClassifier.fit_together(models, [(*each, None) for each in datasets])
-    assert all(same_weights(m, clone(m).fit(*d)) for m, d in zip(models, datasets, strict=True))
+@pytest.mark.parametrize("precision", ["tf32", "bf16"])
+def test_the_callers_precision_changes_nothing_and_is_kept(accelerator, precision, monkeypatch):
+    X, y, _ = waves(length=64)
+    expected = small(accelerator, filters=64).fit(X, y).predict_passes(X)
+    end_epoch = TrainingState.end_epoch
+
+    def as_lightning_on_a_gpu(self):
+        torch.get_float32_matmul_precision()  # It raises where the backends disagree.
+        end_epoch(self)
+
+    monkeypatch.setattr(TrainingState, "end_epoch", as_lightning_on_a_gpu)
+    products = torch.backends.mkldnn.matmul
+    try:
+        torch.backends.fp32_precision = precision
+        found = small(accelerator, filters=64).fit(X, y).predict_passes(X)
+        assert products.fp32_precision == precision
+    finally:
+        torch.backends.fp32_precision = "none"
+    assert products.fp32_precision == "none"
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_the_callers_autocast_changes_nothing(accelerator):
+    X, y, _ = waves()
+    expected = small(accelerator, patience=5).fit(X, y).predict_passes(X)
+    device = "cuda" if accelerator == "gpu" else "cpu"
+    with single_threaded(), torch.autocast(device):  # Further threads would not be under it.
+        found = small(accelerator, patience=5).fit(X, y).predict_passes(X)
+        assert torch.is_autocast_enabled(device)
+    np.testing.assert_array_equal(found, expected)
 
 
 def test_the_thread_count_changes_no_bit():

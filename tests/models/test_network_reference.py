@@ -10,9 +10,6 @@ from neurodx.models.network import MCDropoutClassifier
 from neurodx.models.network.architecture import CnnLstm, initial_weights
 from neurodx.models.network.training_data import dropout_masks
 
-NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-ACCELERATORS = ["cpu", pytest.param("gpu", marks=NEEDS_GPU)]
-
 
 def ours(name):
     return name.removesuffix("_l0").replace(".", "_")
@@ -90,7 +87,6 @@ def test_a_large_lstm_trains_on_nearly_exact_gradients_and_predicts_exactly():
         torch.testing.assert_close(fast(*inputs), expected.float(), atol=5e-5, rtol=0)
 
 
-@pytest.mark.parametrize("accelerator", ACCELERATORS)
 def test_a_pass_is_the_whole_network_under_that_mask(accelerator):
     X = np.random.default_rng(0).normal(5, [[1], [30]], (40, 2, 50))
     model = MCDropoutClassifier(max_epochs=3, passes=6, accelerator=accelerator)
@@ -103,7 +99,6 @@ def test_a_pass_is_the_whole_network_under_that_mask(accelerator):
         np.testing.assert_allclose(found, literal(standard, mask).softmax(1).detach(), atol=1e-5)
 
 
-@pytest.mark.parametrize("accelerator", ACCELERATORS)
 @pytest.mark.parametrize("noise", [0, 0.5])
 def test_training_takes_the_steps_of_a_literal_loop(accelerator, noise):
     """Shards and replayed graphs must see new batches and masks, and a short last batch."""

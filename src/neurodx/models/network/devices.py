@@ -65,10 +65,20 @@ def _start_worker() -> None:
 
 @contextmanager
 def full_precision() -> Iterator[None]:
-    """Float32 products on a GPU, even if the caller has allowed TF32 for work of their own."""
-    products = torch.backends.cuda.matmul
-    before, products.fp32_precision = products.fp32_precision, "ieee"
+    """Float32, even if the caller has allowed TF32 or autocast for work of their own.
+
+    Lightning asks for one precision of all products, and PyTorch raises where they differ.
+    """
+    backends: Any = torch.backends
+    kinds = backends.cuda.matmul, backends.mkldnn.matmul, backends.mkldnn.conv, backends.mkldnn.rnn
+    before = [kind.fp32_precision for kind in kinds]
     try:
-        yield
+        for kind in kinds:
+            kind.fp32_precision = "ieee"
+        with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
+            yield
     finally:
-        products.fp32_precision = before
+        for kind, precision in zip(kinds, before, strict=True):
+            kind.fp32_precision = "none"  # It follows the general setting again, if it did.
+            if kind.fp32_precision != precision:
+                kind.fp32_precision = precision
