@@ -1,6 +1,6 @@
 """Cohorts and models from files, and the shipped experiments, for a notebook."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,10 +9,11 @@ from warnings import warn
 
 import pandas as pd
 
+from neurodx.arguments import checked
 from neurodx.data.checks import check_people
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import existing
-from neurodx.errors import UserError, path_of, require_flag
+from neurodx.errors import UserError, require_flag, wrong_kind
 from neurodx.presets import reader_of_kind
 from neurodx.tracking.model import SCHEMES, download_model
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not
 STORE = "sqlite:///mlflow.db"
 
 
+@checked
 def read(source: pd.DataFrame | Path | str, kind: str = "table", **settings: Any) -> Cohort:
     """Read, clean and check a cohort. Labels are optional.
 
@@ -56,9 +58,8 @@ def read(source: pd.DataFrame | Path | str, kind: str = "table", **settings: Any
     return cohort
 
 
-def load(
-    model: Path | str, *, tracking_uri: str | None = STORE, trust: Collection[str] = ()
-) -> Any:
+@checked
+def load(model: Path | str, *, tracking_uri: str | None = STORE, trust: Any = ()) -> Any:
     """Open a saved model. No code is run from it.
 
     Parameters
@@ -67,8 +68,8 @@ def load(
         A model folder, a run's output folder, or a runs:/ or models:/ address.
     tracking_uri : str
         The MLflow store behind such an address.
-    trust : list of str
-        Types of your own that the model may hold, such as "my_package.MyClassifier".
+    trust : list
+        Your own classes and functions that the model may hold, or their names, as "mine.Net".
 
     Examples
     --------
@@ -76,7 +77,7 @@ def load(
     >>> classifier.predict("new_people.csv")  # doctest: +SKIP
     """
     folder = None if str(model).startswith(SCHEMES) else existing(model)
-    trust = [trust] if isinstance(trust, str) else trust
+    trust = [trust] if isinstance(trust, str) or callable(trust) else trust
 
     from neurodx.estimators import saved
 
@@ -86,6 +87,7 @@ def load(
         return saved.load(download_model(str(model), tracking_uri, Path(scratch)), trust)
 
 
+@checked
 def predict(
     model: "SubjectEstimator | Path | str",
     input: Cohort | pd.DataFrame | Path | str,
@@ -96,7 +98,7 @@ def predict(
     prevalence: float | None = None,
     positive: str | None = None,
     tracking_uri: str | None = STORE,
-    trust: Collection[str] = (),
+    trust: Any = (),
 ) -> pd.DataFrame:
     """A row for each subject: the diagnosis, its probabilities, how sure it is, and why.
 
@@ -118,6 +120,8 @@ def predict(
     people = existing(input) if isinstance(input, Path | str) else input
     if isinstance(model, Path | str):
         model = cast("SubjectEstimator", load(model, tracking_uri=tracking_uri, trust=trust))
+    elif isinstance(model, type) or not hasattr(model, "under"):
+        raise wrong_kind("model", model, "a fitted estimator, as results.classifier, or its folder")
     model = model.under(
         sensitivity=sensitivity, threshold=threshold, prevalence=prevalence, positive=positive
     )
@@ -133,10 +137,11 @@ def predict(
     with claimed(Path(output_dir).expanduser(), {}) as out:
         table, unlike = publish(model, cohort, out)
     if unlike:
-        warn(unlike, stacklevel=2)
+        warn(unlike, stacklevel=3)
     return table
 
 
+@checked
 def compare(
     *runs: Any,
     paired: bool = True,
@@ -175,5 +180,5 @@ def compare(
         by_name = named(given, tracking_uri)
     rows = comparison.compare(by_name, paired)
     if output_dir is not None:
-        publish(rows, path_of("output_dir", output_dir))
+        publish(rows, Path(output_dir).expanduser())
     return rows

@@ -6,6 +6,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from neurodx.arguments import plain, require_kinds
 from neurodx.errors import UserError
 from neurodx.persistence.registry import current_path
 from neurodx.text.wording import suggest
@@ -17,7 +18,7 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1
 
 def preset(group: str, name: str) -> dict[str, Any]:
     """The settings in conf/GROUP/NAME.yaml. One that refers to another group keeps its default."""
-    return deepcopy(_parsed(group, name))
+    return deepcopy(_parsed(group, str(name)))
 
 
 @cache
@@ -39,8 +40,9 @@ def reader_of_kind(kind: str, settings: dict[str, Any]) -> Any:
     for key in settings.keys() - known.keys():
         hint = suggest(key, known.keys() - {"_target_", "source"})
         raise UserError(f"A {kind} reader has no setting '{key}'. {hint}")
-    plain = {key: str(each) if isinstance(each, Path) else each for key, each in settings.items()}
-    return build(known | plain, "data", without=("source",))
+    no_text = {key: each for key, each in settings.items() if not isinstance(each, str)}
+    require_kinds(resolve_name(known["_target_"]), no_text)  # Of text, the reader can say more.
+    return build(known | plain(settings), "data", without=("source",))
 
 
 def for_scores(model: str) -> str:

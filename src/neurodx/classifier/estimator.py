@@ -47,7 +47,7 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
 
     Parameters
     ----------
-    model : str or scikit-learn classifier
+    model : str, scikit-learn classifier or torch.nn.Module
         A shipped model by name ("ensemble", "psmerge", "trees", "cnn_lstm", …), or any classifier.
     view : callable, optional
         What the model sees of a cohort, such as `Description()`. A named model brings its own,

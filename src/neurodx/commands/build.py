@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from neurodx import api
+from neurodx.arguments import checked
 from neurodx.commands.config import Config, load
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import Reader
@@ -24,6 +25,7 @@ SHARED = ("coverage", "calibrate", "check_input", "inner_folds", "class_names", 
 ASKED = ("positive", "sensitivity", "threshold", "prevalence", "scale", "control")  # else refused
 
 
+@checked
 def experiment(name: str, *overrides: str) -> "SubjectEstimator":
     """The primary method of a shipped experiment, unfitted.
 
@@ -41,7 +43,8 @@ def experiment(name: str, *overrides: str) -> "SubjectEstimator":
     >>> classifier.name
     'mcde_dt'
     """
-    return next(iter(methods_of(load("train", [f"+experiment={name}", *overrides])).values()))
+    config = load("train", [f"+experiment={name}", *map(str, overrides)])
+    return next(iter(methods_of(config).values()))
 
 
 def model_of(config: Config) -> Any:

@@ -14,6 +14,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
+from neurodx.arguments import checked, plain, require_kinds
 from neurodx.data.cohort import Cohort
 from neurodx.data.joining import by_visit
 from neurodx.data.modalities import modalities_of
@@ -121,9 +122,14 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
             return self.table_of_recordings(cohort)
         return self.table(self.explain(cohort, profile))
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Settings end up in JSON, so NumPy's numbers become Python's."""
+        super().__setattr__(name, value if "_" in (name[0], name[-1]) else plain(value))
+
     def set_params(self, **params: Any) -> Self:
         """A fitted estimator applies at once what needs no training, and claims nothing else."""
-        fitted = self._refitted(params) if "chain_" in vars(self) else {}
+        require_kinds(type(self), params)
+        fitted = self._refitted(plain(params)) if "chain_" in vars(self) else {}
         super().set_params(**params)
         self.__dict__.update(fitted)
         return self
@@ -135,6 +141,7 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
             raise UserError(f"{key} does not apply to this kind of model. Leave it out.")
         return copy(self).set_params(**given) if given else self
 
+    @checked
     def save(self, folder: Path | str) -> None:
         """Write a new model folder, which `neurodx.load` opens. It holds no pickle and no name."""
         check_is_fitted(self, "chain_")
@@ -155,6 +162,7 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
         """Refuse settings that cannot work on this cohort, before any training."""
         if not isinstance(cohort, Cohort):
             raise UserError("A model learns from a cohort. Make one with neurodx.read(table).")
+        require_kinds(type(self), vars(self))
         require_count("inner_folds", self.inner_folds, least=2)
         require_count("seed", self.random_state, least=0)
         require_flag("check_input", self.check_input)

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 
+from neurodx.arguments import checked, require_kinds
 from neurodx.data import prepared
 from neurodx.data.cohort import Cohort
 from neurodx.data.joining import joined
@@ -48,6 +49,7 @@ class Inputs:
             request=request_columns(reader, training),
         )
 
+    @checked
     def read(self, people: People) -> Cohort:
         if isinstance(people, Mapping) or (isinstance(people, Cohort) and people.parts):
             raise UserError("This model has one modality. Give it that part alone.")
@@ -75,6 +77,7 @@ class Inputs:
         known = [each.name for each in fields(self.reader)]
         for key in settings.keys() - known:
             raise UserError(f"This model's reader has no setting '{key}'. {suggest(key, known)}")
+        require_kinds(type(self.reader), settings)
         return replace(self, reader=replace(self.reader, **settings))
 
     def read_external(self, source: People, **settings: Any) -> Cohort:

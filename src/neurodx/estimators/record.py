@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, is_dataclass
 from importlib.metadata import version
+from inspect import isroutine
 from math import isfinite
 from typing import Any, Self
 
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from neurodx.arguments import plain
 from neurodx.estimators.training import Training
+from neurodx.models.network.modules import is_module
+from neurodx.models.network.settings import OF_CNN_LSTM
 from neurodx.text.wording import joined
 
 VERSIONS = {name: version(name) for name in ("neurodx", "scikit-learn")}
@@ -92,11 +96,17 @@ def described(part: Any) -> dict[str, Any]:
         settings = part.get_params(deep=False)
     else:
         settings = vars(part) if is_dataclass(part) else {}
-    shown = {name: _plain(each) for name, each in settings.items() if name != "random_state"}
+    unused = ["random_state", "module"]
+    if is_module(own := settings.get("module")):
+        part, unused = own, [*unused, *OF_CNN_LSTM]
+    shown = {name: _plain(each) for name, each in settings.items() if name not in unused}
     return {"name": type(part).__name__, "settings": shown}
 
 
 def _plain(value: Any) -> Any:
+    value = plain(value)
+    if isroutine(value):  # Its repr has an address, which differs from run to run.
+        return value.__name__
     if isinstance(value, BaseEstimator) or is_dataclass(value):
         return described(value)
     if isinstance(value, list | tuple):

@@ -1,6 +1,5 @@
 """An estimator in a model folder, with a self-check against libraries that have changed."""
 
-from collections.abc import Collection
 from copy import copy
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from neurodx.errors import UserError
 from neurodx.estimators.record import Record
 from neurodx.execution.output import claimed
 from neurodx.persistence import folder as model_folder
+from neurodx.persistence.codec import Trust
 
 
 def save(estimator: Any, folder: Path) -> None:
@@ -23,7 +23,7 @@ def save(estimator: Any, folder: Path) -> None:
             (draft / name).write_bytes(data)
 
 
-def load(folder: Path, trust: Collection[str] = ()) -> Any:
+def load(folder: Path, trust: Trust = ()) -> Any:
     """From a model folder, or the output folder that holds one."""
     folder = folder / "model" if (folder / "model").is_dir() else folder
     card, decoded = model_folder.read(folder)

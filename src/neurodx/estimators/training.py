@@ -1,6 +1,6 @@
 """What an estimator learns from, once its view is chosen."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,15 +13,19 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import InvalidParameterError
 
 from neurodx.data.cohort import Cohort
-from neurodx.errors import UserError
+from neurodx.errors import UserError, wrong_kind
 from neurodx.estimators.cache import profile_of, transformed
 from neurodx.estimators.checks.input_check import InputCheck
 from neurodx.estimators.checks.profile import Profile
 from neurodx.execution.threads import one_blas_thread
+from neurodx.models.network.modules import is_module, reads_time
 from neurodx.models.protocols import Network
 from neurodx.models.segments import seed_keys
+from neurodx.persistence.savable import refuse_unsavable
 from neurodx.presets import build, preset
 from neurodx.views.segments import Adaptive, ChecksCohorts, Rows, View, Windows
+
+OWN_PASSES = 50  # Each runs all of a user's module.
 
 
 @dataclass(frozen=True)
@@ -49,19 +53,32 @@ class Method:
 
     def check(self, cohort: Cohort) -> None:
         """Refuse what cannot work on this cohort, before any training."""
+        refuse_unsavable(self.model)
         if isinstance(self.view, ChecksCohorts) and not cohort.parts:
             self.view.check(cohort)
 
 
-def view_and_model(view: View | None, model: Any) -> tuple[View, Any]:
-    """A name stands for the shipped file of that name, and a named model brings its view."""
+def view_and_model(
+    view: View | None, model: Any, network: Callable[..., Network]
+) -> tuple[View, Any]:
+    """A name stands for the shipped file of that name, and a named model brings its view.
+
+    A module of PyTorch goes into a `network`.
+    """
     if isinstance(model, str):
         settings = preset("model", model)
         view = view or build(settings.get("view"), "model.view")
         model = build(settings, "model", without=("view",))
-    if not callable(view or Rows()):
+    elif is_module(model):
+        model = network(module=model, passes=OWN_PASSES)
+    if isinstance(model, type) or not all(hasattr(model, name) for name in ("fit", "get_params")):
+        wanted = "a shipped model's name, or an instance of a scikit-learn model or torch.nn.Module"
+        raise wrong_kind("model", model, wanted)
+    if isinstance(view, type) or not callable(view or Rows()):
         raise UserError(f"model.view is {view}, which is no view. Name one with _target_.")
-    return view or (Windows() if isinstance(model, Network) else Rows()), model
+    own = getattr(model, "module", None)
+    takes_series = reads_time(own) if is_module(own) else isinstance(model, Network)
+    return view or (Windows() if takes_series else Rows()), model
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from neurodx.arguments import WORDS, checked, plain
 from neurodx.data.cohort import Cohort
-from neurodx.errors import UserError
+from neurodx.errors import UserError, wrong_kind
 from neurodx.estimators.base import SubjectEstimator
 from neurodx.estimators.cache import transformed
 from neurodx.estimators.target import HeldOut, Rows, Tables, sample_of
@@ -30,6 +31,7 @@ from neurodx.splitter import FINAL
 Outcomes = dict[str, Outcome]
 
 
+@checked
 def cross_validate(
     classifier: SubjectEstimator | Methods,
     cohort: Cohort,
@@ -88,6 +90,9 @@ def cross_validate(
             "Give a SubjectClassifier, a SubjectRegressor or a NormativeModel, as in "
             "SubjectClassifier(model=yours)."
         )
+    for name, each in classifier.items():
+        if not isinstance(each, SubjectEstimator):
+            raise wrong_kind(f"'{name}'", each, WORDS["SubjectEstimator"])
     context = context or Context(Workers(processes))
     chosen = build(preset("split", split), "split") if isinstance(split, str) else split
     chosen = chosen or KFold(k=k)
@@ -122,7 +127,7 @@ def _results(plan: Plan, schedule: Schedule, outcomes: Outcomes, context: Contex
         "primary_method": plan.primary,
         "methods": [name for family in plan.families for name in family],
         "data": {"judged_segment": saved.segment_},
-        "split": {"name": type(plan.split).__name__, **vars(plan.split)},
+        "split": {"name": type(plan.split).__name__, **plain(vars(plan.split))},
         "seed": plan.seed,
         "repeats": plan.repeats,
     }

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from neurodx.arguments import checked
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import existing
 from neurodx.errors import UserError
@@ -26,6 +27,7 @@ from neurodx.splitter import TEST, Fold
 from neurodx.text.wording import listed
 
 
+@checked
 def evaluate(
     classifier: SubjectEstimator | Path | str,
     cohort: People,

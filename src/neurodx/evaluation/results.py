@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 
-from neurodx.errors import UserError, path_of
+from neurodx.arguments import checked
+from neurodx.errors import UserError
 from neurodx.estimators.record import Performance
 from neurodx.estimators.target import Target
 from neurodx.execution.output import MEASURES, SUMMARY
@@ -75,8 +76,9 @@ class Results(Written):
         write_report(self, folder)
 
     @classmethod
+    @checked
     def read(cls, folder: Path | str) -> Self:
-        folder = path_of("The folder", folder)
+        folder = Path(folder).expanduser()
         if not (folder / SUMMARY).is_file():
             raise UserError(f"{folder}: no {SUMMARY} here. Give the output_dir of a finished run.")
         try:

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from neurodx.errors import path_of
+from neurodx.arguments import checked
 from neurodx.execution.output import SUMMARY, claimed
 from neurodx.text.spreadsheet import write_csv
 
@@ -22,9 +22,10 @@ class Written(ABC):
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
 
+    @checked
     def write(self, folder: Path | str) -> None:
         """Write the tables and the report into a new or empty folder, which `neurodx log` takes."""
-        place = path_of("The folder", folder)
+        place = Path(folder).expanduser()
         with claimed(place, {"command": "write"}) as out, out.publishing(SUMMARY) as draft:
             self.write_into(draft)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from neurodx.arguments import checked
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 from neurodx.execution.output import MEASURES
@@ -88,6 +89,7 @@ class Measures(Written):
         write_report(self, folder)
 
 
+@checked
 def measure(
     cohort: Cohort,
     *,
@@ -124,8 +126,6 @@ def measure(
     >>> len(measures.table), sorted(set(measures.differences["label"]))
     (40, ['als', 'hd', 'pd'])
     """
-    if not isinstance(cohort, Cohort):
-        raise UserError("measure takes a cohort. Make one with neurodx.read(table).")
     control = _control(control, cohort.classes)
     settings = Settings(control, adjust_for, retest_days, trial_years, slowing, power, plot or ())
     parts = [part for part in parts_of(cohort) if part.features]

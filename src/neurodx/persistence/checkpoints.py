@@ -1,7 +1,6 @@
 """Finished pieces of work on disk, so that a run that was stopped carries on from them."""
 
 import json
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,14 +40,7 @@ class Checkpoints:
 
     def __getitem__(self, key: str) -> Any:
         arrays = safetensors.numpy.load(self._file(key).read_bytes())
-        return decode(json.loads(arrays["json"].tobytes()), arrays, _Imported())
+        return decode(json.loads(arrays["json"].tobytes()), arrays, imported=True)
 
     def _file(self, key: str) -> Path:
         return self.folder / f"{key}.{self.identity}"
-
-
-class _Imported:
-    """The types that a checkpoint may hold: those of modules that the run is using already."""
-
-    def __contains__(self, kind: object) -> bool:
-        return str(kind).rpartition(".")[0] in sys.modules

@@ -14,7 +14,7 @@ MLmodel, python_env.yaml, requirements.txt
 
 import hashlib
 import json
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ import numpy as np
 import safetensors.numpy
 
 from neurodx.errors import UserError
-from neurodx.persistence.codec import decode, encode
+from neurodx.persistence.codec import Trust, decode, encode
 from neurodx.persistence.legacy import format1, format2
 from neurodx.persistence.mlmodel import mlflow_files
 
@@ -42,7 +42,7 @@ def files(content: Any, card: dict[str, Any], outputs: dict[str, str]) -> dict[s
     return stored | mlflow_files(card, outputs)
 
 
-def read(folder: Path) -> tuple[dict[str, Any], Callable[[Collection[str]], Any]]:
+def read(folder: Path) -> tuple[dict[str, Any], Callable[[Trust], Any]]:
     """The card, and a function that rebuilds the content given the user's own types to trust."""
     if not (folder / CARD).is_file():
         raise UserError(f"{folder}: no {CARD} here. Give the model/ folder of a finished run.")
@@ -55,7 +55,7 @@ def read(folder: Path) -> tuple[dict[str, Any], Callable[[Collection[str]], Any]
             f"{folder}: the model is damaged ({error}). Copy it again, or train again."
         ) from error
 
-    def decoded(trust: Collection[str]) -> Any:
+    def decoded(trust: Trust) -> Any:
         chain = json.loads(stored[CHAIN])
         for migration in MIGRATIONS[card["format"] - 1 :]:
             chain = migration.migrated(chain, card)

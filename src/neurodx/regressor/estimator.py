@@ -16,6 +16,7 @@ from neurodx.estimators.evidence import Said
 from neurodx.estimators.members import Members
 from neurodx.estimators.target import Predicted
 from neurodx.estimators.training import Method, Training, view_and_model
+from neurodx.models.network import MCDropoutRegressor
 from neurodx.models.protocols import Network
 from neurodx.presets import for_scores
 from neurodx.regressor import estimates
@@ -36,7 +37,7 @@ class SubjectRegressor(SubjectEstimator[ScoreChain]):
 
     Parameters
     ----------
-    model : str or scikit-learn regressor
+    model : str, scikit-learn regressor or torch.nn.Module
         A shipped model by name ("ensemble", "few_measures", "cnn_lstm"), or any regressor.
     view : callable, optional
         As for `SubjectClassifier`. A model's estimates of a recording's segments are averaged.
@@ -89,7 +90,7 @@ class SubjectRegressor(SubjectEstimator[ScoreChain]):
 
     def method(self) -> Method:
         model = for_scores(self.model) if isinstance(self.model, str) else self.model
-        return Method(*view_and_model(self.view, model))
+        return Method(*view_and_model(self.view, model, MCDropoutRegressor))
 
     def method_name(self) -> str:
         return self.name or (

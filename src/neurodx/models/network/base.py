@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from sklearn.utils import Tags, assert_all_finite, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from neurodx.errors import UserError
+from neurodx.models.network.modules import reads_time
 from neurodx.models.network.scaling import channel_quantiles, channel_scales, ranked
 from neurodx.models.network.settings import check_settings
 from neurodx.models.network.training_data import (
@@ -19,9 +20,6 @@ from neurodx.models.network.training_data import (
     dropout_masks,
     hold_out,
 )
-
-if TYPE_CHECKING:
-    from neurodx.models.network.passes import Passes
 
 Dataset = tuple[ArrayLike, ArrayLike, ArrayLike | None, ArrayLike | None]
 ARRAYS: dict[str, Any] = {"allow_nd": True, "dtype": [np.float64, np.float32], "order": "C"}
@@ -35,10 +33,12 @@ class MCDropoutNetwork(BaseEstimator, ABC):
     patience: int | None
     progress: bool
     scaling: str
+    module: Any
 
     weights_: dict[str, np.ndarray]
     history_: dict[str, list[float]]
     quantiles_: np.ndarray | None = None
+    flat_ = False
 
     def fit(
         self,
@@ -77,8 +77,7 @@ class MCDropoutNetwork(BaseEstimator, ABC):
 
     def predict_passes_and_plain(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities of each pass (pass × segment × class), and with dropout off."""
-        passes, masks = self._passes(X), self._masks()
-        outputs = passes.under(np.vstack([masks, np.ones_like(masks[0])]))
+        outputs = self._outputs(X, average=False)
         return outputs[:-1], outputs[-1].copy()
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -109,7 +108,8 @@ class MCDropoutNetwork(BaseEstimator, ABC):
             del self.weights_  # A failed fit must not leave old weights with new labels.
         values, labels = validate_data(self, X, y, **ARRAYS)
         strata = self._strata(labels)
-        segments = _with_channels(values)
+        self.flat_ = values.ndim == 2 and self.module is not None and not reads_time(self.module)
+        segments = self._with_channels(values)
         self.segment_shape_ = segments.shape[1:]
         self.quantiles_ = channel_quantiles(segments) if self.scaling == "rank" else None
         segments = self._ranked(segments)
@@ -120,13 +120,16 @@ class MCDropoutNetwork(BaseEstimator, ABC):
         held_out = np.zeros(len(labels), bool)
         if self.patience:
             held_out = hold_out(strata, groups if clusters is None else clusters, random)
+        head = self._head(labels, groups, held_out)
+        self.outputs_ = head.outputs
         return TrainingData(
             segments=((segments - self.mean_) / self.scale_).astype(np.float32),
-            head=self._head(labels, groups, held_out),
+            head=head,
             held_out=held_out,
             random=random,
             on_gpu=on_gpu,
             settings=self.get_params(),
+            flat=self.flat_,
         )
 
     @abstractmethod
@@ -140,33 +143,57 @@ class MCDropoutNetwork(BaseEstimator, ABC):
         return segments if self.quantiles_ is None else ranked(segments, self.quantiles_)
 
     def _masks(self) -> np.ndarray:
-        check_settings(self.get_params())
         units = self.weights_["head_weight"].shape[1]
         random = np.random.default_rng([self.seed_, 1])
         return dropout_masks(random, self.passes, units, self.dropout)
 
-    def _passes(self, X: ArrayLike) -> "Passes":
+    def _outputs(self, X: ArrayLike, average: bool) -> np.ndarray:
+        """Of each pass and then with dropout off or, with `average`, of their mean alone."""
         check_is_fitted(self)
+        check_settings(self.get_params())
         on_gpu = self._finds_gpu()
         values = validate_data(self, X, reset=False, ensure_all_finite=not on_gpu, **ARRAYS)
-        segments = _with_channels(values)
+        segments = self._with_channels(values)
         if segments.shape[1:] != self.segment_shape_:
             raise UserError(
                 f"The network was trained on segments of (channels, samples) = "
                 f"{self.segment_shape_}, but these have {segments.shape[1:]}."
             )
+        run = self._of_cnn_lstm if self.module is None else self._of_module
+        outputs = run(segments, on_gpu, average)
+        if np.isnan(outputs[0]).any():
+            raise UserError(
+                "Some segments are too far from the training data's scale for the network to "
+                "compute. Check their units."
+            )
+        return outputs
+
+    def _of_cnn_lstm(self, segments: np.ndarray, on_gpu: bool, average: bool) -> np.ndarray:
         from neurodx.models.network.passes import Passes
 
         standard = np.stack([self.mean_, self.scale_])
         passes = Passes(self.weights_, self._ranked(segments), standard, on_gpu)
         if on_gpu:  # This costs nothing while the GPU works.
-            assert_all_finite(values, input_name="X")
-        return passes
+            assert_all_finite(segments, input_name="X")
+        masks = self._masks()
+        if not average:
+            masks = np.vstack([masks, np.ones_like(masks[0])])
+        return passes.under(masks, average)
 
+    def _of_module(self, segments: np.ndarray, on_gpu: bool, average: bool) -> np.ndarray:
+        from neurodx.models.network.own import OwnNetwork, own_passes
 
-def _with_channels(values: np.ndarray) -> np.ndarray:
-    if values.ndim > 3 or not values.size:
-        raise UserError(
-            f"X has shape {values.shape}; give segment × time, or segment × channel × time."
-        )
-    return values.reshape(len(values), -1, values.shape[-1])
+        assert_all_finite(segments, input_name="X")
+        network = OwnNetwork(self.module, self.outputs_, self.flat_)
+        standard = (self._ranked(segments) - self.mean_) / self.scale_
+        outputs = own_passes(network, self.weights_, standard, self.passes, self.seed_, on_gpu)
+        return outputs[:-1].mean(axis=0, dtype=float, keepdims=True) if average else outputs
+
+    def _with_channels(self, values: np.ndarray) -> np.ndarray:
+        if values.ndim > 3 or not values.size:
+            raise UserError(
+                f"X has shape {values.shape}; give segment × time, or segment × channel × time."
+            )
+        if self.flat_ and values.ndim == 2:
+            return values[:, :, None]
+        return values.reshape(len(values), -1, values.shape[-1])

@@ -16,6 +16,19 @@ SHARD_SEGMENTS, SHARD_SAMPLES = 16, 3072  # A smaller shard would waste a core's
 
 
 @contextmanager
+def plain_epochs(states: Sequence[TrainingState]) -> Iterator[RunEpoch]:
+    """A user's module may mix a batch's segments, and may not bear being captured."""
+
+    def run_epoch() -> None:
+        for state in states:
+            for rows in state.start_epoch():
+                state.update(state.gradients(rows, len(rows)))
+
+    with single_threaded():
+        yield run_epoch
+
+
+@contextmanager
 def sharded_epochs(states: Sequence[TrainingState]) -> Iterator[RunEpoch]:
     """On a CPU: each batch as fixed shards, a core each, whose gradients are added in order."""
 

@@ -1,5 +1,7 @@
 """The network with a head for classes, and with one for a number."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -37,6 +39,8 @@ class MCDropoutClassifier(ClassifierMixin, MCDropoutNetwork):
         "standard" standardises each channel; "rank" takes its rank in the training data first.
     noise : float
         In training, each channel of a segment is shifted at random by about this many SDs.
+    module : torch.nn.Module, optional
+        Your own network in the CNN-LSTM's place. `dropout`, `filters` and `units` then go unused.
 
     Examples
     --------
@@ -62,6 +66,7 @@ class MCDropoutClassifier(ClassifierMixin, MCDropoutNetwork):
         progress: bool = False,
         scaling: str = "standard",
         noise: float = 0.0,
+        module: Any = None,
     ) -> None:
         self.max_epochs = max_epochs
         self.batch_size = batch_size
@@ -77,6 +82,7 @@ class MCDropoutClassifier(ClassifierMixin, MCDropoutNetwork):
         self.progress = progress
         self.scaling = scaling
         self.noise = noise
+        self.module = module
 
     def predict_passes(self, X: ArrayLike) -> np.ndarray:
         """Probabilities as float32, pass × segment × class."""
@@ -84,7 +90,7 @@ class MCDropoutClassifier(ClassifierMixin, MCDropoutNetwork):
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """The mean over the passes."""
-        return self._passes(X).under(self._masks(), average=True)[0]
+        return self._outputs(X, average=True)[0]
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)
@@ -125,6 +131,7 @@ class MCDropoutRegressor(RegressorMixin, MCDropoutNetwork):
         progress: bool = False,
         scaling: str = "standard",
         noise: float = 0.0,
+        module: Any = None,
     ) -> None:
         self.max_epochs = max_epochs
         self.batch_size = batch_size
@@ -139,6 +146,7 @@ class MCDropoutRegressor(RegressorMixin, MCDropoutNetwork):
         self.progress = progress
         self.scaling = scaling
         self.noise = noise
+        self.module = module
 
     def predict_passes_and_plain(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """The estimates of each pass (pass × segment), and with dropout off."""
@@ -147,7 +155,7 @@ class MCDropoutRegressor(RegressorMixin, MCDropoutNetwork):
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The mean over the passes."""
-        return self._in_units(self._passes(X).under(self._masks(), average=True)[0])
+        return self._in_units(self._outputs(X, average=True)[0])
 
     def _in_units(self, outputs: np.ndarray) -> np.ndarray:
         return self.middle_ + self.spread_ * outputs[..., 0]

@@ -6,7 +6,6 @@ from contextlib import nullcontext
 import numpy as np
 import torch
 
-from neurodx.errors import UserError
 from neurodx.models.network.architecture import CnnLstm, Weights
 from neurodx.models.network.devices import chunk_size, cores, device_for, full_precision
 
@@ -52,13 +51,7 @@ class Passes:
             self._each(lambda passes: fill(passes, ALL), len(masks), room // len(self.features))
         else:
             self._each(lambda rows: fill(ALL, rows), len(self.features), room // len(masks))
-        probabilities = result.numpy()
-        if np.isnan(probabilities[0]).any():
-            raise UserError(
-                "Some segments are too far from the training data's scale for the network to "
-                "compute. Check their units."
-            )
-        return probabilities
+        return result.numpy()
 
     def _each(self, fill: Callable[[slice], None], count: int, size: int) -> None:
         """Cover range(count) with slices of this size."""

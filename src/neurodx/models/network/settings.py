@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from neurodx.errors import UserError
+from neurodx.models.network.modules import is_module
 
+OF_CNN_LSTM = ("dropout", "filters", "units")  # A user's module has its own.
 Rule = tuple[str, Callable[[Any], bool]]
 
 
@@ -49,7 +51,8 @@ RULES: dict[str, Rule] = {
     "dropout": ("at least 0 and under 1", lambda value: _number(value) and 0 <= value < 1),
     "noise": ("a number of 0 or more", lambda value: _number(value) and value >= 0),
     "class_weight": _optional(("'balanced' or a weight of 0 or more for each class", _weights)),
-    "progress": ("true or false", lambda value: isinstance(value, bool)),
+    "progress": ("true or false", lambda value: isinstance(value, bool | np.bool_)),
+    "module": _optional(("an instance of torch.nn.Module", is_module)),
 }
 
 

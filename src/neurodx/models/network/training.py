@@ -3,8 +3,8 @@
 import logging
 import signal
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 
 import pytorch_lightning as pl
 import torch
@@ -16,10 +16,11 @@ from tqdm import tqdm
 
 from neurodx.execution.progress import report_loss
 from neurodx.models.network.architecture import Weights
-from neurodx.models.network.devices import full_precision
-from neurodx.models.network.epochs import RunEpoch, replayed_epochs, sharded_epochs
+from neurodx.models.network.devices import device_for, full_precision
+from neurodx.models.network.epochs import RunEpoch, plain_epochs, replayed_epochs, sharded_epochs
+from neurodx.models.network.own import seeded
 from neurodx.models.network.training_data import TrainingData
-from neurodx.models.network.training_state import History, TrainingState
+from neurodx.models.network.training_state import CnnLstmState, History, OwnState, TrainingState
 
 SIDE_BY_SIDE = 16  # networks on a GPU at once
 
@@ -50,30 +51,43 @@ class TrainingModule(pl.LightningModule):
 
 def train(datasets: Sequence[TrainingData], progress: bool) -> list[tuple[Weights, History]]:
     """The weights and history of a network for each, in order."""
-    on_gpu = [place for place, data in enumerate(datasets) if data.on_gpu]
-    rounds = [on_gpu[at : at + SIDE_BY_SIDE] for at in range(0, len(on_gpu), SIDE_BY_SIDE)]
-    rounds += [[place] for place, data in enumerate(datasets) if not data.on_gpu]
+    replayed = [at for at, data in enumerate(datasets) if data.on_gpu and not _is_own(data)]
+    rounds = [replayed[at : at + SIDE_BY_SIDE] for at in range(0, len(replayed), SIDE_BY_SIDE)]
+    rounds += [[place] for place in range(len(datasets)) if place not in replayed]
     epochs = sum(data.settings["max_epochs"] for data in datasets)
     outcomes: dict[int, tuple[Weights, History]] = {}
     hidden = None if progress else True  # None shows the bar on a terminal only.
     with tqdm(total=epochs, desc="Training", unit="epoch", leave=False, disable=hidden) as bar:
         for places in rounds:
-            states = [TrainingState(datasets[place]) for place in places]
-            _fit(states, bar)
+            states = _trained([datasets[place] for place in places], bar)
             outcomes.update(zip(places, map(TrainingState.outcome, states), strict=True))
-    if on_gpu:
+    if replayed:
         torch.cuda.empty_cache()  # The graphs' memory would serve nobody else.
     return [outcomes[place] for place in range(len(datasets))]
 
 
-def _fit(states: Sequence[TrainingState], bar: tqdm) -> None:
+def _is_own(data: TrainingData) -> bool:
+    return data.settings["module"] is not None
+
+
+def _trained(datasets: Sequence[TrainingData], bar: tqdm) -> Sequence[TrainingState]:
+    first = datasets[0]
+    with full_precision():
+        if _is_own(first):
+            with seeded(int(first.random.integers(2**31)), device_for(first.on_gpu)):
+                return _fit([OwnState(first)], plain_epochs, bar)
+        states = [CnnLstmState(data) for data in datasets]
+        return _fit(states, replayed_epochs if first.on_gpu else sharded_epochs, bar)
+
+
+def _fit(
+    states: Sequence[TrainingState],
+    epochs: Callable[[Sequence[TrainingState]], AbstractContextManager[RunEpoch]],
+    bar: tqdm,
+) -> Sequence[TrainingState]:
     device = states[0].device
     on_gpu = device.type == "cuda"
-    with (
-        _as_a_library(on_gpu),
-        full_precision(),
-        (replayed_epochs if on_gpu else sharded_epochs)(states) as run_epoch,
-    ):
+    with _as_a_library(on_gpu), epochs(states) as run_epoch:
         trainer = pl.Trainer(
             accelerator=device.type,
             devices=[device.index] if on_gpu else 1,
@@ -84,6 +98,7 @@ def _fit(states: Sequence[TrainingState], bar: tqdm) -> None:
         module = TrainingModule(states, run_epoch, bar)
         trainer.fit(module, train_dataloaders=[0])
         del module.states, module.run_epoch  # Lightning's cycles would keep the data alive.
+    return states
 
 
 @contextmanager

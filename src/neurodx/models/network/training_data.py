@@ -29,6 +29,7 @@ class TrainingData:
     random: np.random.Generator  # the only source of weights, batches and masks, on any device
     on_gpu: bool
     settings: dict[str, Any]
+    flat: bool = False  # a user's module takes the channels of one step as a row of features
 
 
 def dropout_masks(random: np.random.Generator, count: int, units: int, rate: float) -> np.ndarray:

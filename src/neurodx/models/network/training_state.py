@@ -1,6 +1,7 @@
 """One network in training: its batches, gradients, history and stopping."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,46 +14,51 @@ from torchmetrics.functional.classification import multiclass_accuracy
 from neurodx.errors import UserError
 from neurodx.models.network.architecture import CnnLstm, Weights, initial_weights
 from neurodx.models.network.devices import chunk_size, device_for
+from neurodx.models.network.own import OwnNetwork
 from neurodx.models.network.training_data import TrainingData, dropout_masks
 
 History = dict[str, list[float]]
 
 
-class TrainingState:
+class TrainingState(ABC):
     """Its tensors never move, so that a CUDA graph can replay a step on new rows and masks."""
 
     def __init__(self, data: TrainingData) -> None:
         self.data, self.settings = data, data.settings
         self.device = device = device_for(data.on_gpu)
         count, channels, _ = data.segments.shape
-        filters, units = self.settings["filters"], self.settings["units"]
-        classes = data.head.outputs
-        self.best = initial_weights(data.random, channels, filters, units, classes)
-        self.network = CnnLstm(self.best, device)
-        self.parameters = list(self.network.parameters())
+        self.segments = torch.as_tensor(data.segments, device=device)
+        self.network = self._network()
+        self.best: Weights = {}
+        self.parameters = [each for each in self.network.parameters() if each.requires_grad]
         rate = float(self.settings["learning_rate"])
         self.optimizer = torch.optim.Adam(self.parameters, rate, fused=True, capturable=data.on_gpu)
-        self.segments = torch.as_tensor(data.segments, device=device)
         self.targets = torch.as_tensor(data.head.targets, device=device)
         self.weights = torch.as_tensor(data.head.weights, device=device)
-        self.masks = self.segments.new_empty(count, units)
         self.offsets = self.segments.new_zeros(count, channels, 1)
-        self.logits = self.segments.new_zeros(count, classes)
+        self.logits = self.segments.new_zeros(count, data.head.outputs)
         self.history: History = {}
         self.finished = False
 
+    @abstractmethod
+    def _network(self) -> CnnLstm | OwnNetwork: ...
+
+    @abstractmethod
+    def _batches(self, order: Tensor) -> Sequence[Tensor]: ...
+
+    @abstractmethod
+    def _sampled(self, segments: Tensor, rows: Tensor) -> Tensor:
+        """The outputs with dropout on."""
+
     def start_epoch(self) -> Sequence[Tensor]:
-        """Draw a mask and offsets for each segment, and return the rows of each batch."""
+        """Draw what is random of each segment, and return the rows of each batch."""
         random = self.data.random
         order = random.permutation(np.flatnonzero(~self.data.held_out))
-        masks = dropout_masks(
-            random, len(self.masks), self.settings["units"], self.settings["dropout"]
-        )
-        self.masks.copy_(torch.from_numpy(masks))
+        batches = self._batches(torch.as_tensor(order, device=self.device))
         if noise := self.settings["noise"]:
             offsets = noise * random.standard_normal(self.offsets.shape, np.float32)
             self.offsets.copy_(torch.from_numpy(offsets))
-        return torch.as_tensor(order, device=self.device).split(int(self.settings["batch_size"]))
+        return batches
 
     @torch.enable_grad()
     def gradients(self, rows: Tensor, batch_size: int) -> Sequence[Tensor]:
@@ -60,10 +66,10 @@ class TrainingState:
         segments = self.segments.index_select(0, rows)
         if self.settings["noise"]:
             segments += self.offsets[rows]
-        logits = self.network(segments, self.masks[rows])
+        logits = self._sampled(segments, rows)
         self.logits.index_copy_(0, rows, logits.detach())
         loss = _losses(logits, self.targets, self.weights / batch_size, rows).sum()
-        return torch.autograd.grad(loss, self.parameters)
+        return torch.autograd.grad(loss, self.parameters, materialize_grads=True)
 
     def update(self, gradients: Sequence[Tensor]) -> None:
         for parameter, gradient in zip(self.parameters, gradients, strict=True):
@@ -75,6 +81,7 @@ class TrainingState:
         held_out, patience = self.data.held_out, self.settings["patience"]
         losses = self._record("train", ~held_out)
         if patience:
+            self.network.eval()
             unseen = torch.as_tensor(np.flatnonzero(held_out), device=self.device)
             for rows in unseen.split(chunk_size(self.device, self.segments.shape[2])):
                 self.logits[rows] = self.network(self.segments[rows])
@@ -115,6 +122,42 @@ class TrainingState:
             f"Training failed in epoch {len(self.history['train/loss'])}: the loss became NaN or "
             f"infinite. Lower the network's learning_rate (now {self.settings['learning_rate']})."
         )
+
+
+class CnnLstmState(TrainingState):
+    def _network(self) -> CnnLstm:
+        count, channels, _ = self.segments.shape
+        filters, units = self.settings["filters"], self.settings["units"]
+        self.masks = self.segments.new_empty(count, units)
+        random, outputs = self.data.random, self.data.head.outputs
+        return CnnLstm(initial_weights(random, channels, filters, units, outputs), self.device)
+
+    def _batches(self, order: Tensor) -> Sequence[Tensor]:
+        count, units = self.masks.shape
+        masks = dropout_masks(self.data.random, count, units, self.settings["dropout"])
+        self.masks.copy_(torch.from_numpy(masks))
+        return order.split(int(self.settings["batch_size"]))
+
+    def _sampled(self, segments: Tensor, rows: Tensor) -> Tensor:
+        return self.network(segments, self.masks[rows])
+
+
+class OwnState(TrainingState):
+    """Of a user's module. PyTorch's generator is seeded around it."""
+
+    def _network(self) -> OwnNetwork:
+        network = OwnNetwork(self.settings["module"], self.data.head.outputs, self.data.flat)
+        network.start_anew()
+        network.to(self.device).check(self.segments)
+        return network
+
+    def _batches(self, order: Tensor) -> Sequence[Tensor]:
+        """Of even sizes, for batch normalisation cannot take a last batch of one."""
+        self.network.train()
+        return order.tensor_split(math.ceil(len(order) / self.settings["batch_size"]))
+
+    def _sampled(self, segments: Tensor, rows: Tensor) -> Tensor:
+        return self.network(segments)
 
 
 def _losses(outputs: Tensor, targets: Tensor, weights: Tensor, rows: Tensor) -> Tensor:
