@@ -45,6 +45,16 @@ def test_this_process_shares_light_jobs_with_workers_that_stay():
     assert workers() == first
 
 
+@pytest.mark.slow
+def test_every_worker_gets_what_the_jobs_share_and_not_what_earlier_ones_did():
+    def job(shared):
+        time.sleep(0.02)
+        return shared
+
+    for shared in "first", "second":
+        assert dict(Workers(3).run([job] * 20, shared)) == dict.fromkeys(range(20), shared)
+
+
 @pytest.fixture(params=["local", "cluster"])
 def workers(request):
     if request.param == "local":

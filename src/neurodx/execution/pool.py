@@ -1,9 +1,11 @@
 """Jobs in local processes, which stay for the next jobs, for they take seconds to start."""
 
+import itertools
 import os
 import signal
 import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
@@ -34,6 +36,11 @@ THREAD_LIMITS = (
 )
 
 _started: dict[tuple[int, int], ProcessPoolExecutor] = {}  # one at most, by workers and threads
+_shared: dict[uuid.UUID, tuple[Any, ...]] = {}  # in a worker: what its present jobs share
+
+
+class _NotShared(Exception):
+    """This worker has not yet had a job that carried what the jobs share."""
 
 
 def is_started() -> bool:
@@ -65,17 +72,27 @@ def _dealt(
 ) -> Iterator[tuple[int, Result]]:
     workers = processes - with_this_one
     pool = _pool(workers, threads=max(cpu_count() // processes, 1))
-    running: dict[Future[Result], int] = {}
+    running: dict[Future[Result], tuple[int, Callable[..., Result]]] = {}
+    key, sent = uuid.uuid4(), itertools.count()
+
+    def send(number: int, job: Callable[..., Result], *, again: bool = False) -> None:
+        """To copy a cohort can take as long as a job, so only the first jobs carry it."""
+        carried = shared if next(sent) < workers or again else None
+        running[pool.submit(_relayed, job, key, carried, losses)] = number, job
+
     with progress.receiving() as losses:
         try:
             while jobs or running:
                 while len(jobs) > with_this_one and len(running) < IN_HAND * workers:
-                    number = next(iter(jobs))
-                    running[pool.submit(_relayed, jobs.pop(number), shared, losses)] = number
+                    send(number := next(iter(jobs)), jobs.pop(number))
                 is_free = with_this_one and bool(jobs)
                 done, _ = wait(running, 0 if is_free else None, FIRST_COMPLETED)
                 for future in done:
-                    yield running.pop(future), future.result()
+                    number, job = running.pop(future)
+                    if isinstance(future.exception(), _NotShared):
+                        send(number, job, again=True)
+                    else:
+                        yield number, future.result()
                 if is_free and not done:
                     yield (number := next(iter(jobs))), jobs.pop(number)(*shared)
         finally:
@@ -98,9 +115,16 @@ def stop() -> None:
         _started.popitem()[1].shutdown(kill_workers=True)
 
 
-def _relayed(job: Callable[..., Result], shared: tuple[Any, ...], losses: Path | None) -> Result:
+def _relayed(
+    job: Callable[..., Result], key: uuid.UUID, shared: tuple[Any, ...] | None, losses: Path | None
+) -> Result:
+    if shared is not None:
+        _shared.clear()
+        _shared[key] = shared
+    if key not in _shared:
+        raise _NotShared
     with progress.sending(losses):
-        return job(*shared)
+        return job(*_shared[key])
 
 
 def _start_worker(caller: int) -> None:

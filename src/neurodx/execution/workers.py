@@ -45,11 +45,12 @@ class Workers:
             return
         processes = 1 if here else self.processes or cpu_count()
         light = light and self.processes is None
-        saving = 0.0 if light and not pool.is_started() else float("inf")
-        while waiting and (min(processes, len(waiting)) == 1 or saving < STARTUP):
+        # This process works on while they start, so they are worth it if any work is then left.
+        left = 0.0 if light and not pool.is_started() else float("inf")
+        while waiting and (min(processes, len(waiting)) == 1 or left < STARTUP):
             number, start = next(iter(waiting)), time.perf_counter()
             result = waiting.pop(number)(*shared)
-            saving = (time.perf_counter() - start) * (len(waiting) + further) * (1 - 1 / processes)
+            left = (time.perf_counter() - start) * (len(waiting) + further)
             yield number, result
         processes = min(processes, len(jobs) + further if light else len(waiting))
         yield from pool.in_processes(waiting, shared, processes, with_this_one=light)

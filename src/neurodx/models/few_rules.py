@@ -144,8 +144,8 @@ class _Rows:
 
     @classmethod
     def of(cls, X: np.ndarray, grid: np.ndarray, weights: np.ndarray) -> "_Rows":
-        met = (X[:, None] > grid).reshape(len(X), -1)
-        return cls(met.astype(np.float32), weights.astype(np.float32))
+        met = np.tile(X, len(grid)) > grid.ravel()
+        return cls(met.astype(np.float32, "C"), weights.astype(np.float32))
 
     def tables(self, chosen: list[int]) -> np.ndarray:
         """Pattern × class × candidate: the rows' weights, were it added to the chosen."""
@@ -155,7 +155,7 @@ class _Rows:
         weights, starts = self.weights.ravel(), np.arange(rows + 1) * classes
         high = csc_array((weights, cells, starts), (size * classes, rows)) @ self.met
         low = np.bincount(cells, weights, size * classes).astype(np.float32)[:, None] - high
-        return np.concatenate([low.clip(0), high]).reshape(2 * size, classes, -1)
+        return np.concatenate([low * (low > 0), high]).reshape(2 * size, classes, -1)
 
 
 @dataclass(frozen=True, eq=False)

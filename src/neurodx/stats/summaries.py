@@ -18,7 +18,8 @@ def quantiles(x: np.ndarray, shares: Sequence[float]) -> np.ndarray:
     """Share × the other axes. `np.nanquantile` loops over rows in Python, and warns."""
     if not x.shape[-1]:
         return np.full((len(shares), *x.shape[:-1]), np.nan)
-    ordered = np.sort(x).reshape(-1, x.shape[-1])
+    ordered = np.array(x, order="C").reshape(-1, x.shape[-1])
+    ordered.sort()
     if not np.isnan(ordered[:, -1]).any():  # Gaps sort last.
         place = np.multiply(shares, x.shape[-1] - 1)
         low, high = ordered.T[place.astype(int)], ordered.T[np.ceil(place).astype(int)]

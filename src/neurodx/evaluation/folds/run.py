@@ -70,7 +70,8 @@ def _missing(schedule: Schedule, done: set[str]) -> Iterator[list[Scheduled]]:
         for each in stage:
             if each.key not in done:
                 gathered[joblib.hash(each.view)].setdefault(each.key, each)
-        yield from (list(jobs.values()) for jobs in gathered.values())
+        # The most first, so that there is work to do while other processes start.
+        yield from sorted((list(jobs.values()) for jobs in gathered.values()), key=len)[::-1]
 
 
 def _finished(
