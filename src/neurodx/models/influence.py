@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from neurodx.models.protocols import Selective, Swapping
+from neurodx.models.protocols import Selective, Swapping, has_probabilities
 from neurodx.models.swaps import Swaps
 
 LEAST = 0.005  # a fall in support that is worth a sentence
@@ -14,11 +14,7 @@ ALIKE = 0.9  # a correlation from which two features say the same
 CELLS_AT_ONCE = 4_000_000
 
 
-def log_odds(model: Any, rows: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    return _log_odds(model.predict_proba(rows), classes)
-
-
-def _log_odds(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
+def log_odds(probabilities: np.ndarray, classes: np.ndarray) -> np.ndarray:
     own = probabilities[np.arange(len(classes)), classes]
     return np.log((own + 1e-3) / (1 + 1e-3 - own))
 
@@ -29,9 +25,13 @@ def influential(
     others: np.ndarray,
     answers: np.ndarray,
     most: int,
-    support: Callable[[Any, np.ndarray, np.ndarray], np.ndarray] = log_odds,
+    support: Callable[[np.ndarray, np.ndarray], np.ndarray] = log_odds,
 ) -> list[list[int]]:
-    """For each row, the columns whose value in `others` would most lower its answer's support."""
+    """For each row, the columns whose value in `others` would most lower its answer's support.
+
+    `support` is given the model's probabilities or, where it has none, its estimates.
+    """
+    ask = model.predict_proba if has_probabilities(model) else model.predict
 
     def swapped(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The support of each of these rows, with its group of columns from `others`."""
@@ -39,10 +39,10 @@ def influential(
         if isinstance(model, Swapping) and columns.shape[1] == 1:
             asked, places = np.unique(rows, return_inverse=True)
             swaps = Swaps(places, columns[:, 0], values[:, 0])
-            return _log_odds(model.predict_swapped(X[asked], swaps), answers[rows])
+            return support(model.predict_swapped(X[asked], swaps), answers[rows])
         changed = X[rows]
         np.put_along_axis(changed, columns, values, axis=1)
-        return support(model, changed, answers[rows])
+        return support(ask(changed), answers[rows])
 
     def falls(groups: np.ndarray) -> np.ndarray:
         """Row × group × column numbers in; the fall for each row and group out."""
@@ -54,7 +54,7 @@ def influential(
             after[part] = swapped(rows[part], columns[part])
         return (before[rows] - after).reshape(len(X), -1).round(4)
 
-    before, differs = support(model, X, answers), np.not_equal(X, others)
+    before, differs = support(ask(X), answers), np.not_equal(X, others)
     tried = np.tile(np.arange(X.shape[1]), (len(X), 1))
     selective = model if isinstance(model, Selective) else None
     if selective is not None:

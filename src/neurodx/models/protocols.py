@@ -74,7 +74,7 @@ class PartlyReadable(Protocol):
 @runtime_checkable
 class Swapping(Protocol):
     def predict_swapped(self, X: np.ndarray, swaps: Swaps) -> np.ndarray:
-        """A quicker way to `predict_proba(swaps.applied(X))`."""
+        """A quicker way to the probabilities, or the estimates, of `swaps.applied(X)`."""
 
 
 @runtime_checkable

@@ -210,8 +210,8 @@ def _influences(
     telling = np.where(sides[:, None] > 0, favours(rows, high, low), favours(rows, low, high))
     others = np.where(measured & (telling | (len(bands) == 1)), ranges.typical, rows)
 
-    def support(model: Any, X: np.ndarray, units: np.ndarray) -> np.ndarray:
-        return np.ravel(model.predict(X)) * units
+    def support(estimates: np.ndarray, units: np.ndarray) -> np.ndarray:
+        return np.ravel(estimates) * units
 
     # Each estimate is measured by its own distance from the guess, unless that is next to nothing.
     distances = np.maximum(np.abs(values - chain.guess), (scale.highest - scale.lowest) / 20)

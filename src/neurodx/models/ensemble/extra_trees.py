@@ -55,12 +55,10 @@ class ExtraTrees:
             by_pass = leaves.reshape(self.passes, self.trees_per_pass, -1, len(self.sizes))
             votes.append(by_pass.mean(axis=1, dtype=np.float64))
         means = np.hstack(votes)
-        if swaps:  # Few trees ask for any one feature.
-            turned, trees = self.forest.turned(single, swaps, count)
-            before = self.forest.leaves(single, swaps.rows[turned], trees)
-            after = self.forest.leaves(swaps.applied(single), turned, trees)
+        if swaps:
+            turned, trees, changes = self.forest.turned(single, swaps, count)
             means, passes = means[:, swaps.rows], trees // self.trees_per_pass
-            np.add.at(means, (passes, turned), (after - before.astype(float)) / self.trees_per_pass)
+            np.add.at(means, (passes, turned), changes / self.trees_per_pass)
         return softmax(self.inverse_temperature * balanced_shares(means, self.sizes), axis=2)
 
     def split_features(self) -> np.ndarray:

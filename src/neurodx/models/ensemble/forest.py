@@ -91,8 +91,11 @@ class FlatForest:
             going, at, starts = going.take(further), at.take(further), starts.take(further)
         return self.shares.take(nodes, axis=0)
 
-    def turned(self, X: np.ndarray, swaps: Swaps, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """The pairs of a swap and one of `count` trees in which it sends its row another way."""
+    def turned(self, X: np.ndarray, swaps: Swaps, count: int) -> tuple[np.ndarray, ...]:
+        """The few pairs of a swap and one of `count` trees in which its row takes another way.
+
+        For each, the swap, the tree, and the new leaf less the old one.
+        """
         numbers, values = np.full(X.shape, -1), swaps.values.astype(X.dtype)
         numbers[swaps.rows, swaps.columns] = np.arange(len(values))
         trees, rows = np.indices((count, len(X))).reshape(2, -1)
@@ -104,7 +107,9 @@ class FlatForest:
             turning = (swap >= 0) & ((values[swap] > thresholds) != above)
             turns[swap[turning], trees[turning]] = True
             at = self.children[at] + above
-        return np.divmod(np.flatnonzero(turns), count)
+        turned, trees = np.divmod(np.flatnonzero(turns), count)
+        old = self.leaves(X, swaps.rows[turned], trees).astype(np.float64)
+        return turned, trees, self.leaves(swaps.applied(X), turned, trees) - old
 
 
 def _conditions(

@@ -48,9 +48,9 @@ class Ridges:
             if is_exact:
                 system, norm, known = kernel, np.diag(1 / weights), targets
             else:
-                weighted, norm = kernel.T * weights, kernel[:MOST_CENTRES]
-                system, known = weighted @ kernel, weighted @ targets
-                norm = norm + 1e-8 * len(X) * np.eye(MOST_CENTRES)
+                weighted = kernel * np.sqrt(weights)[:, None]
+                system, known = weighted.T @ weighted, kernel.T @ (weights[:, None] * targets)
+                norm = kernel[:MOST_CENTRES] + 1e-8 * len(X) * np.eye(MOST_CENTRES)
             # Cholesky's method, called directly: SciPy's checks take longer than a small system.
             systems = system + PENALTIES[:, None, None] * norm
             solutions.append([dposv(each.T, known, lower=1, overwrite_a=1)[1] for each in systems])

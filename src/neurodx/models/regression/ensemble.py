@@ -16,6 +16,7 @@ from neurodx.models.ensemble.ridges import PENALTIES, Ridges, emphases_of
 from neurodx.models.ensemble.scaler import Scaler
 from neurodx.models.psmerge.patterns import blocks as batches
 from neurodx.models.regression.pooling import PoolingRegressor, Scored, pooled, squared_correlations
+from neurodx.models.swaps import Swaps
 from neurodx.stats.summaries import correlations
 
 # In the inner likelihoods, which differ by luck as much as by merit: 1 would be Bayes' rule.
@@ -57,6 +58,13 @@ class RidgeMixture:
 
     def __call__(self, means: np.ndarray) -> np.ndarray:
         return self.shares @ self.ridges.scores(self.scaler(means))[..., 0] + self.mean
+
+    def swapped(self, means: np.ndarray, swaps: Swaps) -> np.ndarray:
+        outputs, (own, scaled) = self(means)[swaps.rows], self.scaler.swapped(swaps)
+        if own.any():
+            scores = self.ridges.scores(self.scaler(means), scaled)
+            outputs[own] = self.shares @ scores[..., 0] + self.mean
+        return outputs
 
     def emphasis(self) -> np.ndarray:
         """Each feature's mean weight in the kernels."""
@@ -105,12 +113,20 @@ class RegressionTrees:
         return cls(values.shape[1], forest, count, scaler), pooled(outputs, scored.owners)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        X, outputs = self.scaler(values[:, : self.columns]).astype(np.float32), []
+        X, outputs = self.scaler(values[:, : self.columns]).astype(np.float32, "C"), []
         for part in batches(len(X), self.count):
             trees, rows = np.indices((self.count, len(X[part]))).reshape(2, -1)
             leaves = self.forest.leaves(X[part], rows, trees).reshape(self.count, -1)
             outputs.append(leaves.mean(axis=0, dtype=np.float64))
         return np.concatenate(outputs)
+
+    def swapped(self, values: np.ndarray, swaps: Swaps) -> np.ndarray:
+        outputs, (own, scaled) = self(values)[swaps.rows], self.scaler.swapped(swaps)
+        if own.any():
+            X = self.scaler(values).astype(np.float32, "C")
+            turned, _, changes = self.forest.turned(X, scaled, self.count)
+            outputs[own] += np.bincount(turned, changes[:, 0], own.sum()) / self.count
+        return outputs
 
 
 class EnsembleRegressor(PoolingRegressor):
@@ -145,6 +161,11 @@ class EnsembleRegressor(PoolingRegressor):
         out_of_fold = np.array([*(outputs for _, outputs in mixtures), by_trees])
         self.weights_ = softmax(TRUST_IN_PARTS * scored.likelihood(out_of_fold))
         return self._shrink(self.weights_ @ out_of_fold, scored)
+
+    def predict_swapped(self, X: np.ndarray, swaps: Swaps) -> np.ndarray:
+        """As `predict(swaps.applied(X))`, without doing again what a swap leaves as it is."""
+        parts = [*(each.swapped(X, swaps) for each in self.ridges_), self.trees_.swapped(X, swaps)]
+        return self.shrinkage_(self.weights_ @ np.array(parts))
 
     def leading_features(self, X: np.ndarray, count: int) -> np.ndarray:
         """Row × column numbers: unusual values of what the first view's ridges rely on."""
