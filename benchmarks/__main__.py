@@ -1,8 +1,12 @@
-"""`make bench`: every benchmark, or those named, as one table. Raw figures go to results/."""
+"""`make bench`: every benchmark, or those named, as one table. Raw figures go to results/.
+
+best, predict and severity_speed also take some of their rows, as in best:gaitndd,heartbeats.
+"""
 
 import json
 import os
 import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -76,8 +80,10 @@ def hardware():
 
 def main(names):
     machine, comparisons, tables = hardware(), [], []
-    for name in names:
-        print(f"Measuring {name} …", file=sys.stderr)
+    for asked in names:
+        print(f"Measuring {asked} …", file=sys.stderr)
+        name, *parts = re.split("[:,]", asked)
+        file = RESULTS / f"{name}.json"
         if name in SCORES:
             with tempfile.TemporaryDirectory() as folder:
                 figures = SCORES[name].measure(folder)
@@ -86,11 +92,12 @@ def main(names):
             tables.append(RATES[name].table(figures := RATES[name].measure()))
         else:  # In a process of its own, so that none finds what another has loaded or left.
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                found = process.submit(measured, name).result()
+                found = process.submit(measured, name, parts).result()
             comparisons += found
-            figures = [asdict(each) for each in found]
+            others = json.loads(file.read_bytes())["figures"] if parts and file.exists() else []
+            figures = list({each["work"]: each for each in [*others, *map(asdict, found)]}.values())
         text = json.dumps({"hardware": machine, "figures": figures}, indent=1, ensure_ascii=False)
-        (RESULTS / f"{name}.json").write_text(text + "\n", encoding="utf-8")
+        file.write_text(text + "\n", encoding="utf-8")
     print(machine, *[table(comparisons)] * bool(comparisons), *tables, sep="\n\n")
 
 

@@ -16,28 +16,40 @@ import pandas as pd
 
 from benchmarks import peer_runs
 from benchmarks.cohorts import SERIES, TABLES, load
-from benchmarks.process import NEURODX, neurodx, real_gait
+from benchmarks.process import NEURODX, as_installed, neurodx, real_gait, script
 from benchmarks.timing import Comparison, seconds, table
 
-REPEATS, FEATURES = 10, 5000
+REPEATS, ROUNDS, FEATURES = 10, 3, 5000
 
 
 def table_best(name, folder):
-    """The peer first runs one fold untimed, which installs it and compiles its kernels."""
-    peer, target = ("MiniRocket", "1×") if name in SERIES else ("forest on summaries", "1.25×")
+    """In turns. The first round makes the MLflow store, and the others find it.
+
+    The peer first runs one fold untimed, which installs it and compiles its kernels.
+    """
+    peer, target = ("MiniRocket", "2×") if name in SERIES else ("forest on summaries", "2.5×")
     cohort = load(name)
-    files = peer_runs.write_files(cohort, folder, REPEATS)
+    source, folds = peer_runs.write_files(cohort, folder, REPEATS)
     first = folder / "first fold.csv"
-    pd.read_csv(files[1], dtype=str).query("repeat == '0' and fold == '0'").to_csv(first)
+    pd.read_csv(folds, dtype=str).query("repeat == '0' and fold == '0'").to_csv(first)
 
-    def script(folds):
-        command = peer_runs.command(peer, (files[0], folds), folder / "answers.csv", "--plain")
-        return seconds(lambda: subprocess.run(command, check=True))
+    def theirs(flag, folds=folds):
+        return script(peer_runs.command(peer, (source, folds), folder / "answers.csv", flag))
 
-    script(first)
-    settings = [f"data.source={files[0]}", *["data.recording=recording"] * bool(cohort.recordings)]
-    ours = neurodx(folder, "train", "+experiment=table_best", *settings).seconds
-    return Comparison(f"table_best, {name}", [ours], [script(files[1])], peer, target)
+    ways = {"--plain": ""}
+    if name == "voice_naranjo":  # A forest's own threads wait for the interpreter's lock.
+        ways["--parallel-folds"] = ", the script's folds in parallel"
+    settings = [f"data.source={source}", *["data.recording=recording"] * bool(cohort.recordings)]
+    theirs("--plain", first)
+    ours, baselines = [], {flag: [] for flag in ways}
+    for _ in range(ROUNDS):
+        ours.append(neurodx(folder, "train", "+experiment=table_best", *settings).seconds)
+        for flag, times in baselines.items():
+            times.append(theirs(flag))
+    return [
+        Comparison(f"table_best, {name}{ways[flag]}", ours, times, peer, target)
+        for flag, times in baselines.items()
+    ]
 
 
 def gait_best(folder):
@@ -45,7 +57,7 @@ def gait_best(folder):
     ours, before = neurodx(folder, *settings).seconds, None
     if checkout := environ.get("NEURODX_BASELINE"):
         (apart := folder / "before").mkdir()
-        old = {"cwd": apart, "env": environ | {"PYTHONPATH": str(Path(checkout, "src").resolve())}}
+        old = {"cwd": apart, "env": as_installed(Path(checkout, "src").resolve())}
         command = [NEURODX, *settings]
         before = [seconds(lambda: subprocess.run(command, check=True, capture_output=True, **old))]
     return Comparison("gait_best", [ours], before, "neurodx 0.1.0", "3×")
@@ -73,8 +85,10 @@ def measure(names=()) -> list[Comparison]:
     for name in names or [*TABLES, *SERIES, *others]:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            found.append(others[name](folder) if name in others else table_best(name, folder))
-        print(*found[-1].cells(), sep=" | ", file=sys.stderr)
+            rows = [others[name](folder)] if name in others else table_best(name, folder)
+        for each in rows:
+            print(*each.cells(), sep=" | ", file=sys.stderr)
+        found += rows
     return found
 
 

@@ -1,8 +1,9 @@
 """What a researcher would write without neurodx. It runs in the peers' own environment.
 
-python benchmarks/peers.py METHOD COHORT.csv FOLDS.csv ANSWERS.csv [--plain]
+python benchmarks/peers.py METHOD COHORT.csv FOLDS.csv ANSWERS.csv [--plain | --parallel-folds]
 
 --plain uses all cores and leaves scores uncalibrated, as the speed benchmark's baseline.
+--parallel-folds gives each core a fold, as `cross_val_predict(n_jobs=-1)` does.
 """
 
 import sys
@@ -12,6 +13,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from scipy.special import log_softmax, softmax
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
@@ -168,7 +170,7 @@ METHODS = {
 }
 
 
-def main(method, cohort, folds, answers, plain=False):
+def main(method, cohort, folds, answers, plain=False, jobs=1):
     describe, answer = METHODS[method]
     table, folds = (pd.read_csv(path, dtype={"subject": str}) for path in (cohort, folds))
     start = time.process_time()
@@ -181,15 +183,18 @@ def main(method, cohort, folds, answers, plain=False):
     ]
     seen = describe(people, cohort.rpartition("/")[2].removesuffix(".csv"))
     X, owners = np.vstack(seen), np.repeat(np.arange(len(seen)), [len(each) for each in seen])
-    found = []
-    for (repeat, _), fold in folds.groupby(["repeat", "fold"]):
+
+    def tested(repeat, fold):
         test = labels.index.isin(fold["subject"])
         probabilities = answer(X, y[owners], owners, test[owners], int(repeat), plain)
         rows = pd.DataFrame(probabilities, labels.index[test], [f"p_{name}" for name in classes])
-        found.append(rows.assign(repeat=repeat, label=labels[test]))
+        return rows.assign(repeat=repeat, label=labels[test])
+
+    each = folds.groupby(["repeat", "fold"])
+    found = Parallel(jobs)(delayed(tested)(repeat, fold) for (repeat, _), fold in each)
     pd.concat(found).assign(seconds=time.process_time() - start).to_csv(answers)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    main(*sys.argv[1:5], plain="--plain" in sys.argv)
+    main(*sys.argv[1:5], "--plain" in sys.argv, -1 if "--parallel-folds" in sys.argv else 1)

@@ -1,6 +1,5 @@
 """`table_severity` as a whole command, against a plain script with 500 trees on the same folds."""
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -8,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks import scored_cohorts, severity_peers
-from benchmarks.process import neurodx
-from benchmarks.timing import Comparison, seconds, table
+from benchmarks.process import neurodx, script
+from benchmarks.timing import Comparison, table
 
 
 def compared(name, folder, rounds=3):
@@ -18,13 +17,13 @@ def compared(name, folder, rounds=3):
     settings = ["+experiment=table_severity", "data.source=cohort.csv"]
     if "recording" in rows:
         settings.append("data.recording=recording")
-    script = [sys.executable, severity_peers.__file__, "cohort.csv", "folds.csv", "answers.csv"]
+    forest = [sys.executable, severity_peers.__file__, "cohort.csv", "folds.csv", "answers.csv"]
     ours, theirs = [], []
     for number in range(rounds):
         ours.append(neurodx(folder, "train", *settings, f"output_dir=run{number}").seconds)
         tested = pd.read_csv(folder / "run0/subjects.csv", dtype={"subject": str})
         tested[["repeat", "fold", "subject"]].drop_duplicates().to_csv(folder / "folds.csv")
-        theirs.append(seconds(lambda: subprocess.run(script, cwd=folder, check=True)))
+        theirs.append(script(forest, folder))
     return Comparison(f"table_severity, {name}", ours, theirs, "a forest of 500 trees", "2×")
 
 

@@ -44,8 +44,9 @@ def side_by_side(work, ours, baseline, rounds=3, **details):
     return Comparison(work, [a for a, _ in pairs], [b for _, b in pairs], **details)
 
 
-def measured(name):
-    comparisons = import_module(f"benchmarks.{name}").measure()
+def measured(name, parts=()):
+    measure = import_module(f"benchmarks.{name}").measure
+    comparisons = measure(parts) if parts else measure()
     get_reusable_executor().shutdown()  # or the process waits five minutes for idle workers
     return comparisons
 

@@ -15,8 +15,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import neurodx
 from benchmarks.severity_intervals import Setting, coverage, misses
+from neurodx.data.cohort import Block
 from neurodx.errors import UserError
 from neurodx.models.regression import EnsembleRegressor, FewMeasuresRegressor
+from neurodx.models.swaps import Swaps
 from neurodx.regressor.scale import bands
 
 MEASURES = ["speed", "sway", "swing", "stance"]
@@ -218,6 +220,17 @@ def test_intervals_hold_their_rates(setting):
 
 
 @pytest.mark.slow
+def test_swaps_get_the_estimates_of_the_rows_that_they_stand_for():
+    random = np.random.default_rng(0)
+    X = random.lognormal(size=(300, 6))
+    model = EnsembleRegressor(10, 0).fit(X, X @ np.arange(6), blocks=[Block(4, levels=2), Block(2)])
+    rows, columns = np.nonzero(random.random(X.shape) < 0.5)
+    swaps = Swaps(rows, columns, random.permutation(X)[rows, columns])
+    expected = model.predict(swaps.applied(X))
+    assert abs(expected - model.predict(X)[rows]).max() > 5
+    np.testing.assert_allclose(model.predict_swapped(X, swaps), expected, atol=0.02)
+
+
 @parametrize_with_checks([EnsembleRegressor(trees=10), FewMeasuresRegressor()])
 def test_scikit_learn_contract(estimator, check):
     check(estimator)

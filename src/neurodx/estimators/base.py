@@ -30,7 +30,7 @@ from neurodx.estimators.record import Performance, Record, described
 from neurodx.estimators.reference import Reference
 from neurodx.estimators.target import Chain, Predicted, Target
 from neurodx.estimators.training import Method, Training, fitting
-from neurodx.execution.threads import one_blas_thread
+from neurodx.execution.blas import one_blas_thread
 from neurodx.explanation import Explanation
 from neurodx.splitter import shuffled, validation_subjects
 from neurodx.text.wording import suggest

@@ -17,7 +17,7 @@ from neurodx.errors import UserError, wrong_kind
 from neurodx.estimators.cache import profile_of, transformed
 from neurodx.estimators.checks.input_check import InputCheck
 from neurodx.estimators.checks.profile import Profile
-from neurodx.execution.threads import one_blas_thread
+from neurodx.execution.blas import one_blas_thread
 from neurodx.models.network.modules import is_module, reads_time
 from neurodx.models.protocols import Network
 from neurodx.models.segments import seed_keys

@@ -11,7 +11,8 @@ from typing import Self
 import numpy as np
 
 from neurodx.data.cohort import Cohort
-from neurodx.execution.threads import in_threads
+from neurodx.data.threads import in_threads
+from neurodx.execution.blas import one_blas_thread
 from neurodx.views.measures import Columns, with_columns
 
 LONGEST, SHORTEST_PART = 8192, 64  # rows in a window
@@ -70,7 +71,8 @@ class Span:
             ]
             at_once = max(cells // (self.length * len(each.features)), 1)
             batches = [windows[at : at + at_once] for at in range(0, len(windows), at_once)]
-            found = in_threads(of_batch, batches)
+            with one_blas_thread():
+                found = in_threads(of_batch, batches)
             values = np.vstack([columns.values for columns in found], dtype=np.float64)
             values[~np.isfinite(values)] = np.nan
             return replace(

@@ -14,6 +14,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.special import softmax
 
 from neurodx.models.cross_fitting import Subjects
+from neurodx.models.psmerge.patterns import blocks
 from neurodx.models.swaps import Swaps
 from neurodx.models.temperature import inverse_temperature
 from neurodx.models.weights import balanced
@@ -61,21 +62,33 @@ class Ridges:
         # In memory the rows come last, for NumPy is slow along a short last axis.
         kernels, penalties, centres, classes = self.coefficients.shape
         coefficients = self.coefficients.swapaxes(2, 3).reshape(kernels, -1, centres)
-        pairs = zip(coefficients, self._kernels(X, swaps), strict=True)
-        scores = np.array([each @ kernel.T for each, kernel in pairs])
-        return scores.reshape(kernels * penalties, classes, -1).swapaxes(1, 2)
+        if swaps:
+            scores = list(self._swapped(X, swaps, coefficients))
+        else:
+            pairs = zip(coefficients, self._kernels(X), strict=True)
+            scores = [each @ kernel.T for each, kernel in pairs]
+        return np.reshape(scores, (kernels * penalties, classes, -1)).swapaxes(1, 2)
 
-    def _kernels(self, X: np.ndarray, swaps: Swaps | None = None) -> Iterator[np.ndarray]:
+    def _swapped(self, X: np.ndarray, swaps: Swaps, by_kernel: np.ndarray) -> Iterator[np.ndarray]:
+        """A swap changes one term of each of a kernel's sums."""
+        rows, columns, new = swaps
+        old, kernels = X[rows, columns], zip(by_kernel, self._kernels(X), strict=True)
+        for emphasis in self.emphases:
+            steps, halves = emphasis[columns] * (new - old), (new + old) / 2
+            (line, straight), (bell, curved) = next(kernels), next(kernels)
+            yield (line @ straight.T)[:, rows] + (line @ self.centres)[:, columns] * steps
+            parts = []
+            for at in blocks(len(rows), len(self.centres), cells=1 << 15):
+                changes = (self.centres.T[columns[at]] - halves[at, None]) * steps[at, None]
+                parts.append(bell @ (curved[rows[at]] * np.exp(changes)).T)
+            yield np.hstack(parts)
+
+    def _kernels(self, X: np.ndarray) -> Iterator[np.ndarray]:
         """The long sums take the centres' precision: single is ample, and twice as quick."""
         X, emphases = (each.astype(self.centres.dtype, copy=False) for each in (X, self.emphases))
         own, theirs = emphases @ (X * X).T, emphases @ (self.centres**2).T
         for emphasis, rows, centres in zip(emphases, own, theirs, strict=True):
-            weighted = (self.centres * emphasis).T
-            products = (X @ weighted).astype(np.float64)
-            if swaps:  # One term of each sum changes.
-                old, new = X[swaps.rows, swaps.columns], swaps.values
-                products = products[swaps.rows] + (new - old)[:, None] * weighted[swaps.columns]
-                rows = rows[swaps.rows] + emphasis[swaps.columns] * (new * new - old * old)
+            products = (X @ (self.centres * emphasis).T).astype(np.float64)
             yield products + 1
             yield np.exp(products - (rows[:, None] + centres) / 2)
 
