@@ -17,6 +17,7 @@ import requests
 
 import neurodx
 from neurodx.commands.cli import main
+from tests.reporting.pages import printed
 from tests.services import HOST, NEURODX, running
 
 pytestmark = pytest.mark.slow
@@ -30,11 +31,11 @@ DROP = """([name, text]) => {
 
 
 @contextmanager
-def serving(folder, *settings):
+def serving(folder, *settings, model=MODEL):
     """Its address and process. The folder is its home, its temporary and its working folder."""
     places = dict.fromkeys(["TMPDIR", "HOME"], str(folder))
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    command = [*NEURODX, "serve", f"model={MODEL}", "port=0", *settings]
+    command = [*NEURODX, "serve", f"model={model}", "port=0", *settings]
     with running(command, cwd=folder, env=os.environ | places, **pipes) as process:
         yield process.stdout.readline().split()[-1], process
 
@@ -127,6 +128,7 @@ def test_a_colleague_gets_a_persons_page_to_read_print_and_save(page, width, wal
     saved.set_content(downloaded(page, "#save"))
     assert saved.text_content("main") == page.text_content("main")
     assert saved.locator("a, script, button").count() == 0
+    assert all("Eva <img src=x>" in sheet for sheet in printed(page, "A4", tmp_path))
     page.evaluate("addEventListener('beforeprint', () => (window.printed = true))")
     page.click("#print")
     page.wait_for_function("() => window.printed")
@@ -138,6 +140,35 @@ def test_a_colleague_gets_a_persons_page_to_read_print_and_save(page, width, wal
     assert (page.input_value("[name=person]"), page.locator(".drop li").count()) == ("", 0)
     page.go_back()
     assert "Eva" not in page.content()
+
+
+@pytest.mark.parametrize(
+    ("experiment", "title", "score"),
+    [
+        ("table_severity", "An estimate of score", "estimates were off by"),
+        ("table_norms", "How unusual is this person?", "It called unusual"),
+    ],
+)
+def test_a_score_and_norms_are_served_on_a_phone(
+    experiment, title, score, finished, browser, walks, tmp_path
+):
+    run, walk = finished(experiment), next(iter(walks.values()))
+    facts = {"age": "61"} if experiment == "table_norms" else {}
+    with serving(tmp_path, model=run) as (address, _):
+        page = browser.new_page(viewport={"width": 320, "height": 700})
+        page.set_default_timeout(120_000)
+        page.goto(address)
+        assert page.inner_text("h1") == title and score in page.inner_text("main")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 320
+        walk = walk[downloaded(page, "text=Download an empty file").strip().split(",")]
+        page.evaluate(DROP, ["walk.csv", walk.to_csv(index=False)])
+        for name, value in facts.items():
+            page.fill(f"[name={name}]", value)
+        ask(page)
+    (reason,) = neurodx.predict(run, walk.assign(subject="walk", **facts))["reason"]
+    assert reason.startswith(page.inner_text(".answer + p"))
+    assert ("allowing for age" in reason) == bool(facts)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
 
 
 def test_a_dropped_table_gives_the_list_of_people_and_predicts_table(page):

@@ -166,6 +166,31 @@ def test_remedies_that_are_settings_are_left_out(message, plain):
     assert without_settings(message, ASK) == plain
 
 
+def test_norms_take_a_typed_age_and_sex_unless_the_files_say_otherwise():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"subject": [f"c{n}" for n in range(40)], "sex": ["F", "M"] * 20})
+    table["age"] = random.integers(30, 80, 40)
+    table[["speed", "sway"]] = random.normal(size=(40, 2)) + table[["age"]].to_numpy() / 9
+    model = neurodx.NormativeModel().fit(neurodx.read(table))
+    row = pd.DataFrame({"speed": [4.2], "sway": [3.9]})
+
+    def answer(rows, **facts):
+        return table_of(answers_for(model, {"": [as_file(rows, "a.csv")]}, "", facts))
+
+    in_the_file = answer(row.assign(age=70, sex="F"))
+    pd.testing.assert_frame_equal(answer(row, age="70", sex="female"), in_the_file)
+    pd.testing.assert_frame_equal(answer(row.assign(age=70), age="70", sex="f"), in_the_file)
+    assert answer(row, age="35", sex="f")["deviation"][0] < in_the_file["deviation"][0]
+    for rows, facts, message in [
+        (row.assign(age=70), {"age": "35"}, "gives an age of 70"),
+        (row.assign(sex="M"), {"sex": "f"}, "another sex"),
+        (row, {"age": "1956"}, "in years"),
+        (table[:2], {"age": "70"}, "of 2 people"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            answer(rows, **facts)
+
+
 def test_too_many_people_are_refused(gait, monkeypatch):
     monkeypatch.setattr(uploads, "MOST_PEOPLE", 1)
     with pytest.raises(UserError, match="These are 2 people"):

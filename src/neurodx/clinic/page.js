@@ -88,7 +88,7 @@ function say(text, kind = "") {
 
 async function upload() {
   const body = new FormData();
-  body.append("person", form.elements.person?.value ?? "");
+  for (const { name, value } of form.querySelectorAll("input:not([type=file])")) body.append(name, value);
   for (const [zone, files] of chosen) {
     for (const { file, path } of files) body.append(zone.dataset.name, file, path);
   }

@@ -18,6 +18,7 @@ from typing import BinaryIO, NamedTuple
 import psutil
 
 from neurodx.clinic import needs
+from neurodx.clinic.facts import with_facts
 from neurodx.clinic.wording import ASK, without_settings
 from neurodx.data.files import names
 from neurodx.errors import UserError
@@ -47,7 +48,10 @@ class Answers:
 
 
 def answers_for(
-    model: SubjectEstimator, uploads: Mapping[str, Sequence[Upload]], person: str = ""
+    model: SubjectEstimator,
+    uploads: Mapping[str, Sequence[Upload]],
+    person: str = "",
+    facts: Mapping[str, str] | None = None,
 ) -> Answers:
     """`uploads` are by the name of their part. With a `person`, all are that one's."""
     if not any(uploads.values()):
@@ -62,7 +66,7 @@ def answers_for(
 
         try:
             sources = {part: _stored(own, folders[part]) for part, own in uploads.items() if own}
-            people = needs.read(model, sources, person)
+            people = with_facts(needs.read(model, sources, person), facts or {})
             if len(people) > MOST_PEOPLE:
                 raise UserError(
                     f"These are {len(people):,} people, and this page takes {MOST_PEOPLE:,} at "

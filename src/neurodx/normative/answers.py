@@ -176,9 +176,8 @@ def _grounds(chain: NormChain, shown: Cohort, answers: Deviations, at: int) -> E
 
 
 def _doubts(age: float, peers: Peers, best: Peers) -> Iterator[str]:
-    for name in best.adjustment.names:
-        if name not in peers.adjustment.names:
-            yield f"this person's {name} is not known, or no control shares it"
+    if lacking := [name for name in best.adjustment.names if name not in peers.adjustment.names]:
+        yield f"no control is known to be like this person in {joined(lacking)}"
     if ages := peers.adjustment.ages:
         _, spread, lowest, highest = ages
         if not lowest - spread / 2 <= age <= highest + spread / 2:

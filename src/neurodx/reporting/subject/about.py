@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from neurodx.classifier.estimator import SubjectClassifier
 from neurodx.estimators.base import SubjectEstimator
+from neurodx.normative.estimator import NormativeModel
 from neurodx.regressor.estimator import SubjectRegressor
 from neurodx.reporting import cuts
 from neurodx.reporting.estimates import Score
@@ -52,6 +53,18 @@ def _of_regressor(model: SubjectRegressor) -> About:
     )
 
 
+@about.register
+def _of_norms(model: NormativeModel) -> About:
+    names = model.about()["adjusted_for"]
+    return About(
+        "How unusual is this person?",
+        f"This model sets a person beside {_people(model)} who were controls"
+        f"{f', allowing for {joined(names)}' * bool(names)}. It names no disease: a person can be "
+        "unusual for any reason, and a patient can be typical.",
+        list(_alarms(model)) or [UNTESTED],
+    )
+
+
 def _people(model: SubjectEstimator) -> str:
     record = model.record_
     return (
@@ -77,6 +90,14 @@ def _accuracy(model: SubjectClassifier) -> Iterator[str]:
         each = [f"{full} in {recall.share(0)}" for recall, full in sorted(recalls)]
         yield f"From the hardest class to the easiest, it recognised {joined(each)}."
     yield from cuts.of_model(model)
+
+
+def _alarms(model: NormativeModel) -> Iterator[str]:
+    scores = model.record_.held_out.scores if model.record_.held_out else {}
+    groups = {"flagged": "patients", "false_alarms": "controls who were kept out of training"}
+    each = [f"{Score.of(scores, n).share(0)} of {who}" for n, who in groups.items() if n in scores]
+    if each:
+        yield f"It called unusual {', and '.join(each)}. The brackets hold 95% intervals."
 
 
 def _error(model: SubjectRegressor) -> Iterator[str]:
