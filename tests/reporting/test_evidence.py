@@ -50,6 +50,7 @@ def test_the_first_screen_has_the_lowest_recall_and_no_coverage(finished, experi
     assert "sets" not in " ".join(first)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("experiment", ["gait_best", "table_severity", "table_norms"])
 def test_a_run_prints_few_lines_and_its_report_folds(experiment, small, tmp_path, capsys):
     train(load("train", [*small(experiment), f"output_dir={tmp_path}"]))

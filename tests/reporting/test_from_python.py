@@ -110,6 +110,21 @@ def test_an_external_report_starts_with_the_new_cohort_and_says_if_it_held_up(
     assert held_up.startswith(outcome) and held_up in " ".join(summary(outside).split())
 
 
+def test_a_score_that_fails_elsewhere_says_so_with_its_worst_class():
+    def rated(seed, slope):
+        table = people(seed)
+        slopes = np.where(table["label"] == "pd", slope, 3)
+        return table.assign(score=(20 + slopes * table["speed"]).round(1))
+
+    regressor = neurodx.SubjectRegressor(model="few_measures", inner_folds=2)
+    cohort = neurodx.read(rated(0, 3), target="score")
+    model = neurodx.cross_validate(regressor, cohort, k=2, repeats=1).classifier
+    same, other = (" ".join(summary(neurodx.evaluate(model, rated(1, n))).split()) for n in (3, -3))
+    assert "It did not hold up" not in same and "in its own cohort" in same
+    assert "It did not hold up, as a score is clearly worse: mean absolute error" in other
+    assert "Among pd alone, the worst class, it saves -" in other
+
+
 def test_a_model_without_a_test_of_its_own_is_not_said_to_hold_up():
     model = neurodx.SubjectClassifier(LogisticRegression(), inner_folds=2)
     outside = neurodx.evaluate(model.fit(neurodx.read(people(0))), people(1))

@@ -131,6 +131,10 @@ class Reading(Results):
     def by_metric(self, table: str, **wanted: object) -> dict[str, Score]:
         return {row["metric"]: Score.of(row) for row in self.records(table, **wanted)}
 
+    def by_class(self, table: str) -> dict[str, dict[str, Score]]:
+        labels = dict.fromkeys(row["label"] for row in self.records(table))
+        return {label: self.by_metric(table, label=label) for label in labels}
+
     def named(self, what: str, task: str) -> str:
         """With the task after it, where the run has several."""
         return f"{what}, {task_name(task)}" if len(self.tasks) > 1 else what

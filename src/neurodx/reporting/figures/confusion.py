@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from neurodx.explanation import UNDECIDED
+from neurodx.reporting.estimates import Score
 from neurodx.reporting.figures.chart import WIDTH, Chart, Picture
 from neurodx.reporting.pages import percent
 from neurodx.reporting.reading import Reading, task_name
@@ -91,7 +92,7 @@ def confusion(run: Reading, matrices: list[Matrix]) -> Picture:
         "answer", "true class", rows, columns, left=name + 0.45, gaps=((name + 0.3) / across, 0.7)
     )
     for axes, matrix in zip(grid, matrices, strict=False):
-        _draw(axes, matrix)
+        _draw(axes, matrix, run.estimates(matrix.task, matrix.method))
         axes.set_title(shortened(matrix.task if len(matrices) > 1 else run.primary, 28))
     for axes in grid[len(matrices) :]:
         axes.remove()
@@ -103,12 +104,14 @@ def confusion(run: Reading, matrices: list[Matrix]) -> Picture:
     )
 
 
-def _draw(axes: Axes, matrix: Matrix) -> None:
+def _draw(axes: Axes, matrix: Matrix, scores: dict[str, Score]) -> None:
+    """A recall is the table's own figure, so that the two never round apart."""
     shares = [[cell.share for cell in row] for row in matrix.cells]
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
     for y, row in enumerate(matrix.cells):
         for x, cell in enumerate(row):
-            recall = f"\n{percent(cell.share)}" * (matrix.labels[y] == matrix.answers[x])
+            share = scores.get(f"recall_{matrix.labels[y]}", Score(cell.share)).value
+            recall = f"\n{percent(share)}" * (matrix.labels[y] == matrix.answers[x])
             axes.text(
                 x + 0.5, y + 0.5, cell.text + recall, color=cell.ink, ha="center", va="center"
             )

@@ -37,8 +37,7 @@ def compared(run: Reading) -> list[str]:
 
 
 def remarks(run: Reading) -> Iterator[str]:
-    summary, labels = run.summary, dict.fromkeys(row["label"] for row in run.records("classes"))
-    classes = {label: run.by_metric("classes", label=label) for label in labels}
+    summary, classes = run.summary, run.by_class("classes")
     if len(areas := {label: own["auc"] for label, own in classes.items() if "auc" in own}) > 1:
         worst = min(areas, key=areas.__getitem__)
         yield (

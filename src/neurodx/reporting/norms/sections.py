@@ -34,8 +34,7 @@ def answers(run: Reading) -> dict[str, Iterable[Block]]:
 
 def _unusual(run: Reading) -> Iterator[Block]:
     yield headline.table(run)
-    if len(labels := dict.fromkeys(row["label"] for row in run.records("classes"))) > 1:
-        classes = {label: run.by_metric("classes", label=label) for label in labels}
+    if len(classes := run.by_class("classes")) > 1:
         yield measures.side_by_side(headline.METRICS, classes).without_empty_columns()
     yield Note(
         f"Unusual is p ≤ {UNUSUAL}, which at most {percent(UNUSUAL, 0)} of new controls should "

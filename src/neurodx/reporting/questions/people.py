@@ -46,10 +46,12 @@ def took_part(run: Reading) -> Iterator[Block]:
 def participants(run: Reading) -> TextTable:
     """A column for each class, as in the first table of a clinical paper."""
     lines: dict[str, dict[str, str]] = {}
-    largest = (
-        run.tables["participants"].groupby("characteristic")["mean"].agg(lambda m: m.abs().max())
-    )
+    means = run.tables["participants"].groupby("characteristic")["mean"]
+    largest = means.agg(lambda own: own.abs().max())
+    single = {name for name, own in means if own.eq(1).all()}  # as one recording a person
     for row in run.records("participants"):
+        if row["characteristic"] in single:
+            continue
         for line, cell in _cells(row, largest[row["characteristic"]]):
             lines.setdefault(line, {})[row["label"]] = cell
     labels = list(dict.fromkeys(run.tables["participants"]["label"]))

@@ -36,7 +36,7 @@ def compared(run: Reading) -> list[str]:
 
 def remarks(run: Reading) -> Iterator[str]:
     scores = run.estimates(run.headline_task, run.primary)
-    classes = {label: run.by_metric("within_class", label=label) for label in run.classes}
+    classes = run.by_class("within_class")
     if savings := {label: own["saving"] for label, own in classes.items() if "saving" in own}:
         worst = min(savings, key=savings.__getitem__)
         which = f"Among {shortened(worst)} alone" + ", the worst class," * (len(savings) > 1)

@@ -116,8 +116,8 @@ def _within_classes(run: Reading) -> Iterator[Block]:
             "itself. Here each class is scored apart, against guessing its own median."
         )
         yield _by_part(rows, "label")
-        for label in run.classes:
-            if (own := run.by_metric("within_class", label=label)) and "saving" not in own:
+        for label, own in run.by_class("within_class").items():
+            if "saving" not in own:
                 yield Note(f"All of {label} have one score.")
 
 
