@@ -162,6 +162,23 @@ def test_an_export_gives_its_measurements_and_rate(tmp_path, device):
     )
     assert (list(cohort.features), cohort.rate) == (names, rate)
     np.testing.assert_array_equal(cohort.values, np.concatenate(values))
+    new = cohort.reader.read_new(tmp_path, cohort.features)
+    np.testing.assert_array_equal(new.values, cohort.values)
+
+
+def test_a_start_and_a_rate_are_no_samples(tmp_path):
+    def text(who):
+        return "1600000000.000000\n4.000000\n" + lines("{}", who, measured(who))
+
+    cohort = neurodx.read(folder(tmp_path, text), columns=["eda"])
+    assert (list(cohort.counts), cohort.rate) == ([ROWS, ROWS], 4)
+
+
+def test_invalid_samples_are_gaps(tmp_path):
+    def text(who):
+        return "time,x,valid\n" + lines("{s},{},{hundreds}", who, measured(who))
+
+    assert np.isnan(neurodx.read(folder(tmp_path, text)).values).sum(axis=0).tolist() == [2 * 99]
 
 
 @pytest.mark.parametrize("above", ["time,emg\ns,{}\n", "s,{}\ntime,emg\n"])
@@ -243,6 +260,7 @@ def test_measures_in_rows_become_columns(tmp_path, header, before):
     cohort = neurodx.read(folder(tmp_path, text))
     assert cohort.features == ("Cadence L", "Cadence R")
     np.testing.assert_array_equal(cohort.by_subject()[1], measured(1, 2, 3).T)
+    assert list(cohort.reader.read_new(tmp_path, cohort.features).counts) == [3, 3]
 
 
 def test_measures_in_rows_of_another_kind_are_named(tmp_path):

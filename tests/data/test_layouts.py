@@ -24,6 +24,7 @@ TITLES = [
     ["100"],
     [],
 ]
+FOOTERS = [["Signed by J. Doe"], ["hc", "healthy"]]
 
 
 def dressed(random, header, rows, units, groups, summary, message):
@@ -37,10 +38,11 @@ def dressed(random, header, rows, units, groups, summary, message):
         rows.insert(random.integers(1, len(rows)), remark)
     titles = [TITLES[at] for at in random.integers(len(TITLES), size=random.integers(7))]
     legend = ["" if unit else "1 = yes, 2 = no" for unit in units[:-1]] + ["0 low, 9 high"]
-    below = maybe(units) + maybe(legend)
+    described = [f"what {name} is in column {at}" for at, name in enumerate(header)]
+    below = maybe(units) + maybe(legend) + maybe(described) * (header[0] == "subject")
     random.shuffle(below)
     lines = [*titles, *groups, header, *below, *maybe([]), *maybe(summary)]
-    return [*lines, *rows, *maybe(["Total", *summary[1:]]), *maybe([], ["Signed by J. Doe"])]
+    return [*lines, *rows, *maybe(["Total", *summary[1:]]), *maybe([], *FOOTERS)]
 
 
 def saved(random, path, lines):
@@ -90,7 +92,7 @@ def test_a_sheet_of_people(tmp_path, seed):
         units=["", "", *["[deg]"] * len(names)],
         groups=[["", "", *merged]] if merged else [],
         summary=["Mean", "", *[5.5] * len(names)],
-        message=[],
+        message=[["Second ward"], ["Mean of hc", "", *[4.5] * len(names)]],
     )
     cohort = TableReader().read(saved(random, tmp_path / "a.csv", lines))
     assert (list(cohort.features), list(cohort.subjects)) == (whole, sorted(set(people)))
@@ -109,7 +111,7 @@ def test_a_recording_of_one_person(tmp_path, monkeypatch, seed):
         units=["s", *["mm"] * len(names)],
         groups=[["", *merged]] if merged else [],
         summary=["Mean", *[5.5] * len(names)],
-        message=[["paused by the operator"], [0.035, "MSG turn"]],
+        message=[["paused by the operator"], [0.035, "MSG turn"], ["MSG", 0.035]],
     )
     path = saved(random, tmp_path / "a.csv", lines)
     for as_numbers in (False, True):
@@ -137,6 +139,8 @@ def test_a_recording_of_one_person(tmp_path, monkeypatch, seed):
         ("1,,\n2,5,6\n3,7,8\n4,9,1\nMSG,start,\n5,2,3\n", [0, 1, 2], 5),
         ("subject,label,x\nMax,a,1\nAnn,b,2\nSD,b,3\n", ["subject", "label", "x"], 3),
         ("side,x,y\nleft,1,2\ntotal,3,4\nleft,1,2\ntotal,3,4\n", ["side", "x", "y"], 4),
+        ("subject,label,x,y\n,,-,-\nP1,a,1,2\n", ["subject", "label", "x", "y"], 1),
+        ("subject,x,y\nP1,lost,lost\nP2,1,2\nP3,,\nP4,3,4\n", ["subject", "x", "y"], 4),
         ("x,y\nn/a,n/a\n1,2\n,\nn/a,n/a\n3,4\n", ["x", "y"], 4),
     ],
 )

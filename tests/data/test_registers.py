@@ -92,7 +92,7 @@ def test_one_table(tmp_path):
         (one_table(["a", "b", "c"], [0, 1, 2]), "'a' has no label"),
         (one_table(labels=["control", "sick", "sick"]), "row 5: subject 'P003' has two labels"),
         (one_table().iloc[:, :102], "12 rows of 100 numbers.*table_mcde"),
-        (one_table().drop(columns="Register"), "two labels"),
+        (one_table().drop(columns="Register"), "'label' differs between its rows"),
     ],
 )
 def test_no_label_or_layout_is_guessed(table, message):

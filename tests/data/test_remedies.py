@@ -90,6 +90,38 @@ def test_names_that_are_takes(tmp_path, people):
     assert [len(remedied(path, "several takes", offer)) for offer in (0, 1)] == [12, 24]
 
 
+@pytest.mark.parametrize(
+    ("place", "subjects"),
+    [
+        ("{label}/P{who}/Raw Data.csv", ["P0", "P1", "P2", "P3"]),
+        ("{label}/P{who}/walk {visit}/data.csv", ["P0", "P1", "P2", "P3"]),
+        ("{label}/{half}/data.csv", ["hc/0", "hc/1", "pd/0", "pd/1"]),
+    ],
+)
+def test_files_of_one_name_are_told_apart_by_their_folders(tmp_path, place, subjects):
+    random = np.random.default_rng(0)
+    for who, visit in np.ndindex(4, 2):
+        label = ["hc", "pd"][who // 2]
+        path = tmp_path / place.format(label=label, who=who, visit=visit, half=who % 2)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        saved(pd.DataFrame(random.normal(size=(5, 2)), columns=["swing", "stance"]), path)
+    cohort = remedied(tmp_path, "names the same subject")
+    assert (list(cohort.subjects), list(cohort.labels)) == (subjects, ["hc", "hc", "pd", "pd"])
+
+
+def test_several_measures_in_one_column_are_not_mixed(tmp_path, people):
+    path = saved(people.melt(["subject", "label"]), tmp_path / "a.csv")
+    assert remedied(path, "measures are in rows: 'variable'").features == ("value",)
+    kept = neurodx.read(path, where={"variable": "tau"})
+    np.testing.assert_array_equal(kept.values[:, 0], people["tau"].astype(float))
+
+
+def test_people_in_columns_are_named_as_such(tmp_path, people):
+    people.T.to_csv(path := tmp_path / "a.csv", header=False)
+    with pytest.raises(UserError, match="the people are in columns"):
+        neurodx.read(path)
+
+
 @pytest.fixture(scope="module")
 def walks():
     table, _ = simulate_forces(8, seed=0)

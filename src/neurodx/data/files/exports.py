@@ -15,7 +15,7 @@ from neurodx.data.files.channels import Channel, Stamped, at_one_rate, on_one_cl
 from neurodx.data.files.clock import SECONDS, clock_in, seconds_of
 from neurodx.data.files.header import INDEX, named
 from neurodx.data.files.layout import HEAD, Layout, Row, layout_of
-from neurodx.data.files.names import as_text, key
+from neurodx.data.files.names import as_text, find, key
 from neurodx.data.files.numbers import plain_numbers
 from neurodx.data.files.remarks import without_blank_rows, without_remarks
 from neurodx.data.files.tables import Table, notes_of
@@ -64,15 +64,15 @@ def table_under(layout: Layout, body: pd.DataFrame, expected: Collection[str], p
     cells, names = named(body, header, path)
     units = {names[at]: unit for at, unit in enumerate(layout.units) if unit and at in names}
     table = Table(cells, units=units, notes=(*layout.notes, *notes))
-    if header is None:
-        return table
+    if header is None:  # so that the title can tell only the rate
+        return replace(table, rate=_rate_of(vendor, title))
     if clocks:
         table = _by_own_clocks(table, [names[at] for at in clocks], path)
     elif layout.rates:
         rates = {names[at]: rate for at, rate in enumerate(layout.rates) if at in names}
         table = _by_own_rates(table, rates, path)
-    elif rate := _found(vendor.rate, title):
-        table = replace(table, rate=float(rate[1].replace(",", ".")) or None)
+    elif rate := _rate_of(vendor, title):
+        table = replace(table, rate=rate)
     else:
         table = _with_likely_rate(table, _stated_rate(title))
     return _as_vendor_says(_turned(table, expected, path), vendor)
@@ -96,6 +96,13 @@ def with_gaps(table: Table, lost: dict[str, np.ndarray]) -> Table:
             own = cells[name]
             cells[name] = own.mask(rows) if own.dtype.kind in "iuf" else own.mask(rows, "")
     return table.with_cells(cells)
+
+
+def without_samples(table: Table, lost: np.ndarray, clock: str | None) -> Table:
+    """With gaps in these rows, in each column of measurements."""
+    names = [name for name in table.cells if name not in table.unmeasured and name != clock]
+    amounts = [name for name in names if plain_numbers(table.cells[name]) is not None]
+    return with_gaps(table, dict.fromkeys(amounts, lost))
 
 
 def _found(pattern: str, title: str) -> re.Match[str] | None:
@@ -176,6 +183,11 @@ def _by_own_rates(table: Table, rates: dict[str, float], path: Path) -> Table:
     return at_one_rate(_channels(table, path, rates), path).with_notes(notes)
 
 
+def _rate_of(vendor: Vendor, title: str) -> float | None:
+    found = _found(vendor.rate, title)
+    return (float(found[1].replace(",", ".")) or None) if found else None
+
+
 def _stated_rate(title: str) -> float:
     """In Hz; 0 if there is none."""
     if rate := _found(_STATED_RATE, title):
@@ -216,6 +228,11 @@ def _turned(table: Table, expected: Collection[str], path: Path) -> Table:
     """A report of one person with a row for each measure gets a column for each."""
     cells = table.cells
     first = cells.columns[:1]
+    below = as_text(cells.iloc[:3, 0])
+    if find(first[0], expected) and any(find(n, expected) for n in below if not find(n, first)):
+        raise UserError(
+            f"{path}: the people are in columns. Turn the table, so that each is a row."
+        )
     over_strides = first[0].startswith(INDEX) and len(called(vendors.EACH_STRIDE, cells)) > 2
     is_expected = not set(map(key, cells)).isdisjoint(map(key, expected))
     if is_expected or not (over_strides or called(vendors.MEASURES, first)):
@@ -252,20 +269,19 @@ def _as_vendor_says(table: Table, vendor: Vendor) -> Table:
     units |= table.units
     table = replace(table, rate=rate, units=units, unmeasured=unmeasured, clock=clock)
     note = f"Read as an export of {vendor.name}."
-    return with_gaps(table, _lost(table, vendor)).with_notes([note])
+    return _without_unseen(table, vendor).with_notes([note])
 
 
-def _lost(table: Table, vendor: Vendor) -> dict[str, np.ndarray]:
-    """The rows in which the device saw nothing, by column."""
+def _without_unseen(table: Table, vendor: Vendor) -> Table:
+    """With gaps where the device saw nothing."""
     cells, lost = table.cells, dict[str, np.ndarray]()
 
     def are_zero(names: list[str]) -> np.ndarray:
         return np.asarray(np.all([plain_numbers(cells[name]) == 0 for name in names], axis=0))
 
     if flags := called(vendor.valid, cells):
-        measured = [name for name in cells if name not in table.unmeasured and name != table.clock]
-        lost |= dict.fromkeys(measured, are_zero(flags))
+        table = without_samples(table, are_zero(flags), table.clock)
     for name in called(".* x", cells) if vendor.lost_at_zero else ():
         axes = [each for axis in "XYZ" if (each := name[:-1] + axis) in cells]
         lost |= dict.fromkeys(axes, are_zero(axes))
-    return lost
+    return with_gaps(table, lost)

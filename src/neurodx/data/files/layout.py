@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from neurodx.data.files.names import GAPS, key
 from neurodx.data.files.numbers import UNIT, is_number
-from neurodx.data.files.vendors import NO_HEADING
+from neurodx.data.files.vendors import NO_HEADING, START_AND_RATE
 
 HEAD = 400  # rows in which the data must begin
 GAP, VALUE, WORD = range(3)  # what a cell holds; a date or a time is a value
@@ -43,6 +43,7 @@ class Layout:
     names: Row | None = None
     numeric: tuple[int, ...] = ()  # the positions of columns that hold numbers
     timed: bool = False  # whether the first column is a clock or a counter
+    coded: bool = False  # whether it holds names with a number, as of people
     above: list[Row] = field(default_factory=list)  # all rows before the data
     units: Row = field(default_factory=list)
     rates: list[float] = field(default_factory=list)  # in Hz, where each column states its own
@@ -91,15 +92,21 @@ class _Head:
         # Titles may hold numbers too, so the data is known by the last half of all numbers.
         values = (self.kinds[-_GLANCE[0] :] == VALUE).sum(axis=1)[::-1].cumsum()
         last = self.kinds[-1 - np.searchsorted(values, values[-1] / 2) :]
-        self.numeric = (last == VALUE).sum(axis=0) > (last == WORD).sum(axis=0)
+        counts = (last == VALUE).sum(axis=1)
+        unworded = last[counts >= min(2, counts.max())]  # without messages and footers
+        self.numeric = (last == VALUE).sum(axis=0) > (unworded == WORD).sum(axis=0)
         self.used = (last != GAP).any(axis=0)
         self.values = (self.kinds[:, self.numeric] == VALUE).sum(axis=1)
         self.words = (self.kinds[:, self.numeric] == WORD).sum(axis=1)
         self.full = (self.words == 0) & (2 * self.values > np.median(self.values[-len(last) :]))
         self.rows = rows_of(grid.iloc[: self._first_run(0) + 60])
         names = {key(row[0]) for row in self.rows if row and not is_number(row[0])}
+        # Several expected names at the head of rows of numbers are measures in rows.
+        heads = {key(row[0]) for row, full in zip(self.rows, self.full, strict=False) if full}
+        self.expected = expected - heads if len(heads & expected) > 1 else expected
         may_be_clock = bool(self.numeric[0]) and not names & expected
-        self.timed = may_be_clock and _rises(grid[0][self.full][-len(last) :])
+        self.timed = may_be_clock and _rises(grid[0][-len(last) :][self.full[-len(last) :]])
+        self.coded = bool(grid[0][self.full].str.fullmatch(r"\s*\S*\d\S*\s*").mean() > 0.7)
 
     def layout(self) -> Layout:
         known = [self._known(row) for row in self.rows]
@@ -142,6 +149,7 @@ class _Head:
             names=names,
             numeric=tuple(np.flatnonzero(self.numeric)),
             timed=self.timed,
+            coded=self.coded,
             above=self.rows[:start],
             units=[re.sub(r"^[(\[](.*)[)\]]$|^(-|no_units)$", r"\1", cell) for cell in units],
             rates=[float(found[1].replace(",", ".")) if found else 0 for found in rates],
@@ -206,9 +214,12 @@ class _Head:
         parts = self.numbers - np.arange(len(self.numbers))
         parts = parts if has_block else np.zeros_like(parts)
         named = [at for at in candidates if not all(map(_is_unit, filter(None, self.rows[at])))]
+        if any(self._merit(self.rows[at]) for at in named):  # A sample may rise evenly by chance.
+            named = [at for at in named if (self.kinds[at] == WORD).any()]
 
         def merit(at: int) -> tuple[int, ...]:
-            names = len(set(self._over_data(self.rows[at]))) + self._merit(self.rows[at])
+            own, known = self._over_data(self.rows[at]), self._known(self.rows[at])
+            names = len(own if known else set(own)) + self._merit(self.rows[at])
             is_set_apart = parts[at] < parts[(named or candidates)[-1]]
             words = (self.kinds[at, self.used] == WORD).sum()
             may_describe = any(_is_unit(cell) or cell[:1].isdigit() for cell in self.rows[at])
@@ -219,6 +230,8 @@ class _Head:
 
     def _start_without_header(self, block: int) -> int:
         """Rows with gaps or a slip may come before the full ones, as wide as they are."""
+        if _states_start_and_rate(self.rows):
+            return 2
         start = min(block, len(self.rows) - 1)
         width = len(self.rows[start])
         while start and self.values[start - 1] > self.words[start - 1]:
@@ -271,6 +284,13 @@ class _Head:
         has_values = (self.kinds[at] == VALUE).any()
         return bool(over_numbers[1:].any()) and not (has_values or is_legend or are_units)
 
+    def _stands_alone(self, at: int) -> bool:
+        """It has no name or class in common with the rows below, as a person's row would."""
+        own = {(column, cell) for column, cell in enumerate(self.rows[at]) if cell}
+        below = {each for row in self.rows[at + 1 :] for each in enumerate(row)}
+        is_person = self.coded and re.fullmatch(r"\S*\d\S*", self.rows[at][0])
+        return own.isdisjoint(below) and not (is_person or self._known(self.rows[at]))
+
     def _names_the_index(self, at: int, names: Row) -> bool:
         """Below a header of several rows, pandas gives the name of its index a row of its own."""
         if at >= len(self.rows) or names is self.rows[at - 1]:
@@ -281,8 +301,8 @@ class _Head:
         """What a row below the header is, if it is no data."""
         row, kinds = self.rows[at], self.kinds[at]
         cells = [cell for cell, kind in zip(row, kinds, strict=False) if kind != GAP]
-        if not cells:
-            return ""
+        if not cells:  # Dashes alone may be a lost sample.
+            return "units" if set(row) == {"", "-"} and not row[0] else ""
         has_values = (kinds == VALUE).any()
         if not has_values:
             if all(map(_RATE.fullmatch, cells)):
@@ -294,6 +314,8 @@ class _Head:
             over_numbers = self.numeric[kinds != GAP]
             if all(map(_may_be_unit, cells, over_numbers)):
                 return "units" if len(cells) > 1 or kinds[0] == GAP or len(row) == 1 else "title"
+            if over_numbers.sum() > max(1, self.numeric.sum() / 2) and self._stands_alone(at):
+                return "legend"
         if self.timed and kinds[0] == GAP and len(set(cells)) == 1 and cells[0].isdigit():
             return "counts"  # of each channel's samples, as BIOPAC writes them
         is_heading = self.timed and kinds[0] == WORD and not re.search(r"\d", row[0])
@@ -314,6 +336,10 @@ def _is_no_heading(row: Row) -> bool:
 def _may_be_unit(cell: str, over_numbers: bool) -> bool:
     """A usual unit, or else any word above numbers. 1/min is one, and 1.25 s is not."""
     return _is_unit(cell) or (over_numbers and not re.match(r"\W*\d(?!/)", cell))
+
+
+def _states_start_and_rate(rows: list[Row]) -> bool:
+    return len(rows) > 2 and bool(re.match(START_AND_RATE, "\n".join(map("\t".join, rows[:2]))))
 
 
 def _rises(cells: pd.Series) -> bool:

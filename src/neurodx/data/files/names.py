@@ -23,7 +23,7 @@ def tidy(name: str) -> str:
     """The name as it looks: without stray spaces, invisible marks or quotes around it."""
     if not name.isascii():
         name = unicodedata.normalize("NFC", name).translate(_INVISIBLE)
-    name = " ".join(name.split())
+    name = " ".join(name.replace("\0", " ").split())
     quoted = name.endswith('"') and re.fullmatch(r'=?"([^"]*)"', name)
     return quoted[1].strip() if quoted else name
 

@@ -148,7 +148,7 @@ def _spelled(cells: pd.Series, strict: bool) -> np.ndarray | None:
         text = _ungroup(_ungroup(text, mark, "{2,}", "?"), mark, "{1,}", "")
     remedy = "" if strict else ", or drop the column with data.ignore"
     wrong = ~(text.str.fullmatch(_NUMBER) | gaps)
-    if wrong.any() and re.fullmatch(r"<?[^\W\d][\w. /]{0,20}", word := cells[wrong].iloc[0]):
+    if wrong.any() and re.fullmatch(r"<?([^\W\d]|[. /]){1,20}", word := cells[wrong].iloc[0]):
         remedy += f"""; if it means missing, add 'data.missing=["{word}"]'"""
     _refuse(cells, wrong, f"is not a plain number. Correct or empty the cell{remedy}")
     return _cast(text)

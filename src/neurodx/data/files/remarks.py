@@ -15,10 +15,11 @@ from neurodx.text.wording import listed
 _INITIALS = "min|max|sd|std|sem?|cv|n|count|range|iqr"  # which may as well be a name or a value
 _MOST_TOTALS = 24  # rows
 _SIDE = r"(l|r|left|right|both|all|overall)"
-_SUMMARY = (
-    rf"({_SIDE} )?((grand |sub ?)?total|totals|sum|mean|average|avg|median|minimum|maximum|variance"
-    rf"|% ?cv|#samples|(std?|standard)[. ]*dev(iation)?\.?|{_INITIALS})([ _]\(?{_SIDE}\)?)?"
+_TOTAL = (
+    r"(grand |sub ?)?total|totals|sum|mean|average|avg|median|minimum|maximum|variance|% ?cv"
+    r"|#samples|(std?|standard)[. ]*dev(iation)?\.?"
 )
+_SUMMARY = rf"({_SIDE} )?({_TOTAL}|{_INITIALS})([ _]\(?{_SIDE}\)?)?"
 
 
 def filled(cells: pd.Series) -> np.ndarray:
@@ -56,14 +57,37 @@ def without_remarks(
     if layout.timed and (messages := _messages(rows[~passed], layout, place)).any():
         passed[~passed] = messages
         notes.append("Passed over rows that hold a message and no data.")
-    if (totals := _totals(first, layout, len(grid))).any():
+    words = first.mask(first == "", as_text(rows[1]).str.strip()).str.strip(" :")
+    totals = _totals(words, layout, len(grid))
+    if layout.coded and layout.numeric and grid.shape[1] > 2:
+        totals = totals | _among_people(first, kinds)
+    if (totals := totals & ~passed).any():
         passed |= totals
-        notes.append(f"Passed over, as no data: the rows {listed(first[totals].unique(), 12)}.")
+        notes.append(f"Passed over, as no data: the rows {listed(words[totals].unique(), 12)}.")
     if ends and grid.shape[1] > 2:  # A line of text is a footer, if no data follows.
         is_text = (kinds[:, 0] == WORD) & (kinds[:, 1:] == GAP).all(axis=1)
         at_end = (at == np.arange(len(grid) - len(at), len(grid))) & (at > 0)
-        passed |= np.logical_and.accumulate((at_end & (passed | is_text))[::-1])[::-1]
+        passed |= _last_run(at_end & (passed | is_text))
+        # And so are any words below a blank line.
+        wordy = _last_run(at_end & (kinds != VALUE).all(axis=1)) & bool(layout.numeric)
+        set_apart = wordy & (grid.index[at] - grid.index[at - 1] > 1)
+        if (
+            footer := np.logical_or.accumulate(set_apart) & (kinds == WORD).any(axis=1) & ~passed
+        ).any():
+            passed |= footer
+            notes.append("Passed over the text below the table.")
     return without_rows(grid, at[passed]), notes
+
+
+def _last_run(rows: np.ndarray) -> np.ndarray:
+    return np.logical_and.accumulate(rows[::-1])[::-1]
+
+
+def _among_people(first: pd.Series, kinds: np.ndarray) -> np.ndarray:
+    """Where everyone has a number: a heading such as Controls, and totals such as Mean of PD."""
+    is_heading = (kinds[:, 0] == WORD) & (kinds[:, 1:] == GAP).all(axis=1)
+    is_total = first.str.match(rf"(({_TOTAL}|sd)\W|p([- ]?value)?$)", case=False).to_numpy()
+    return np.asarray(~first.str.contains(r"\d").to_numpy() & (is_heading | is_total))
 
 
 def _messages(rows: pd.DataFrame, layout: Layout, place: object) -> np.ndarray:
@@ -79,9 +103,8 @@ def _messages(rows: pd.DataFrame, layout: Layout, place: object) -> np.ndarray:
     return (words > 0) & (values <= (1 if len(layout.numeric) > 2 else 0))
 
 
-def _totals(first: pd.Series, layout: Layout, rows: int) -> np.ndarray:
+def _totals(words: pd.Series, layout: Layout, rows: int) -> np.ndarray:
     """In a column of text, a lone word that heads several rows is a value, and Max a person."""
-    words = first.str.strip(" :")
     totals = words.str.fullmatch(_SUMMARY, case=False)
     if not layout.timed:
         is_block = words[totals].nunique() > 1 and totals.sum() <= min(rows / 2, _MOST_TOTALS)
@@ -111,11 +134,12 @@ def _begin_as_numbers(cells: pd.Series) -> np.ndarray:
 def _with_a_heading(first: pd.Series, layout: Layout) -> np.ndarray:
     """Positions of the rows that begin as a total does, or as a row above the data."""
     if first.dtype.kind in "iuf":
-        return np.empty(0, dtype=int)
+        return np.flatnonzero(first.isna())
     distinct = pd.Series(first.dropna().unique(), dtype="str")
     stripped = distinct.str.strip(" :\ufeff")
     above = {row[0].strip(" :") for row in layout.above if row}
-    found = distinct[stripped.str.fullmatch(_SUMMARY, case=False) | stripped.isin(above)]
+    odd = stripped.str.fullmatch(_SUMMARY, case=False) | stripped.isin({"", *above})
+    found = distinct[odd | (~stripped.str.contains(r"\d") & (layout.timed or layout.coded))]
     return np.flatnonzero(first.isin(found)) if len(found) else np.empty(0, dtype=int)
 
 

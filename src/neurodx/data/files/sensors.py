@@ -18,8 +18,9 @@ from neurodx.data.files.channels import (
     slower_note,
 )
 from neurodx.data.files.clock import LONGEST_PAUSE, clock_in
-from neurodx.data.files.exports import FEWEST_SAMPLES, bare, called, with_gaps
+from neurodx.data.files.exports import FEWEST_SAMPLES, bare, called, with_gaps, without_samples
 from neurodx.data.files.formats import stem_of
+from neurodx.data.files.names import as_text
 from neurodx.data.files.numbers import plain_numbers
 from neurodx.data.files.remarks import filled
 from neurodx.data.files.tables import Table, notes_of
@@ -34,15 +35,19 @@ def as_measured(table: Table) -> Table:
     """With gaps for the points that were not seen, and a word for what is no measurement."""
     table = _without_unseen_points(table)
     cells = table.cells
-    has_clock = table.clock or clock_in(cells, None, "")
-    if not (table.rate or (has_clock and len(cells) >= FEWEST_SAMPLES and _are_samples(cells))):
+    clock = table.clock or clock_in(cells, None, "")
+    if not (table.rate or (clock and len(cells) >= FEWEST_SAMPLES and _are_samples(cells))):
         return table
     patterns = vendors.IN_ANY_SIGNAL.items()
     found = {name: what for what, pattern in patterns for name in called(pattern, cells)}
     if called(vendors.MOTION, cells):
         air = [name for name in called(vendors.PRESSURE, cells) if _is_air(cells[name])]
         found |= dict.fromkeys(called(vendors.BESIDE_MOTION, cells) + air, vendors.SURROUNDINGS)
-    return _with_slower_channels(replace(table, unmeasured={**found, **table.unmeasured}))
+    table = _with_slower_channels(replace(table, unmeasured={**found, **table.unmeasured}))
+    for flag in called(vendors.VALID, cells):
+        invalid = as_text(cells[flag]).str.strip().str.lower().isin(["0", "false"]).to_numpy()
+        table = without_samples(table, invalid, clock)
+    return table
 
 
 def _are_samples(cells: pd.DataFrame) -> bool:

@@ -39,6 +39,8 @@ _XSENS = {
     STATE: r"status( word| byte)?|rssi|clip ?count.*",
 }
 VICON_SECTIONS = "Devices|Trajectories|Model Outputs|Joints|Segments|Objects"
+# Two rows of numbers that are no samples: each column's start in Unix time, and then its rate.
+START_AND_RATE = r"\A(?P<start>1\d{9}\.0+)(\t(?P=start))*\n(?=(\d\d?\.0+(\t|$))+$)"
 
 VENDORS = (
     Vendor(
@@ -97,6 +99,7 @@ VENDORS = (
         headers=(("time", *_XYZ, "light", "button", "temperature"),),
         units={"[xyz]": "g"},
     ),
+    Vendor("Empatica E4", sign=START_AND_RATE, rate=r"\n([\d.]+)"),
     Vendor(
         "Zeno (PKMAS)",
         sign=r"\tFirst Contact \(sec\.\)",
@@ -151,12 +154,14 @@ FOLDERS = (
 # Rows of a header that tell the columns apart, but not alike in every file: by their first cell.
 NO_HEADING = r"id|sensor mode: .*"
 
+VALID = "(is |sample )?valid"  # 1, or 0 for a lost sample
 # Whoever made it, the rows of a signal hold these beside the measurements.
 IN_ANY_SIGNAL = {
     EVENTS: r"(trigger|trig|ttl|sync|stim|sti|status|events?|markers?|annotations?|button|photic)"
     r"( ?(channel|code|marker|in|out|pulse))?( ?\d+)?",
     STATE: r"(.* )?(battery|batt?|rssi)( (level|voltage|percent(age)?))?|packet (counter|number)"
     r"|(device|sensor|chip|internal|board|imu) temp(erature)?",
+    VALIDITY: VALID,
     SURROUNDINGS: r"(ambient|air|room|atmospheric|barometric) (temp(erature)?|pressure|light)"
     r"|baro(meter)?( .*)?|humidity|(relative )?altitude|latitude|longitude",
 }
@@ -180,4 +185,8 @@ POINT_FLAGS = {
 MEASURES = "measures?|parameters?|variables?|metrics?"
 EACH_STRIDE = r"(stride|step|cycle) ?\d+"
 EACH_SEGMENT = rf"{EACH_STRIDE}|((trial|rep|repetition) ?)?\d+"
+VALUES = (
+    "value|result|score|[xyz]"  # of a long table, in which a column names what each row measures
+)
+KINDS = f"{MEASURES}|measurement|feature|analyte|channel|sensor( name| type)?"
 OVERALL = "mean|value|average|result"

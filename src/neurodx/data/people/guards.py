@@ -64,10 +64,13 @@ def refuse_several_people(
 
 
 def refuse_changing_facts(table: Table, place: object, people: People) -> None:
-    """One person has one sex, and does not age by a generation within a file."""
+    """One person has one sex, a diagnosis that changes once at most, and about one age."""
     for name, cells in table.cells.items():
         if (meaning := meaning_of(name)) is Meaning.SEX:
             several = len(set(as_labels(cells).categories) - {""}) > 1
+        elif people.label and key(name) == key(people.label) and people.label_changes == "refuse":
+            labels = pd.Series(as_labels(cells))
+            several = len(np.flatnonzero(np.diff(labels[labels != ""].cat.codes))) > 1
         elif meaning is Meaning.AGE and (ages := plain_numbers(cells)) is not None:
             several = np.fmax.reduce(ages) - np.fmin.reduce(ages) > GENERATION
         else:

@@ -13,8 +13,18 @@ from neurodx.data.files.names import name_in
 from neurodx.data.people.naming import Naming
 from neurodx.data.people.settings import People, Purpose
 from neurodx.errors import UserError
+from neurodx.text.wording import listed
 
-_BY_FOLDER = "(?P<recording>[^/]+)/(?P<subject>[^/]+)$"
+# By the place of the person's name in a path, from its end.
+_BY_PLACE = {
+    -1: "(?P<recording>[^/]+)/(?P<subject>[^/]+)$",
+    -2: "(?P<subject>[^/]+)/(?P<recording>[^/]+)$",
+    -3: "(?P<subject>[^/]+)/(?P<recording>[^/]+/[^/]+)$",
+}
+_VISIT = re.compile(
+    r"(?i)(v|t|visit|ses|session|day|week|month|year|walk|trial|run|take)[-_ ]?\d+"
+    r"|pre|post|baseline|follow[-_ ]?up"
+)
 
 
 class Entry(NamedTuple):
@@ -70,7 +80,8 @@ def metadata_of(
             for entry, each in zip(entries, found, strict=True)
         ]
     files = {e.path: each for e, each in zip(entries, found, strict=True) if not e.name}
-    _refuse_namesakes(files)
+    unlabelled = not (new or has_table or people.target or any(e.labels for e in entries))
+    _refuse_namesakes(files, root, unlabelled and bool(people.label))
     if naming.has_codes and "?P<subject>" not in (pattern or ""):
         naming.refuse_strangers({path: each.subject for path, each in files.items()})
     return found
@@ -242,14 +253,36 @@ def _told_apart(found: list[Metadata], homes: list[str]) -> list[Metadata]:
     ]
 
 
-def _refuse_namesakes(files: Mapping[Path, Metadata]) -> None:
+def _refuse_namesakes(files: Mapping[Path, Metadata], root: Path, seeks_classes: bool) -> None:
     """visit1/01 and visit2/01 may be one person or two."""
     seen: dict[tuple[str, ...], Path] = {}
     for path, each in files.items():
         recording = each.recording or stem_of(path).casefold()
         first = seen.setdefault((each.subject, recording, each.when, each.modality), path)
         if first != path:
-            raise UserError(
-                f"{path}: names the same subject as {first}. Rename one; or, if the folders are "
-                f"one person's visits, add {setting_of(_BY_FOLDER)}."
+            names = [unzipped(_within(file, root)).with_suffix("").parts for file in files]
+            offers = "".join(
+                f"; or, if the people are {listed(people, 3)}, add {setting_of(pattern)}"
+                for people, pattern in _readings(names, seeks_classes)[:2]
             )
+            raise UserError(f"{path}: names the same subject as {first}. Rename one{offers}.")
+
+
+def _readings(paths: list[tuple[str, ...]], seeks_classes: bool) -> list[tuple[list[str], str]]:
+    """Whom each part of the paths may name, with its pattern. The most people come first."""
+    readings = []
+    for place, pattern in _BY_PLACE.items():
+        if min(map(len, paths)) < -place:
+            break
+        people = {parts[place] for parts in paths}
+        if place < -1 and seeks_classes and {len(parts) for parts in paths} == {1 - place}:
+            in_classes = {"/".join(parts[:2]) for parts in paths}
+            if len(in_classes) == len(people):
+                pattern = f"^(?P<label>[^/]+)/{pattern}"
+            else:  # each class numbers its own
+                people, pattern = in_classes, "^" + pattern.replace(">", ">(?P<label>[^/]+)/", 1)
+        readings.append((sorted(people), pattern))
+    readings = [each for each in readings if not all(map(_VISIT.fullmatch, each[0]))]
+    numbered = [each for each in readings if any(re.search(r"\d", name) for name in each[0])]
+    several = [each for each in readings if len(each[0]) > 1]
+    return sorted(numbered or several, key=lambda each: -len(each[0]))

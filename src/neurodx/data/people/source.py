@@ -118,7 +118,8 @@ def _entries(
     for row, file, name in zip(firsts, files[firsts], spelled, strict=True):
         if not name and not is_nameless[file]:
             raise UserError(
-                f"{place_of(cells, row)}: the subject is empty. Give every row its subject."
+                f"{place_of(cells, row)}: the subject is empty. Give every row its subject, also "
+                "within merged cells; or delete the row, if it holds totals or notes."
             )
         entries.append(Entry(in_files[file].path, name) if name else in_files[file])
     found = metadata_of(entries, source.root, people, purpose, source.labels is not None)

@@ -87,6 +87,7 @@ def training_features(
     questions = [
         *unreadable.values(),
         *_about_codes({name: numbers[name] for name in measured}, manifest.cells),
+        *roles.about_mixed_rows(manifest.cells, uses),
         *roles.about_the_diagnosis({name: spans[name] for name in measured}, classes, settings),
     ]
     censored = {name: rows for name, rows in censored.items() if name in used}

@@ -3,10 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 
 from neurodx.data import structure
 from neurodx.data.columns import MEASUREMENT, Role, Use, Uses, setting
+from neurodx.data.files import vendors
 from neurodx.data.files.columns import numbered
+from neurodx.data.files.exports import called
 from neurodx.data.files.names import key
 from neurodx.data.meanings import Meaning, may_be_time, meaning_of
 from neurodx.data.people import facts
@@ -103,6 +106,18 @@ def about_the_diagnosis(
         f"{listed(dict.fromkeys(found.values()))}, so it may follow from the diagnosis, as a dose "
         f"does. Drop it with {setting('ignore', [*settings.ignore, *found])}, or check it with "
         "data.covariates; if it is a measurement, name it in data.keep."
+    ]
+
+
+def about_mixed_rows(cells: pd.DataFrame, uses: Uses) -> list[str]:
+    """The question on a long table, whose one column of values holds several measures."""
+    values = called(vendors.VALUES, [name for name in uses if uses[name] == MEASUREMENT])
+    kinds = called(vendors.KINDS, [name for name in uses if uses[name] == facts.TEXT])
+    return [
+        f"The measures are in rows: '{name}' says what '{values[0]}' holds "
+        f"({listed(cells[name].unique(), 3)}). Give each its own column, or keep one with "
+        f"data.where. If they are one measure, add {setting('ignore', [name])}."
+        for name in (kinds if values else ())
     ]
 
 
