@@ -15,8 +15,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from neurodx.data.files.names import GAPS, key
-from neurodx.data.files.numbers import UNIT, is_number
+from neurodx.data.files.names import GAPS, fitting, key
+from neurodx.data.files.numbers import NUMBER, UNIT, is_number
 from neurodx.data.files.vendors import NO_HEADING, START_AND_RATE
 
 HEAD = 400  # rows in which the data must begin
@@ -31,6 +31,8 @@ _VALUE = (
 _CLOCK = re.compile(r"(t|time(stamp)?|frame#?|sample|counter)([(\[].*)?")
 _UNIT = re.compile(rf"-|[(\[].*[)\]]|(?i:units?:?|no_units)|(?:{UNIT})(?:/s(?:\^?2|²)?)?")
 _RATE = re.compile(r"(-?\d+(?:[.,]\d+)?) ?Hz")
+_CODE = r"\s*\S*\d\S*\s*"
+_PLAIN = f" *{NUMBER} *"
 _PERIOD = re.compile(r"[\d.,e-]+ ?m?s")
 _LEGEND = re.compile(r"\d *= *[^\W\d]|[^\W\d] *= *\d|\d\W+[^\W\d].*[,;/] *\d+\W+[^\W\d]")
 
@@ -106,7 +108,7 @@ class _Head:
         self.expected = expected - heads if len(heads & expected) > 1 else expected
         may_be_clock = bool(self.numeric[0]) and not names & expected
         self.timed = may_be_clock and _rises(grid[0][-len(last) :][self.full[-len(last) :]])
-        self.coded = bool(grid[0][self.full].str.fullmatch(r"\s*\S*\d\S*\s*").mean() > 0.7)
+        self.coded = bool(self.full.any() and fitting(grid[0], _CODE)[self.full].mean() > 0.7)
 
     def layout(self) -> Layout:
         known = [self._known(row) for row in self.rows]
@@ -288,7 +290,7 @@ class _Head:
         """It has no name or class in common with the rows below, as a person's row would."""
         own = {(column, cell) for column, cell in enumerate(self.rows[at]) if cell}
         below = {each for row in self.rows[at + 1 :] for each in enumerate(row)}
-        is_person = self.coded and re.fullmatch(r"\S*\d\S*", self.rows[at][0])
+        is_person = self.coded and re.fullmatch(_CODE, self.rows[at][0])
         return own.isdisjoint(below) and not (is_person or self._known(self.rows[at]))
 
     def _names_the_index(self, at: int, names: Row) -> bool:
@@ -344,8 +346,7 @@ def _states_start_and_rate(rows: list[Row]) -> bool:
 
 def _rises(cells: pd.Series) -> bool:
     """But for a stamp that came late, or a new trial."""
-    text = cells.str.strip().str.replace(",", ".")
-    steps = np.diff(pd.to_numeric(text, errors="coerce").dropna())
+    steps = np.diff([float(cell.replace(",", ".")) for cell in cells[fitting(cells, _PLAIN)]])
     return not len(steps) or bool(steps.any() and np.mean(steps >= 0) > 0.9)
 
 

@@ -8,6 +8,8 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from neurodx.errors import UserError
 from neurodx.text.wording import suggest
@@ -78,6 +80,12 @@ def as_text(cells: pd.Series) -> pd.Series:
     if isinstance(cells.dtype, pd.StringDtype):
         return cells.astype("str").fillna("")
     return cells.astype(object).map(cell_text).astype("str")
+
+
+def fitting(cells: pd.Series, pattern: str) -> np.ndarray:
+    """Which cells of text it matches as a whole. pandas would study the pattern at each call."""
+    found = pc.match_substring_regex(pa.array(cells.array), f"^(?:{pattern})$")
+    return np.asarray(found.fill_null(False))
 
 
 def as_names(cells: pd.Series) -> pd.Categorical:

@@ -8,16 +8,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from neurodx.data.files.names import GAPS, as_text
+from neurodx.data.files.names import GAPS, as_text, fitting
 from neurodx.data.threads import in_threads
 from neurodx.errors import UserError
 
-_NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
+NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 UNIT = "[mµ]?s|sec|min|%|°|deg|[cm]?m|k?g|Hz|N|[mµ]?V|(?:c?m|°|deg)/s"
 _COMMON_GAPS = ["", "NA", "N/A"]
 _SPACES = "\u00a0\u2009\u202f"
 _TYPED_NUMBER = (
-    rf"""['"(]?[-+−–]?(?:[0-9]{{1,3}}(?:[.,'’ {_SPACES}][0-9]{{3}})+(?:[.,][0-9]+)?|{_NUMBER})"""
+    rf"""['"(]?[-+−–]?(?:[0-9]{{1,3}}(?:[.,'’ {_SPACES}][0-9]{{3}})+(?:[.,][0-9]+)?|{NUMBER})"""
     rf"""[ {_SPACES}]?(?:{UNIT}|[")])?"""
 )
 _MARKS = {"point": ".", "comma": ","}
@@ -28,7 +28,7 @@ _WORTH_THREADS = 20_000  # cells
 
 
 def is_number(cell: str) -> bool:
-    return re.fullmatch(_NUMBER, cell.strip().replace("−", "-").rstrip("% ")) is not None
+    return re.fullmatch(NUMBER, cell.strip().replace("−", "-").rstrip("% ")) is not None
 
 
 def counts_rows(cells: pd.Series) -> bool:
@@ -147,7 +147,7 @@ def _spelled(cells: pd.Series, strict: bool) -> np.ndarray | None:
     for mark in _OTHER:  # sure to group thousands: it comes twice, or the other mark follows it
         text = _ungroup(_ungroup(text, mark, "{2,}", "?"), mark, "{1,}", "")
     remedy = "" if strict else ", or drop the column with data.ignore"
-    wrong = ~(text.str.fullmatch(_NUMBER) | gaps)
+    wrong = ~(text.str.fullmatch(NUMBER) | gaps)
     if wrong.any() and re.fullmatch(r"<?([^\W\d]|[. /]){1,20}", word := cells[wrong].iloc[0]):
         remedy += f"""; if it means missing, add 'data.missing=["{word}"]'"""
     _refuse(cells, wrong, f"is not a plain number. Correct or empty the cell{remedy}")
@@ -190,9 +190,9 @@ def decimal_marks(cells: pd.Series) -> set[str]:
     return {
         mark
         for mark in _OTHER
-        if (
-            sample.str.fullmatch(rf"[^\{mark}]*\{mark}[0-9][^.,]*")
-            & ~sample.str.fullmatch(ambiguous(mark))
+        if may_hold(sample, mark)
+        and (
+            fitting(sample, rf"[^\{mark}]*\{mark}[0-9][^.,]*") & ~fitting(sample, ambiguous(mark))
         ).any()
     }
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from neurodx.data.files.layout import GAP, VALUE, WORD, Layout, kinds_of
-from neurodx.data.files.names import as_text, cell_text, key
+from neurodx.data.files.names import as_text, cell_text, fitting, key
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
@@ -128,7 +128,7 @@ def _with_few_numbers(grid: pd.DataFrame, layout: Layout) -> np.ndarray:
 def _begin_as_numbers(cells: pd.Series) -> np.ndarray:
     if cells.dtype.kind in "iuf":
         return cells.notna().to_numpy()
-    return cells.str.match(r" *[-+.,]?\d").to_numpy(bool, na_value=False)
+    return fitting(cells, r"(?s) *[-+.,]?\d.*")
 
 
 def _with_a_heading(first: pd.Series, layout: Layout) -> np.ndarray:
@@ -138,8 +138,8 @@ def _with_a_heading(first: pd.Series, layout: Layout) -> np.ndarray:
     distinct = pd.Series(first.dropna().unique(), dtype="str")
     stripped = distinct.str.strip(" :\ufeff")
     above = {row[0].strip(" :") for row in layout.above if row}
-    odd = stripped.str.fullmatch(_SUMMARY, case=False) | stripped.isin({"", *above})
-    found = distinct[odd | (~stripped.str.contains(r"\d") & (layout.timed or layout.coded))]
+    wordy = fitting(stripped, r"\D*" if layout.timed or layout.coded else f"(?i){_SUMMARY}|")
+    found = distinct[wordy | stripped.isin(above).to_numpy()]
     return np.flatnonzero(first.isin(found)) if len(found) else np.empty(0, dtype=int)
 
 

@@ -30,14 +30,14 @@ from neurodx.data.files.delimited import (
 from neurodx.data.files.exports import has_sections
 from neurodx.data.files.formats import is_gzip
 from neurodx.data.files.layout import HEAD, Layout
-from neurodx.data.files.names import GAPS, find
+from neurodx.data.files.names import GAPS, find, fitting
 from neurodx.data.files.numbers import ambiguous, decimal_marks, is_wide
 from neurodx.data.files.remarks import without_blank_rows, without_remarks, without_rows
 from neurodx.data.threads import in_threads
 from neurodx.errors import UserError
 
 BLOCK = 2**21  # bytes that one thread parses at a time
-_PLAIN = r"^ *[-+]?((0|[1-9]\d*)([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)? *$"  # 007 is a name
+_PLAIN = r" *[-+]?((0|[1-9]\d*)([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)? *"  # 007 is a name
 _GAPS = sorted({" ", "NaN", *GAPS, *map(str.upper, GAPS), *map(str.title, GAPS)})
 _TEXT = pd.StringDtype("pyarrow", np.nan)
 
@@ -86,7 +86,7 @@ def _plain_columns(
     kept = {at for at, name in enumerate(names) if not name or find(name, worded)}
     rows = without_remarks(rows, layout, "", ends=False)[0].reindex(columns=range(dialect.width))
     cells = pd.concat([column for _, column in rows.items()], ignore_index=True).astype("str")
-    is_plain = cells.str.match(_PLAIN).to_numpy().reshape(dialect.width, -1)
+    is_plain = fitting(cells, _PLAIN).reshape(dialect.width, -1)
     is_gap = cells.isin(_GAPS).to_numpy().reshape(dialect.width, -1)
     typed = (is_plain | is_gap).all(axis=1) & is_plain.any(axis=1)
     typed[[at for at in kept if at < dialect.width]] = False
@@ -94,7 +94,7 @@ def _plain_columns(
     others = cells[~in_typed & ~np.repeat(np.isin(range(dialect.width), list(kept)), len(rows))]
     marks = decimal_marks(cells[in_typed]) or ({"."} if dialect.separator == "," else set())
     # It takes the text of the other columns to tell what 1,234 is.
-    if len(marks) > 1 or others.str.fullmatch(f"{ambiguous('.')}|{ambiguous(',')}").any():
+    if len(marks) > 1 or fitting(others, f"{ambiguous('.')}|{ambiguous(',')}").any():
         return None
     return (np.flatnonzero(typed).tolist(), "".join(marks)) if typed.any() else None
 
