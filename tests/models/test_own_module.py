@@ -50,7 +50,7 @@ def test_it_learns_and_its_passes_differ_but_not_by_company(accelerator):
     own = Net().eval()
     own.load_state_dict({k[7:]: torch.tensor(v) for k, v in network.weights_.items()})
     expected = own(torch.tensor((X - network.mean_) / network.scale_).float()).softmax(1)
-    np.testing.assert_allclose(plain, expected.detach(), atol=2e-3)
+    np.testing.assert_allclose(plain, expected.detach(), atol=1e-4)
 
 
 def test_the_seed_alone_gives_the_weights_and_frozen_ones_stay():

@@ -64,13 +64,16 @@ def _start_worker() -> None:
 
 
 @contextmanager
-def full_precision() -> Iterator[None]:
+def full_precision(in_cudnn: bool = False) -> Iterator[None]:
     """Float32, even if the caller has allowed TF32 or autocast for work of their own.
 
     Lightning asks for one precision of all products, and PyTorch raises where they differ.
     """
     backends: Any = torch.backends
-    kinds = backends.cuda.matmul, backends.mkldnn.matmul, backends.mkldnn.conv, backends.mkldnn.rnn
+    onednn, cudnn = backends.mkldnn, backends.cudnn
+    kinds = [backends.cuda.matmul, onednn.matmul, onednn.conv, onednn.rnn]
+    if in_cudnn:  # It rounds to TF32 by default, which only training can bear.
+        kinds += [cudnn.conv, cudnn.rnn]
     before = [kind.fp32_precision for kind in kinds]
     try:
         for kind in kinds:

@@ -101,7 +101,7 @@ def own_passes(
     network.load_state_dict({key: torch.tensor(each) for key, each in weights.items()})
     network, rows = network.to(device), torch.tensor(segments, dtype=torch.float32, device=device)
     found = rows.new_empty(passes + 1, len(rows), network.outputs)
-    with seeded(seed, device), single_threaded(), full_precision():
+    with seeded(seed, device), single_threaded(), full_precision(in_cudnn=True):
         found[-1] = torch.cat([network.eval()(batch) for batch in rows.split(passes)])
         network.sample()
         for number, segment in enumerate(rows):
