@@ -15,6 +15,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from safetensors.numpy import load_file
+from sklearn.feature_selection import SelectKBest
+from sklearn.pipeline import make_pipeline
 
 import neurodx
 from neurodx.commands.cli import main
@@ -25,11 +27,12 @@ from neurodx.commands.recording import settings_of
 from neurodx.commands.train import train
 from neurodx.data.gait import GaitReader
 from neurodx.errors import UserError
+from neurodx.estimators.record import described
 from neurodx.evaluation.results import Results
 from neurodx.explanation import Words
 from neurodx.text.spreadsheet import read_csv
 from neurodx.tracking import Address, RunUpdate, Tracker, links, names, results_folder
-from neurodx.tracking.settings import in_effect
+from neurodx.tracking.settings import in_effect, settings_in
 from neurodx.tracking.ui import RANKED
 
 
@@ -168,6 +171,13 @@ def test_what_python_wrote_is_logged_once_with_its_model(runs, store, tmp_path):
     assert (logged.params["split.k"], logged.params["model.bins"]) == ("2", "2")
     assert "simulated" in found["mine"].info.run_name
     assert len(client.search_logged_models([found["mine"].info.experiment_id])) == 1
+
+
+def test_a_pipelines_steps_are_flat_parameters(tmp_path):
+    steps = make_pipeline(SelectKBest(k=2), "passthrough")
+    summary = {"primary_method": "a", "methods_described": {"a": {"model": described(steps)}}}
+    params = dict(names.flat(in_effect(settings_in(tmp_path, summary | {"simulated": False}))))
+    assert params["model.steps.selectkbest.k"] == "2" and "{" not in "".join(params.values())
 
 
 def test_any_classes_stay_apart_and_the_rules_are_the_saved_models(runs, store, tmp_path):

@@ -21,13 +21,25 @@ def settings_in(folder: Path, summary: Mapping[str, Any]) -> dict[str, Any]:
     if (file := folder / "config.yaml").exists():
         return yaml.safe_load(file.read_bytes())
     method = summary.get("methods_described", {}).get(summary.get("primary_method"), {})
-    parts = {key: method[key] for key in ("view", "model", "decision") if key in method}
     return {
         **summary.get("settings", {}),
-        **{key: {"name": part["name"], **part["settings"]} for key, part in parts.items()},
+        **{key: _as_config(method[key]) for key in ("view", "model", "decision") if key in method},
         **{key: summary[key] for key in OF_RESULTS if key in summary},
         "data": {"source": "simulated" if summary["simulated"] else "Python"},
     }
+
+
+def _as_config(value: Any) -> Any:
+    """A described part, with a pipeline's steps under their names."""
+    match value:
+        case {"name": name, "settings": settings}:
+            given = {key: _as_config(each) for key, each in settings.items() if each is not None}
+            return {"name": name, **given}
+        case [[str(), _, *_], *_]:
+            return {name: _as_config(step) for name, step, *_ in value}
+        case list():
+            return [_as_config(each) for each in value]
+    return value
 
 
 def in_effect(settings: Mapping[str, Any]) -> dict[str, Any]:
