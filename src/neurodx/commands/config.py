@@ -111,10 +111,13 @@ def _overridden(
         values = [each for each in overrides if _is_value(each, config_dir)]
         others = [each for each in overrides if each not in values]
         base = _composed(command, others, config_dir)[0]
-    of_classes = set(declared.of_classes(listed := _plain(base, resolve=False)))
+    listed = _plain(base, resolve=False)
     for key in map(key_of, values):
         value = OmegaConf.select(base, key, default=..., throw_on_resolution_failure=False)
-        if value is ... and not of_classes & {key, key.rpartition(".")[0]}:
+        if value is not ...:
+            continue
+        of_classes = set(declared.of_classes(listed, key))
+        if not of_classes & {key, key.rpartition(".")[0]}:
             hint = suggest(key, {*keys_in(listed), *of_classes, "experiment"})
             raise UserError(f"There is no setting '{key}' here. {hint}")
     added = [f"++{each}" if each in values else each for each in overrides]

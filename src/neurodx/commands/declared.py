@@ -32,16 +32,16 @@ def lacking(command: str, config: dict[str, Any]) -> list[str]:
     ]
 
 
-def of_classes(node: Any, prefix: str = "") -> Iterator[str]:
-    """The keys that the classes in a config take."""
-    if not isinstance(node, dict):
+def of_classes(node: Any, key: str, prefix: str = "") -> Iterator[str]:
+    """The keys that the classes above this key take. No other class is imported."""
+    if not (isinstance(node, dict) and key.startswith(prefix)):
         return
     if "_target_" in node:
         with suppress(ImportError, AttributeError, TypeError, ValueError):  # Building it says why.
             taken = signature(resolve_name(current_path(str(node["_target_"])))).parameters
             yield from (prefix + name for name in taken)
-    for key, value in node.items():
-        yield from of_classes(value, f"{prefix}{key}.")
+    for name, value in node.items():
+        yield from of_classes(value, key, f"{prefix}{name}.")
 
 
 def refuse_unread(command: str, config: dict[str, Any]) -> None:
