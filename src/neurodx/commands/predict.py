@@ -6,8 +6,8 @@ subjects.csv
     A row for each subject, with the columns below.
 recordings.csv
     The same for each visit or walk, if there are any, without `confidence`.
-index.html
-    The list of people, the least certain first, with a link to each one's page.
+index.html, subjects/
+    The list of people, the least certain first; and each one's page.
 
 Columns
 -------

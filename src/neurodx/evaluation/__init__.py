@@ -23,6 +23,7 @@ subjects.csv
     For each test subject: `task, method, repeat, subject, label, prediction`, `p_CLASS`,
     `data_uncertainty`, `model_uncertainty`, `set`, `segments` and `fold`. For a score, a row is a
     recording, with `recording, target, prediction, low, high`, a rating's `grade` and the `guess`.
+    Norms have `deviation` and `p_value`.
 repeats.csv, scores.csv
     Each metric in each repeat; and its mean, SD, minimum, maximum and interval.
 
@@ -42,12 +43,17 @@ shortcuts.csv
 adjusted.csv
     For each covariate: `p_class` that it goes with the class, `p_remains` that the signal remains
     beside it, the score with the classes weighted to agree in it, and what the method adds.
+confounders.csv
+    For a score or norms, each covariate's two tests: `p_truth` and `p_remains`.
+modalities.csv
+    Each modality's score `alone`, how far that is below all together (`alone_loss`), the score
+    `without` it, and that loss (`without_loss`). Each is of the people who have the modality.
 z_scores.csv, measures.csv, classes.csv
     For norms: everyone's z-scores in the first repeat; each class's median of them; its scores.
 subgroups.csv, groups.csv, new_site.csv
     The scores at each level of a covariate, in each site, and as expected at a new one.
-within_class.csv, change.csv, confounders.csv
-    For a score: each class apart; change within people; and each covariate's two tests.
+within_class.csv, change.csv
+    For a score: its metrics in each class apart, and for change within people.
 importance.csv
     For each cluster of correlated measures, the fall in the true class's probability when it is
     swapped. `top_share` is the share of folds with it among the first three.
@@ -82,4 +88,26 @@ passes/
     of `split.csv`.
 rules.csv, tree.csv, features.csv
     For the first fold of each repeat: the rules, the tree's nodes, and what the decision read.
+    For a score, the rules are the points of `few_measures`.
+
+Metrics of classes
+------------------
+accuracy, balanced_accuracy, recall_CLASS, undecided
+    `majority` is the accuracy of always naming the largest class. The task `binary_mean` is the
+    mean over all two-class tasks.
+precision, recall, f1
+    Weighted by class size.
+auc
+    Each class against the others, averaged; `auc_positive` is the positive class's own.
+sensitivity, specificity, lr_positive, lr_negative
+    Of the positive class against all others.
+ppv, npv
+    Only at a stated `prevalence`, as a study's share of patients is seldom a clinic's.
+brier
+    With a `prevalence`, people are weighted to it.
+ece, calibration_slope, calibration_intercept
+    At the class shares of the tested people; `ece` over ten equal bins. A slope below 1 means that
+    risks are too extreme.
+coverage, coverage_CLASS, set_size
+    Of the prediction sets.
 """
