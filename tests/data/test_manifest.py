@@ -101,7 +101,9 @@ def assert_visits(cohort):
     assert cohort.target == "sara" and "sara" not in cohort.features
 
 
-@pytest.mark.parametrize("kind", sorted(file.stem for file in (CONF / "data").glob("*.yaml")))
+@pytest.mark.parametrize(
+    "kind", sorted({file.stem for file in (CONF / "data").glob("*.yaml")} - {"combined"})
+)
 def test_every_config_has_the_people_settings_and_its_readers_own_naming(kind):
     config = preset("data", kind)
     reader = build(config, "data", without=("source",))

@@ -66,4 +66,4 @@ def test_the_network_learns_a_score_and_its_passes_are_kept():
 def test_a_setting_for_classes_is_refused(capsys):
     with pytest.raises(SystemExit):
         main(["train", *MINE, "sensitivity=0.9"])
-    assert "does not apply to a regressor" in capsys.readouterr().err
+    assert "does not apply to estimator=regressor" in capsys.readouterr().err

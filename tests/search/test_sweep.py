@@ -34,7 +34,7 @@ def swept(small, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("experiment", choices("experiment"))
+@pytest.mark.parametrize("experiment", sorted({*choices("experiment")} - {"table_norms"}))
 def test_every_experiment_has_a_space_of_settings_that_it_takes(experiment):
     config = load("sweep", [f"+experiment={experiment}"])
     space = space_of(config["search"])

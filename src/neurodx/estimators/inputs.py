@@ -86,6 +86,8 @@ class Inputs:
             return replace(source)
         if isinstance(source, Mapping):
             return self.read(source)
+        if isinstance(where := settings.get("where"), Mapping):  # It adds to the model's own.
+            settings["where"] = {**(self.reader.settings.get("where") or {}), **where}
         reader = self.with_settings(**settings).reader
         if isinstance(source, pd.DataFrame):
             return reader.read_labelled(source, self.features)
@@ -119,17 +121,24 @@ class JoinedInputs(Inputs):
         return replace(cohort, values=values.to_numpy(), features=self.features, units=self.units)
 
     def with_settings(self, **settings: Any) -> Self:
-        """For all parts, or under a part's name for that one."""
-        shared = {key: each for key, each in settings.items() if key not in self.parts}
         parts = {
-            name: each.with_settings(**shared, **settings.get(name, {}))
+            name: each.with_settings(**self._own(name, settings))
             for name, each in self.parts.items()
         }
         return replace(self, parts=parts, reader=next(iter(parts.values())).reader)
 
     def read_external(self, source: People, **settings: Any) -> Cohort:
-        parts = (inputs := self.with_settings(**settings)).parts
-        return joined({n: parts[n].read_external(s) for n, s in inputs._sources(source).items()})
+        return joined(
+            {
+                name: self.parts[name].read_external(own, **self._own(name, settings))
+                for name, own in self._sources(source).items()
+            }
+        )
+
+    def _own(self, name: str, settings: dict[str, Any]) -> dict[str, Any]:
+        """Those for all parts, and those under this one's name."""
+        shared = {key: each for key, each in settings.items() if key not in self.parts}
+        return shared | settings.get(name, {})
 
     def _sources(self, people: People) -> Mapping[str, Source]:
         if isinstance(people, Cohort) and people.parts:

@@ -1,7 +1,6 @@
 """External validation: a frozen model on people from elsewhere, whose truth is known."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -108,8 +107,6 @@ def evaluate(
 def read_external(model: SubjectEstimator, source: People, **settings: Any) -> Cohort:
     """People with the model's features and a known truth, none of whom it was trained on."""
     check_is_fitted(model, "chain_")
-    if isinstance(where := settings.get("where"), Mapping):  # It adds to the model's own.
-        settings["where"] = {**(model.inputs_.reader.settings.get("where") or {}), **where}
     cohort = model.read(model.inputs_.read_external(source, **settings))
     cohort = model.target.external(model.chain_, cohort)
     if known := trained_on(model, cohort):

@@ -82,7 +82,8 @@ def _widening(z: np.ndarray, age: np.ndarray) -> np.ndarray:
     Each measure's own slope is drawn to that of all, as far as their scatter is only chance.
     """
     sizes = np.abs(z).clip(max=CAP) + 1e-9
-    sizes = np.nan_to_num(sizes / mean(sizes.T), nan=1)
+    with np.errstate(invalid="ignore"):
+        sizes = np.nan_to_num(sizes / mean(sizes.T), nan=1)
     sizes = np.column_stack([sizes.mean(axis=1), sizes])
     slopes = np.zeros(sizes.shape[1])
     for _ in range(4):  # Fisher's scoring, for a gamma regression

@@ -69,7 +69,7 @@ class JoinedNorms(NormChain):
         return [
             Standing(
                 *(subject, label, count),
-                Explanation((why,) if why else opening(value, p, controls, self.adjusted_for)),
+                Explanation((why,) if why else opening(value, p, controls, [])),
                 *(value, p, z, controls),
             )
             for subject, label, count, why, value, p, z, controls in zip(
