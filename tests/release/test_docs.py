@@ -102,7 +102,12 @@ def test_the_reference_is_as_the_source_gives_it():
         assert path.read_text(encoding="utf-8") == text, "Run python docs/make_reference.py"
 
 
-@pytest.mark.parametrize("experiment", ["gait_best", "sca2_mcde"])
+OTHER_TARGETS = [
+    pytest.param(name, marks=pytest.mark.slow) for name in ("table_severity", "table_norms")
+]
+
+
+@pytest.mark.parametrize("experiment", ["gait_best", "sca2_mcde", *OTHER_TARGETS])
 def test_the_reference_names_every_file_of_a_run(experiment, finished):
     reference = (ROOT / "docs/reference/files.md").read_text(encoding="utf-8")
     listed = set(re.findall(r"[\w.]+", " ".join(re.findall(r"^\| `(.*?)`", reference, re.M))))
