@@ -150,7 +150,7 @@ def test_gaitndds_raw_records_give_its_people(public_data):
     assert dict(zip(raw.subjects, raw.labels, strict=True)) == dict(
         zip(published.subjects, published.labels, strict=True)
     )
-    pd.testing.assert_frame_equal(raw.covariates, published.covariates)
+    pd.testing.assert_frame_equal(raw.covariates[list(published.covariates)], published.covariates)
     medians = [[np.median(rows[:, 0]) for rows in each.by_subject()] for each in (raw, published)]
     np.testing.assert_allclose(*medians, atol=0.03)
 

@@ -118,7 +118,7 @@ def test_the_loss_shows_live_and_ctrl_c_stops_the_workers_and_marks_the_run(smal
 
 def test_a_full_disk_loses_nothing_and_the_data_may_move(tmp_path, capsys):
     rows = [
-        f"s{n},{'ab'[n % 2]},{(n * 7 + r) % 23 + n % 2},{n * r % 29}"
+        f"s{n},{'ab'[n % 2]},{(n * 7 + r**3) % 23 + n % 2},{(n + r) ** 3 % 29}"
         for n in range(20)
         for r in range(9)
     ]

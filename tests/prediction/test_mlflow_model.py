@@ -61,6 +61,7 @@ def test_runs_and_the_registry_are_addresses(finished, strides, tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     client = mlflow.MlflowClient(uri, uri)
     made = client.create_run(client.create_experiment("e", str(tmp_path / "files")))
+    client.log_artifacts(made.info.run_id, str(folder), "model")
     for _ in range(2):
         log_model(client, made, Model(folder, "gait C=0.1 #1234", "1234"))
     run = made.info

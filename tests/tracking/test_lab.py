@@ -53,7 +53,7 @@ def test_a_databases_password_is_kept_nowhere(postgres, tmp_path, monkeypatch, c
     uri = postgres("direct")
     main(["train", "+experiment=gait_psmerge", f"tracking.uri={uri}", "output_dir=out"])
     runs = MlflowClient(uri).search_runs(["1"])
-    assert [run.info.status for run in runs] == ["FINISHED"] * 2
+    assert [run.info.status for run in runs] == ["FINISHED"] * 3  # with its curves and repeat
     assert PASSWORD not in str([run.to_dictionary() for run in runs]) + "".join(capsys.readouterr())
     assert Results.read(tmp_path / "out").summary
     files = [file for file in tmp_path.rglob("*") if file.is_file()]

@@ -71,9 +71,12 @@ def _products(design: np.ndarray) -> np.ndarray:
 
 
 def _variances(age: np.ndarray, widening: np.ndarray) -> np.ndarray:
-    """Person × measure. Far from the mean age, doubt about the slope counts as more spread."""
+    """Person × measure. Far from the mean age, doubt about the slope counts as more spread.
+
+    More than it adds to the mean variance, for small p-values lie in the tail.
+    """
     slopes, errors = widening[:, None] * age[:, None]
-    return np.exp((slopes + errors**2).clip(-CAP, CAP))
+    return np.exp((slopes + 1.5 * errors**2).clip(-CAP, CAP))
 
 
 def _widening(z: np.ndarray, age: np.ndarray) -> np.ndarray:
