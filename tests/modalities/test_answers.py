@@ -7,6 +7,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 import neurodx
 from neurodx.errors import UserError
+from neurodx.estimators.cache import profile_of
+from neurodx.reporting.subject import course
 
 EFFECTS = {"gait": 1.4, "voice": 0.5}
 
@@ -123,3 +125,75 @@ def test_a_modality_of_one_class_is_not_learned_from_and_may_have_its_own_model(
     assert (answer.prediction, answer.reason) == ("undecided", "This person has none of gait.")
     with pytest.raises(UserError, match=r"no 'gate'\. Did you mean 'gait'"):
         classifier(modalities={"gate": {}}).fit(cohort)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "title"),
+    [
+        (neurodx.SubjectClassifier("psmerge", inner_folds=2), "rules for voice"),
+        (neurodx.SubjectRegressor("few_measures", inner_folds=2), "few_measures for voice"),
+    ],
+)
+def test_the_report_has_each_parts_rules(estimator, title, tmp_path):
+    scored(estimator, cohort_of(tables(40, effects={"gait": 2, "voice": 2}))).write(tmp_path / "r")
+    assert set(pd.read_csv(tmp_path / "r/rules.csv")["of"]) == {"gait: model", "voice: model"}
+    assert title in (tmp_path / "r/report.html").read_text()
+
+
+def test_parts_give_their_reasons_in_full_names():
+    fitted = classifier().fit(cohort_of(tables(60)))
+    reasons = fitted.under(class_names={"pd": "Parkinson's"}).predict(tables(6, 1))["reason"]
+    assert not reasons.str.contains(r" pd\b").any() and reasons.str.contains("gait: ").any()
+
+
+def test_one_table_of_visits_repeats_what_was_measured_once():
+    fitted, new = classifier().fit(cohort_of(tables(60))), tables(4, 1)
+    wide = new["gait"].merge(new["voice"])
+    twice = pd.concat([wide, wide.assign(gait_0=np.nan, gait_1=np.nan, gait_2=np.nan)])
+    pd.testing.assert_frame_equal(fitted.predict(twice), fitted.predict(wide))
+    with pytest.raises(UserError, match=r"only some of a part's columns\. As voice: .*voice_1"):
+        fitted.predict(wide.drop(columns="voice_1"))
+
+
+def test_a_modality_that_the_model_does_not_know_is_named():
+    def long(parts):
+        rows = [
+            t.set_axis([*t.columns[:3], *"abc"], axis=1).assign(task=n) for n, t in parts.items()
+        ]
+        return pd.concat(rows).drop(columns="sara")
+
+    fitted = classifier().fit(neurodx.read(long(tables(40)), modality="task"))
+    new = long(tables(2, 1)).replace({"gait": "GAIT", "voice": "vowel"})
+    assert (
+        "has not learned it: vowel. The answer does without voice" in fitted.predict(new).reason[0]
+    )
+
+
+def test_joined_norms_claim_no_age_that_was_not_given_and_open_once():
+    parts, new = tables(80), tables(2, 1)
+    parts["gait"]["age"] = np.arange(80) % 31 + 45
+    norms = neurodx.NormativeModel().fit(cohort_of(parts))
+    for table in new.values():
+        table.iloc[:, 3:] += 9
+    reason = norms.predict(new)["reason"][0]
+    assert "allowing for age" not in reason and reason.count("beyond all of them") == 1
+
+
+def test_a_change_is_held_against_the_noise_of_the_parts_that_were_done():
+    def visits(size, seed):
+        return {
+            name: table.assign(subject=[f"S{seed}x{n // 2}" for n in range(size)]).rename(
+                columns={"label": "visit"}
+            )
+            for name, table in tables(size, seed).items()
+        }
+
+    parts = {
+        n: neurodx.read(t, recording="visit", target="sara") for n, t in visits(120, 0).items()
+    }
+    fitted, new = neurodx.SubjectRegressor(Ridge()).fit(neurodx.combine(parts)), visits(2, 1)
+    said = []
+    for brought in new, new | {"gait": new["gait"][:1]}:
+        cases = fitted.target.cases(fitted.read(brought))
+        said.append(course.change(fitted.explain(cases, profile_of(cases)), fitted.chain_))
+    assert "the model's own noise" in said[0] and "not all tests were done" in said[1]

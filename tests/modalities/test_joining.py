@@ -1,5 +1,7 @@
 """Sources joined by person and by visit."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,6 +40,7 @@ def test_people_labels_and_covariates_come_from_any_part():
         (["P01", "P02"], {"label": ["pd", "pd"]}, "'P02' has the label control in 'a' and pd in"),
         (["P01", "P02"], {"Age": [60, 71]}, "'P02' has the age 70.* in 'a' and 71"),
         (["P01", "p-2"], {}, "'P02' in 'a' and 'p-2' in 'b' nearly match"),
+        (["P01", "P02", "P2"], {}, "'P02' in 'a' and 'P2' in 'b' nearly match"),
         (["7", "8"], {}, "Nobody in 'a'"),
     ],
 )
@@ -78,3 +81,56 @@ def test_each_part_is_measured_as_it_would_be_alone():
     assert own["g"].tolist() == pytest.approx(alone.differences["g"].tolist(), nan_ok=True)
     rows = measures.table.query("modality == 'sheet'")
     assert dict(rows[["subject", "moca"]].to_numpy()) == dict(moca.to_numpy())
+
+
+def test_sheets_may_say_the_same_in_other_words():
+    first = sheet(["1-11", "11-1"], sex=["F", "M"], age=[60, 70], visit="Baseline")
+    second = sheet(["1-11", "2-1"], 1, sex="female", age=[60.4, 50], visit="baseline")
+    cohort = combined(first, second, recording="visit")
+    assert sorted(cohort.covariates["sex"]) == ["F", "F", "M"]
+    assert list(cohort.recordings.names) == ["Baseline"] * 3
+
+
+def test_people_whom_the_part_with_labels_lacks_are_left_out():
+    names = [f"P{n}" for n in range(22)]
+    cohort = combined(sheet(names[:20], label=["pd", "control"] * 10), sheet(names, 1))
+    kept = neurodx.SubjectClassifier().target.checked(cohort)
+    assert (len(kept), set(kept.left_out)) == (20, {"P20", "P21"})
+
+
+def test_a_visit_without_a_date_keeps_its_place():
+    first = sheet(list("AA"), visit=["V1", "V3"], date=["2024-01-05", "2026-01-07"])
+    parts = {
+        "a": neurodx.read(first, recording="visit", when="date"),
+        "b": neurodx.read(sheet(list("A"), 1, visit="V2"), recording="visit"),
+    }
+    assert list(neurodx.combine(parts).recordings.names) == ["V1", "V2", "V3"]
+
+
+def test_a_part_none_of_whose_visits_has_a_score_stops_a_regressor():
+    names = [f"P{n}" for n in range(12)]
+    scored = sheet(names, visit="V0", sara=np.arange(12.0))
+    parts = {
+        "a": neurodx.read(scored, recording="visit", target="sara"),
+        "b": neurodx.read(sheet(names, 1, visit="0"), recording="visit"),
+    }
+    with pytest.raises(UserError, match=r"No visit of 'b' \(0\) is one with a score \(V0\)"):
+        neurodx.SubjectRegressor().fit(neurodx.combine(parts))
+
+
+def test_how_a_part_was_recorded_is_adjusted_for_only_when_named():
+    names = [f"P{n}" for n in range(16)]
+    first = neurodx.read(sheet(names, label=["pd", "control"] * 8, age=np.arange(16.0) + 50))
+    lengths = pd.DataFrame({"length (s)": np.arange(16.0) ** 2}, names)
+    second = replace(neurodx.read(sheet(names, 1)), covariates=lengths)
+    cohort = neurodx.combine({"a": first, "b": second})
+    assert set(neurodx.measure(cohort).differences["adjusted_for"]) == {"age"}
+    named = neurodx.measure(cohort, adjust_for="length (s) (b)")
+    assert set(named.differences["adjusted_for"]) == {"length (s) (b)"}
+
+
+def test_a_run_leaves_the_parts_notes_to_the_report():
+    cohort = combined(sheet(list("AB"), age=[50, 60]), sheet(list("AB"), 1, sex=["F", "M"]))
+    brief = "\n".join(cohort.summary(brief=True))
+    assert "Covariates" in repr(cohort) and "Covariates" not in brief
+    assert "People in each modality" in brief and "The report has" in brief

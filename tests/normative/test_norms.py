@@ -9,6 +9,7 @@ import neurodx
 from benchmarks.norm_rates import Setting, alarms
 from neurodx.errors import UserError
 from neurodx.models.norms import Norms
+from neurodx.reporting.console import summary
 
 
 def people(controls, patients=0, seed=0):
@@ -83,3 +84,9 @@ def test_a_run_from_its_report_to_a_persons_page(tmp_path):
     assert len(list((tmp_path / "new/subjects").iterdir())) == 20
     assert neurodx.evaluate(model, new).subjects["p_value"].tolist() == answers["p_value"].tolist()
     assert not any(b"S0x" in file.read_bytes() for file in (tmp_path / "model").iterdir())
+
+
+def test_too_few_controls_for_a_p_value_lead_with_the_ranking():
+    cohort = neurodx.read("simulated", kind="gait")
+    said = summary(neurodx.cross_validate(neurodx.NormativeModel(), cohort, k=5, repeats=1))
+    assert said.startswith("The norms rank a patient") and "call unusual" not in said

@@ -122,7 +122,7 @@ def test_a_score_that_fails_elsewhere_says_so_with_its_worst_class():
     same, other = (" ".join(summary(neurodx.evaluate(model, rated(1, n))).split()) for n in (3, -3))
     assert "It did not hold up" not in same and "in its own cohort" in same
     assert "It did not hold up, as a score is clearly worse: mean absolute error" in other
-    assert "Among pd alone, the worst class, it saves -" in other
+    assert "Among pd alone it saves -" in other
 
 
 def test_a_model_without_a_test_of_its_own_is_not_said_to_hold_up():

@@ -145,7 +145,7 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
 
     def full_names(self) -> dict[str, str]:
         given = {str(name): full for name, full in (self.class_names or {}).items()}
-        given = self.inputs_.reader.class_names | given
+        given = self.inputs_.class_names | given
         return {name: str(given.get(name, name)) for name in self.classes_}
 
     # Before fitting
@@ -272,6 +272,9 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
         own = super().member(modality)
         plain = dict.fromkeys(("coverage", "prevalence", *CUTS))
         return own.set_params(scheme=own.method().scheme.answering(), calibrate=True, **plain)
+
+    def wording(self) -> dict[str, Any]:
+        return {"class_names": self.full_names()}
 
     def can_learn(self, people: Cohort) -> bool:
         return all(np.sum(people.labels == name) >= FEWEST_OF_A_CLASS for name in people.classes)

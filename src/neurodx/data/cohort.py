@@ -215,15 +215,23 @@ class Cohort:
 
         kind = "SIMULATED cohort" if self.simulated else "Cohort"
         names = self.features
-        used = f"{names[0]} … {names[-1]}" if self.waveform else listed(names, 12 if brief else 40)
+        most = (4 if self.parts else 12) if brief else 40
+        used = f"{names[0]} … {names[-1]}" if self.waveform else listed(names, most)
         apart = () if brief else self.present_classes
         return [
             f"{kind} {self.name}: {size(np.ones(len(self), dtype=bool))}",
             *(f"  {name}: {size(self.labels == name)}" for name in apart),
             *self._about_labels_and_recordings(),
             f"{counted(len(names), 'feature')}: {used}",
-            *self.notes,
+            *(self._own_notes() if brief and len(self.parts) > 1 else self.notes),
         ]
+
+    def _own_notes(self) -> list[str]:
+        of_parts = tuple(note for part in self.parts.values() for note in part.notes)
+        own = [note for note in self.notes if not note.endswith(of_parts)]
+        if more := len(self.notes) - len(own):
+            own.append(f"The report has {counted(more, 'note')} on how the parts were read.")
+        return own
 
     def tell(self) -> None:
         """Log the notes, for those who work in Python and see no command's summary."""

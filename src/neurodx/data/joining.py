@@ -3,13 +3,16 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from neurodx.data.cohort import Cohort, Recordings, Repairs, gathered
+from neurodx.data.cohort import NOT_LISTED, Cohort, Recordings, Repairs, gathered
 from neurodx.data.columns import Use
+from neurodx.data.meanings import Meaning, meaning_of
 from neurodx.data.modalities import (
     ONLY,
     averaged,
@@ -69,12 +72,14 @@ def by_visit(cohort: Cohort) -> Cohort:
 
 def joined(parts: Parts) -> Cohort:
     _refuse_near_matches(parts)
-    parts = _with_visits({name: _named_apart(part) for name, part in parts.items()})
+    parts = _with_visits(_cased_alike({name: _named_apart(p) for name, p in parts.items()}))
     visits = _visits(parts)
     order, subjects, counts, own = gathered(visits["subject"], visits["visit"])
     assert own is not None
-    if "when" in visits:  # A person's visits lie in order of time.
-        order = order[np.lexsort([visits["when"].to_numpy()[order], own.owners])]
+    if "when" in visits:  # A person's visits lie in order of time, if all have one.
+        when = visits["when"].iloc[order]
+        when = when.where(when.notna().groupby(own.owners).transform("all").to_numpy())
+        order = order[np.lexsort([when.to_numpy(), own.owners])]
     visits = visits.iloc[order]
     stated = {name: visits[name].to_numpy() for name in ("scores", "when") if name in visits}
     names = visits["visit"].to_numpy(dtype=object)
@@ -121,8 +126,8 @@ def _summarised(cohort: Cohort) -> Cohort:
     everything = set(cohort.subjects).intersection(*sizes.values())
     notes = attributed({name: part.notes for name, part in cohort.parts.items()})
     found = listed((f"{name} {len(who):,}" for name, who in sizes.items()), 30)
-    notes.append(f"People in each modality: {found}. In all of them: {len(everything):,}.")
-    notes += [
+    sentences = [f"People in each modality: {found}. In all of them: {len(everything):,}."]
+    sentences += [
         f"Without {name}: {listed(lacking)}."
         for name, who in sizes.items()
         if len(sizes) <= 5 and (lacking := [each for each in cohort.subjects if each not in who])
@@ -132,7 +137,7 @@ def _summarised(cohort: Cohort) -> Cohort:
         values=np.hstack([cohort.values, *values]),
         features=tuple(features),
         units=tuple(units),
-        notes=tuple(notes),
+        notes=(*notes, " ".join(sentences)),
         recordings=recordings_of(cohort)._replace(covariates=_of_visits(cohort)),
     )
 
@@ -153,6 +158,18 @@ def _named_apart(part: Cohort) -> Cohort:
         return replace(part, recordings=own)
     names = [f"{name} {kind}".strip() for name, kind in zip(own.names, own.modalities, strict=True)]
     return replace(part, recordings=own._replace(names=np.where(apart, names, own.names)))
+
+
+def _cased_alike(parts: Parts) -> Parts:
+    """`Baseline` in one source is `baseline` in another."""
+    spelling: dict[str, str] = {}
+    found = {}
+    for name, part in parts.items():
+        own = recordings_of(part)
+        names = np.array([spelling.get(each.casefold(), each) for each in own.names], dtype=object)
+        spelling = {each.casefold(): each for each in names} | spelling
+        found[name] = replace(part, recordings=own._replace(names=names))
+    return found
 
 
 def _differing(table: pd.DataFrame) -> pd.DataFrame:
@@ -237,13 +254,19 @@ def _refuse_near_matches(parts: Parts) -> None:
     def plain(name: str) -> str:
         return re.sub(r"[\W_]|(?<!\d)0+(?=\d)", "", re.sub(r"\.0$", "", name.casefold()))
 
-    for (first, ours), (second, theirs) in combinations(parts.items(), 2):
+    def numbers(name: str) -> list[int]:
+        return [int(each) for each in re.findall("[0-9]+", name)]
+
+    for (first, ours), (second, theirs) in permutations(parts.items(), 2):
         here, there = set(ours.subjects), set(theirs.subjects)
-        alone = {plain(name): name for name in ours.subjects if name not in there}
-        for name in theirs.subjects:
-            if name not in here and plain(name) in alone:
+        twins = {plain(name): name for name in sorted(here, key=lambda n: (n not in there, n))}
+        for name in (name for name in theirs.subjects if name not in here):
+            # One source may well have both 1-11 and 11-1.
+            if (twin := twins.get(plain(name))) and (
+                twin not in there or numbers(twin) == numbers(name)
+            ):
                 raise UserError(
-                    f"'{alone[plain(name)]}' in '{first}' and '{name}' in '{second}' nearly match. "
+                    f"'{twin}' in '{first}' and '{name}' in '{second}' nearly match. "
                     "Spell them alike if they are one person, or else rename one."
                 )
 
@@ -257,13 +280,21 @@ def _agreed(what: str, said: Mapping[str, pd.Series]) -> pd.Series:
     said = {name: each.dropna() for name, each in said.items()}
     for (first, ours), (second, theirs) in combinations(said.items(), 2):
         for subject in ours.index.intersection(theirs.index):
-            if _compared(ours[subject]) != _compared(theirs[subject]):
+            if not _are_alike(meaning_of(what), ours[subject], theirs[subject]):
                 raise UserError(
                     f"Subject '{subject}' has the {what} {ours[subject]} in '{first}' and "
                     f"{theirs[subject]} in '{second}'. Correct one, or read it from one part only."
                 )
     known = pd.concat([each for each in said.values() if len(each)] or said.values())
     return known[~known.index.duplicated()]
+
+
+def _are_alike(meaning: Meaning | None, one: Any, other: Any) -> bool:
+    """One sheet has an age in whole years, or a sex by its first letter, and another does not."""
+    if meaning == Meaning.AGE and isinstance(one, Real) and isinstance(other, Real):
+        return abs(float(one) - float(other)) < 1
+    shorter, longer = sorted(map(_compared, (one, other)), key=len)
+    return shorter == longer or (meaning == Meaning.SEX and shorter == longer[:1])
 
 
 def _compared(value: object) -> str:
@@ -283,6 +314,11 @@ def _facts(tables: Mapping[str, pd.DataFrame], subjects: np.ndarray) -> pd.DataF
             own = f"{column} ({name})" if name and column in HOW_RECORDED else str(column)
             columns.setdefault(spelling.setdefault(own.casefold(), own), {})[name] = values
     found = {column: _agreed(column, said).reindex(subjects) for column, said in columns.items()}
+    for column, values in found.items():
+        if meaning_of(column) == Meaning.SEX and len(columns[column]) > 1:
+            found[column] = values.groupby(values.astype("str").str[0].str.lower()).transform(
+                "first"
+            )
     return pd.DataFrame(found, pd.Index(subjects))
 
 
@@ -309,7 +345,11 @@ def _uses(parts: Parts) -> dict[str, Use]:
 
 
 def _unlabelled(parts: Parts, subjects: np.ndarray) -> dict[str, str]:
-    said = {name: why for part in parts.values() for name, why in part.unlabelled.items()}
+    """The parts that have labels stand as the table of labels, which may lack people."""
+    labelled = [part for part in parts.values() if any(part.labels)]
+    said = dict.fromkeys(subjects, NOT_LISTED) if labelled else {}
+    for part in labelled or parts.values():
+        said |= part.unlabelled
     return {name: said[name] for name in subjects if name in said}
 
 

@@ -71,7 +71,9 @@ def with_how_recorded(cohort: Cohort, found: Sequence[Recorded] = ()) -> Cohort:
 
 def how_recorded(cohort: Cohort) -> list[str]:
     """Those of its covariates that were added here. A user's own column may have such a name."""
-    return [n for n in cohort.covariates if n in (*STATED, RESOLUTION) and n not in cohort.uses]
+    added = {name for name in HOW_RECORDED if name not in cohort.uses}
+    added |= {f"{n} ({name})" for name, part in cohort.parts.items() for n in how_recorded(part)}
+    return [name for name in cohort.covariates if name in added]
 
 
 def _sampled(values: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -250,6 +250,10 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
             own.setdefault("view", None)
         return self.cloned(modalities=None).set_params(**own)
 
+    def wording(self) -> dict[str, Any]:
+        """The settings under which its members give their reasons."""
+        return {}
+
     @abstractmethod
     def can_learn(self, people: Cohort) -> bool:
         """Whether these, who have one modality, are enough for a model of it."""

@@ -13,7 +13,7 @@ from neurodx.arguments import checked, require_kinds
 from neurodx.data import prepared
 from neurodx.data.cohort import Cohort
 from neurodx.data.joining import joined
-from neurodx.data.modalities import ONLY, links, within
+from neurodx.data.modalities import ONLY, links, recordings_of, within
 from neurodx.data.reader import PLACES, Reader, existing
 from neurodx.data.table import TableReader
 from neurodx.errors import UserError
@@ -48,6 +48,10 @@ class Inputs:
             one_row=bool(training.whole_counts.max() == 1),
             request=request_columns(reader, training),
         )
+
+    @property
+    def class_names(self) -> dict[str, str]:
+        return dict(self.reader.class_names)
 
     @checked
     def read(self, people: People) -> Cohort:
@@ -114,9 +118,13 @@ class JoinedInputs(Inputs):
         about = training.features, training.units, False, training.segment, False
         return cls(first.reader, *about, list(request.values()), parts)
 
+    @property
+    def class_names(self) -> dict[str, str]:
+        return {n: full for each in self.parts.values() for n, full in each.class_names.items()}
+
     def read(self, people: People) -> Cohort:
-        parts = {name: self.parts[name].read(own) for name, own in self._sources(people).items()}
-        cohort = joined(parts)
+        sources = self._sources(people)
+        cohort = joined({name: _as_part(self.parts[name], own) for name, own in sources.items()})
         values = pd.DataFrame(cohort.values, columns=cohort.features).reindex(columns=self.features)
         return replace(cohort, values=values.to_numpy(), features=self.features, units=self.units)
 
@@ -161,7 +169,7 @@ class JoinedInputs(Inputs):
 
     def _parts_in(self, source: Source) -> dict[str, Source]:
         """Those whose columns it has. One table may hold several, and leave a person's empty."""
-        found, causes = {}, []
+        found, causes = {}, {}
         for name, inputs in self.parts.items():
             own = source
             if isinstance(source, pd.DataFrame) and set(inputs.features) <= set(source):
@@ -169,9 +177,14 @@ class JoinedInputs(Inputs):
             try:
                 found[name] = own, inputs.read(own).apart()
             except UserError as error:
-                causes.append(f"As {name}: {error}")
+                causes[name] = f"As {name}: {error}"
         if not found:
-            raise UserError(f"This is none of the model's parts. {' '.join(causes)}")
+            raise UserError(f"This is none of the model's parts. {' '.join(causes.values())}")
+        unused = {c for _, each in found.values() for c in each.uses}
+        unused -= {c for _, each in found.values() for c in each.features}
+        for name, cause in causes.items():
+            if set() < unused.intersection(features := self.parts[name].features) < set(features):
+                raise UserError(f"This has only some of a part's columns. {cause}")
         for first, second in combinations(found, 2):
             if _overlap(found[first][1], found[second][1]):
                 raise UserError(
@@ -179,6 +192,27 @@ class JoinedInputs(Inputs):
                     f"part, or give {{'{first}': …}}."
                 )
         return {name: own for name, (own, _) in found.items()}
+
+
+def _as_part(inputs: Inputs, source: Source) -> Cohort:
+    """A table of visits repeats, or leaves empty, what was measured once for a person."""
+    cohort = inputs.read(source)
+    if not inputs.one_row or cohort.whole_counts.max(initial=0) <= 1:
+        return cohort
+    own, rows = recordings_of(cohort), pd.DataFrame(cohort.values)
+    of_rows = np.repeat(np.arange(len(own.counts)), own.counts)
+    known = rows.notna().any(axis=1)
+    kept = ~rows.assign(of=of_rows).duplicated() & (
+        known | ~known.groupby(of_rows).transform("any")
+    )
+    cohort = replace(
+        cohort,
+        values=cohort.values[kept],
+        counts=np.bincount(cohort.owners[kept]),
+        recordings=own._replace(counts=np.bincount(of_rows[kept])),
+    )
+    inputs.refuse_further_rows(cohort.apart())
+    return cohort
 
 
 def _overlap(one: Cohort, other: Cohort) -> bool:

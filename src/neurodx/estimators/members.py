@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from neurodx.data.modalities import (
     links,
     modalities_of,
     recordings_of,
+    who_has,
 )
 from neurodx.errors import UserError
 from neurodx.estimators.cache import apart, modality_of, part, profile_of
@@ -173,10 +175,10 @@ def explained(estimator: Any, cases: Cohort) -> Iterator[tuple[Any, list[str]]]:
 
     names = [name for name in asked if name in members.names]
     alone = {name: opened([name]) for name in names}
-    own = {name: _own_answers(asked[name]) for name in names}
+    own = {name: _own_answers(asked[name], estimator.wording()) for name in names}
     said = {name: each.outputs for name, each in asked.items()}
     strengths = chain.evidence.strengths(chain.evidence.stacked(said, len(cases)))
-    doubted = _rest_on_doubts(chain, predicted, own)
+    doubted, unknown = _rest_on_doubts(chain, predicted, own), _unknown(members, cases)
     for at, answer in enumerate(opened(list(asked))):
         if predicted.objections[at]:
             yield answer, []
@@ -184,7 +186,7 @@ def explained(estimator: Any, cases: Cohort) -> Iterator[tuple[Any, list[str]]]:
         order = sorted(names, key=lambda name: -strengths[at, chain.evidence.names.index(name)])
         used = [name for name in order if not np.isnan(said[name][at, 0])]
         dissent = [name for name in used if chain.differ(answer, alone[name][at])]
-        more = Explanation(tuple(_overview(members.names, used, dissent)))
+        more = Explanation(tuple(_overview(members.names, used, dissent, unknown[at])))
         backing = [name for name in used if not chain.differ(answer, own[name][at])]
         for name in backing[:MOST_CITED]:
             same_strata = asked[name].member.estimator.record_.subjects.keys()
@@ -210,9 +212,9 @@ def explained(estimator: Any, cases: Cohort) -> Iterator[tuple[Any, list[str]]]:
         )
 
 
-def _own_answers(asked: Asked) -> dict[int, Any]:
+def _own_answers(asked: Asked, wording: Mapping[str, Any]) -> dict[int, Any]:
     """By the cohort's cases: a member's answer, or the first of several."""
-    answers = asked.member.estimator.explain(asked.cases, profile_of(asked.cases))
+    answers = asked.member.estimator.under(**wording).explain(asked.cases, profile_of(asked.cases))
     return {at: answers[own] for at, own in list(zip(*asked.links, strict=True))[::-1]}
 
 
@@ -228,7 +230,19 @@ def _rest_on_doubts(
     return nothing | (chain.distance(predicted.answers, chain.joined(sound, size)) >= 1)
 
 
-def _overview(known: list[str], used: list[str], dissent: list[str]) -> Iterator[str]:
+def _unknown(members: Members, cases: Cohort) -> list[list[str]]:
+    """For each case, its person's modalities of which there is no model, as if one is misspelt."""
+    known = {name.casefold() for name in members.names}
+    names = [m.name for m in modalities_of(cases) if m.name.casefold() not in known]
+    has = who_has(cases)[names].to_numpy() if names else np.zeros((len(cases), 0))
+    return [list(compress(names, row)) for row in has]
+
+
+def _overview(
+    known: list[str], used: list[str], dissent: list[str], unknown: list[str]
+) -> Iterator[str]:
+    if unknown:
+        yield f"Left out, as the model has not learned it: {listed(unknown)}."
     if lacking := [name for name in known if name not in used]:
         yield f"The answer does without {listed(lacking)}, and allows for that."
     if dissent and len(used) > 1:

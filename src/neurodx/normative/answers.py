@@ -148,13 +148,14 @@ def z_columns(chain: NormChain) -> list[str]:
 
 
 def opening(value: float, p_value: float, count: int, names: list[str]) -> tuple[str, ...]:
+    """One entry, which a joined answer has only once."""
     allowing = f", allowing for {joined(names)}" if names else ""
     sentences = [
         f"The deviation from {count:,} controls is {value:z.1f}{allowing}, and p = {p_value:.2g}."
     ]
     if p_value * (count + 1) < 1.5:
         sentences.append("That is beyond all of them, and so many controls allow no smaller p.")
-    return tuple(sentences)
+    return (" ".join(sentences),)
 
 
 def _grounds(chain: NormChain, shown: Cohort, answers: Deviations, at: int) -> Explanation:
@@ -177,7 +178,7 @@ def _grounds(chain: NormChain, shown: Cohort, answers: Deviations, at: int) -> E
 
 def _doubts(age: float, peers: Peers, best: Peers) -> Iterator[str]:
     if lacking := [name for name in best.adjustment.names if name not in peers.adjustment.names]:
-        yield f"no control is known to be like this person in {joined(lacking)}"
+        yield f"{joined(lacking)} could not be allowed for: not given, or like no control's"
     if ages := peers.adjustment.ages:
         _, spread, lowest, highest = ages
         if not lowest - spread / 2 <= age <= highest + spread / 2:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
+from neurodx.data.modalities import recordings_of
 from neurodx.estimators.target import Rows, Summary, Tables
 from neurodx.evaluation.tables.covariates import candidates, covariates_of, levels_of, sites_of
 from neurodx.evaluation.tables.participants import flow
@@ -56,6 +57,7 @@ class Evidence:
             "headline": scores[TASK][self.about["primary_method"]],
             **self._verdict(),
             "follows_change": self._follows_change,
+            "dated": recordings_of(self.cohort).when is not None,
             "intervals": about_intervals(self._own.sample),
             "scores": scores,
         }

@@ -9,6 +9,7 @@ import pandas as pd
 
 from neurodx.data.checks import check_people
 from neurodx.data.cohort import Cohort
+from neurodx.data.modalities import recordings_of, within
 from neurodx.errors import UserError
 from neurodx.estimators import importance
 from neurodx.estimators.cache import apart
@@ -47,7 +48,8 @@ class Scores(Target[HeldOutScores]):
     by_visit = True
 
     def checked(self, cohort: Cohort) -> Cohort:
-        cohort = self.external(None, cohort)
+        whole, cohort = cohort, self.external(None, cohort)
+        _refuse_unscored_parts(whole, cohort)
         scores = scores_of(cohort)
         if len(cohort) < FEWEST_PEOPLE:
             raise UserError(
@@ -250,6 +252,18 @@ def _workings(test: Test) -> Iterator[tuple[str, Rows]]:
     if test.fold.number == 0 and isinstance(model, RuleBased):
         words = Words(test.transformed.features, test.transformed.units, ())
         yield "rules", of_table(model.rules(words)) | {"of": "model"}
+
+
+def _refuse_unscored_parts(whole: Cohort, scored: Cohort) -> None:
+    """Sources that name or date their visits otherwise have none in common."""
+    for name, part in whole.parts.items():
+        if len(within(part, whole)) and not len(within(part, scored)):
+            theirs, ours = (dict.fromkeys(recordings_of(each).names) for each in (part, scored))
+            raise UserError(
+                f"No visit of '{name}' ({listed(theirs, 2)}) is one with a score "
+                f"({listed(ours, 2)}). Name the visits alike in each part's data.recording, give "
+                "this part a target too, or leave it out."
+            )
 
 
 def _refuse_scores_in_disguise(cohort: Cohort) -> None:

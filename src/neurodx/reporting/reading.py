@@ -166,6 +166,12 @@ def last_fit(rows: pd.DataFrame) -> int:
     return FINAL if rows["repeat"].eq(FINAL).any() else 0
 
 
+def for_modality(of: str) -> str:
+    """From that column of `rules.csv`, in which a joined model has "gait: model"."""
+    name = of.rpartition(": ")[0]
+    return name and f" for {name}"
+
+
 def task_name(task: str) -> str:
     return {MULTICLASS: "all classes", BINARY_MEAN: "mean of two-class tasks"}.get(task, task)
 

@@ -78,7 +78,8 @@ def training_features(
         ask(list(unreadable.values()), manifest.place)
         raise UserError(
             f"{manifest.place}: no column of measurements. Features are columns of plain numbers, "
-            f"with any unit in the header. {' '.join(notes_on(uses))}".strip()
+            "with any unit in the header. A sheet of labels or scores alone is for data.labels. "
+            f"{' '.join(notes_on(uses))}".strip()
         )
     amounts = [name for name in numbers if uses[name].role == Role.COVARIATE]
     require_in_each(manifest.tables, manifest.cells, [*used, *amounts])

@@ -80,6 +80,9 @@ class _Fold:
                     outcome["tables"].append(("importance", {"method": name} | rows))
             if test.primary and test.predicted and fitted.members_:
                 outcome["answers"] += modalities.trials(fitted, test)
+            if job.primary is not None and job.fold.number == 0 and fitted.members_:
+                people = self.training if len(self.training) else self.test
+                outcome["tables"] += modalities.rules(fitted, test, people)
             if test.primary and job.fold.saved:
                 outcome["estimator"] = fitted
         return outcome

@@ -32,6 +32,19 @@ def trials(fitted: SubjectEstimator, test: Test) -> Iterator[HeldOut]:
             yield replace(answers, method=f"{trial}:{name}", answered=given)
 
 
+def rules(fitted: SubjectEstimator, test: Test, people: Cohort) -> Iterator[tuple[str, Rows]]:
+    """Those of each modality's model. `people` only lend the names of their measures."""
+    assert fitted.members_ is not None
+    for name, member in fitted.members_.by_name.items():
+        if (own := member.people(people)) is not None:
+            cases, chain = fitted.target.cases(own), member.estimator.chain_
+            shown = transformed(member.estimator.view_, cases)
+            alone = Test(test.method, chain, test.fold, cases, shown, None, workings=True)
+            for table, rows in fitted.target.tested(alone).tables:
+                if table == "rules":
+                    yield table, rows | {"of": f"{name}: {rows['of']}"}
+
+
 def importance(fitted: SubjectEstimator, test: Test, training: Cohort) -> Iterator[Rows]:
     """Of each modality's measures, to that modality's own answer."""
     assert test.predicted is not None

@@ -22,6 +22,11 @@ def answer(run: Reading) -> str:
     scores, people = run.estimates(run.headline_task, run.primary), run.answers.query("repeat == 0")
     kind = "simulated control" if run.summary["simulated"] else "control"
     who = "of another cohort" if run.external else "kept out of training"
+    if _too_few(run) and "auc" in scores:  # A share of 0% would read as a failure.
+        return (
+            f"The norms rank a patient as more unusual than a {kind} {who} in "
+            f"{scores['auc'].share(0)} of such pairs."
+        )
     parts = []
     if "flagged" in scores:
         patients = (~people["control"] & people["label"].fillna("").ne("")).sum()
@@ -30,6 +35,10 @@ def answer(run: Reading) -> str:
         controls = counted(people["control"].sum(), kind)
         parts.append(f"{scores['false_alarms'].share(0)} of {controls} {who}")
     return f"At p ≤ {UNUSUAL}, the norms call unusual {', and '.join(parts) or 'nobody known'}."
+
+
+def _too_few(run: Reading) -> bool:
+    return (run.summary["fewest_controls"] + 1) * UNUSUAL < 1
 
 
 def compared(run: Reading) -> list[str]:
@@ -49,10 +58,10 @@ def remarks(run: Reading) -> Iterator[str]:
         f"The norms allow for {adjusted}. Their {summary['controls']:,} controls allow no p-value "
         f"below {summary['smallest_p']:.2g}."
     )
-    if ((fewest := summary["fewest_controls"]) + 1) * UNUSUAL < 1:
+    if _too_few(run):
         yield (
-            f"With {fewest} controls in training, nobody can reach p ≤ {UNUSUAL}: that takes "
-            f"{1 / UNUSUAL - 1:.0f}. The deviations still rank people."
+            f"With {summary['fewest_controls']} controls in training, nobody can reach "
+            f"p ≤ {UNUSUAL}: that takes {1 / UNUSUAL - 1:.0f}. The deviations still rank people."
         )
     if share := run.estimates(run.headline_task, run.primary)["undecided"].value:
         yield f"It gave no deviation for {percent(share)} of the subjects. They count as typical."

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from neurodx.reporting.blocks import Block, Details, Note
-from neurodx.reporting.reading import Reading, last_fit
+from neurodx.reporting.reading import Reading, for_modality, last_fit
 from neurodx.reporting.table import TextTable
 from neurodx.splitter import FINAL
 from neurodx.text.wording import counted
@@ -56,8 +56,8 @@ def _origin(run: Reading, method: str, repeat: int) -> str:
 
 
 def _title(run: Reading, task: str, of: str, rows: pd.DataFrame) -> str:
-    step = " that decide for a subject" * (of == "decision")
-    return run.named(counted(len(rows), "rule") + step, task)
+    step = " that decide for a subject" * of.endswith("decision")
+    return run.named(counted(len(rows), "rule") + for_modality(of) + step, task)
 
 
 def _table(run: Reading, rows: pd.DataFrame) -> TextTable:

@@ -6,6 +6,7 @@ from neurodx.reporting.estimates import Score
 from neurodx.reporting.methods import applied, inputs, search, validation
 from neurodx.reporting.pages import percent
 from neurodx.reporting.reading import Reading
+from neurodx.text.classes import control_among
 from neurodx.text.wording import counted, shortened
 
 MAIN = "mae"
@@ -37,15 +38,24 @@ def compared(run: Reading) -> list[str]:
 def remarks(run: Reading) -> Iterator[str]:
     scores = run.estimates(run.headline_task, run.primary)
     classes = run.by_class("within_class")
+    # Controls hardly differ in a score, so guessing is all but right for them.
+    control = control_among(list(classes))
+    classes = {label: own for label, own in classes.items() if label != control}
     if savings := {label: own["saving"] for label, own in classes.items() if "saving" in own}:
         worst = min(savings, key=savings.__getitem__)
-        which = f"Among {shortened(worst)} alone" + ", the worst class," * (len(savings) > 1)
+        which = f"Among {shortened(worst)} alone" + ", the worst class of patients," * (
+            len(savings) > 1
+        )
         yield f"{which} it saves {savings[worst].share(0)} over guessing that class's median."
     if change := run.by_metric("change"):
         follows = {True: "follows", False: "does not follow", None: "does not clearly follow"}
+        # Without dates, they may as well be two hands as two visits.
+        dated = run.summary.get("dated", True)
+        what = "change within a person" if dated else "differences between a person's recordings"
+        plain = "carrying the first score forward" if dated else "giving all the first one's score"
         yield (
-            f"It {follows[run.summary['follows_change']]} change within a person, and saves "
-            f"{change['saving'].share(0)} over carrying the first score forward."
+            f"It {follows[run.summary['follows_change']]} {what}, and saves "
+            f"{change['saving'].share(0)} over {plain}."
         )
     if "mae" in (elsewhere := run.at_a_new_site):
         yield f"Expected at a new site: a mean error of {elsewhere['mae'].text('mae')}."

@@ -13,7 +13,7 @@ from neurodx.reporting.figures.agreement import bland_altman
 from neurodx.reporting.figures.chart import Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, colour
 from neurodx.reporting.questions import covariate_tests, external, paper, people, sites, sweep
-from neurodx.reporting.reading import Reading, last_fit
+from neurodx.reporting.reading import Reading, for_modality, last_fit
 from neurodx.reporting.severity import headline
 from neurodx.reporting.table import TextTable
 from neurodx.stats.agreement import limits_of_agreement
@@ -171,24 +171,29 @@ def _workings(run: Reading) -> Iterator[Block]:
         rows = run.rows("rules", method=method)
         if not len(rows) or "points" not in rows:
             continue
-        start, *terms = rows[rows["repeat"] == last_fit(rows)].to_dict("records")
-        fit = "on all subjects" if start["repeat"] < 0 else "in the first fold"
-        yield f"The sum of {method}, as fitted {fit}, starts at {figure(start['points'], 3)}."
-        cells = [
-            [
-                row["measure"],
-                f"{figure(row['points'], 3)} per {row['for each']} above {figure(row['above'])}",
-                f"{figure(row['from'])} to {figure(row['up to'])}",
-            ]
-            for row in terms
-        ]
-        yield (
-            TextTable(["Measure", "Adds", "Counted from"], cells, words=3)
-            if cells
-            else "No measure adds to that."
-        )
+        for of, own in rows[rows["repeat"] == last_fit(rows)].groupby("of", sort=False):
+            yield from _sum(method + for_modality(str(of)), own)
     if "history" in run.tables:
         yield Group([*([_passes(run)] if "passes" in run.tables else []), model.history(run)])
+
+
+def _sum(name: str, rows: pd.DataFrame) -> Iterator[Block]:
+    start, *terms = rows.to_dict("records")
+    fit = "on all subjects" if start["repeat"] < 0 else "in the first fold"
+    yield f"The sum of {name}, as fitted {fit}, starts at {figure(start['points'], 3)}."
+    cells = [
+        [
+            row["measure"],
+            f"{figure(row['points'], 3)} per {row['for each']} above {figure(row['above'])}",
+            f"{figure(row['from'])} to {figure(row['up to'])}",
+        ]
+        for row in terms
+    ]
+    yield (
+        TextTable(["Measure", "Adds", "Counted from"], cells, words=3)
+        if cells
+        else "No measure adds to that."
+    )
 
 
 def _passes(run: Reading) -> Picture:

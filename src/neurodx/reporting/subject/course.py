@@ -45,6 +45,10 @@ def change(visits: Sequence[Estimate], chain: ScoreChain) -> str:
     said = (
         f"The estimate for {name_of(last)} is {shown(size)} {direction} than for {name_of(first)}."
     )
+    if max(first.width, last.width) > chain.width + 1e-9:  # The noise is that with all parts.
+        if first.low > last.high or last.low > first.high:
+            return f"{said} Their intervals do not overlap, though not all tests were done."
+        return f"{said} That may be only noise: not all tests were done, and the intervals overlap."
     if chain.noise is not None:
         side = "larger than" if size > chain.noise else "within"
         return (
