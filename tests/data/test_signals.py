@@ -180,3 +180,39 @@ def test_a_pause_in_an_edf_file_is_a_gap(tmp_path, onset, gap):
     expected = np.repeat([0, np.nan, 10], [200, gap, 100])
     for _, values in read_table(tmp_path / "a.edf").cells.items():
         np.testing.assert_allclose(values, expected, atol=0.001)
+
+
+def paused_tremors(folder, seconds, stamps=lambda time: time, clock="time"):
+    """At 100 Hz. The device stands still after 150 samples."""
+    for number, path in people(folder, ".csv"):
+        time, wave = tremor(100, phase=number)
+        time = time + seconds * (np.arange(400) >= 150)
+        pd.DataFrame({clock: stamps(time), "x": wave}).round(3).to_csv(path, index=False)
+
+
+@pytest.mark.parametrize(("seconds", "gap"), [(0, 0), (0.3, 30), (600, 200)])
+@pytest.mark.parametrize("excerpted", [False, True])
+def test_a_pause_in_a_tables_clock_is_a_gap(tmp_path, monkeypatch, seconds, gap, excerpted):
+    if excerpted:
+        monkeypatch.setattr(excerpts, "EXCERPT", 256)
+        monkeypatch.setattr(excerpts, "LONG_FILE", 600)
+    paused_tremors(tmp_path, seconds)
+    cohort = TableReader().load(str(tmp_path))
+    assert (cohort.rate, cohort.long is not None) == (100, excerpted)
+    expected = np.insert(tremor(100)[1], [150] * gap, np.nan)
+    for read in cohort, cohort.reader.read_new(tmp_path / "control/P0.csv", cohort.features):
+        np.testing.assert_allclose(long.in_full(read).by_subject()[0][:, 0], expected, atol=1e-3)
+
+
+def test_uneven_clocks_have_no_pauses(tmp_path):
+    random = np.random.default_rng(0)
+    taps = np.cumsum(random.normal(0.18, 0.02, 400) + (np.arange(400) == 150))
+    for stamps in (
+        lambda time: time + random.uniform(0, 0.006, 400),  # late
+        lambda time: np.floor(time.round(3) * 20) / 20,  # of packets
+        lambda time: taps,
+    ):
+        paused_tremors(tmp_path, 0, stamps)
+        cohort = TableReader().load(str(tmp_path))
+        assert cohort.rate
+        assert set(cohort.counts) == {400}

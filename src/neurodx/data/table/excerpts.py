@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import LongRecording
+from neurodx.data.files.clock import in_numbers
 from neurodx.data.files.codes import without_marks
 from neurodx.data.files.folders import Files, headers_in
 from neurodx.data.files.formats import refuse_cells, refuse_oversize
 from neurodx.data.files.names import find
+from neurodx.data.files.numbers import number_columns
 from neurodx.data.files.tables import Table, located
 from neurodx.data.people.manifest import Manifest
 from neurodx.data.table.features import made_of
@@ -80,6 +82,7 @@ class Rereading:
     own: Sampling
     wanted: Sampling
     paths: tuple[Path, ...] = ()
+    clock: str | None = None
 
     def __call__(self) -> np.ndarray:
         return np.concatenate([self._rows(path) for path in self.paths])
@@ -89,7 +92,11 @@ class Rereading:
         cells = files.table(path, self.features, self.settings.worded_columns).cells
         cells = without_marks(located({path: cells}), self.settings.missing)
         columns, _ = made_of(cells, self.features, self.settings, str(path), {})
-        return self.own.converted(list(columns.values()), self.features, self.wanted)
+        own = self.own
+        if clock := self.clock and find(self.clock, cells):
+            numbers = number_columns(in_numbers(cells[[clock]], clock), self.settings.decimal)
+            own = own.paused(numbers.get(clock, np.empty(0)), self.settings.rate, path)
+        return own.converted(list(columns.values()), self.features, self.wanted)
 
 
 def long_recording(

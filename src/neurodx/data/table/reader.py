@@ -92,7 +92,8 @@ class TableReader(TableSettings, FileReader):
         else:
             found = known_features(manifest, features, self)
         seeks_rate = (training or bool(self.rate)) and not found.waveform
-        own, notes = samplings(manifest, self, list(found.columns), clock if seeks_rate else None)
+        clock = clock if seeks_rate else None
+        own, notes = samplings(manifest, self, list(found.columns), clock)
         cohort = cohort_of_columns(
             manifest,
             found.columns,
@@ -104,7 +105,7 @@ class TableReader(TableSettings, FileReader):
             name=_name_of(source),
         )
         if own:
-            cohort = sampled(cohort, manifest, self, own, seeks_rate)
+            cohort = sampled(cohort, manifest, self, own, clock, seeks_rate)
         if training or not self.mend_codes or cohort.rate is not None:
             return cohort  # A device's signal holds no typed codes.
         return codes_as_gaps(cohort, real=matching(self.keep, cohort.features))

@@ -7,15 +7,25 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from neurodx.data.cohort import Cohort
-from neurodx.data.files.clock import SECONDS, resampled, same_rate, time_unit
+from neurodx.data.files.channels import LOST
+from neurodx.data.files.clock import (
+    LONGEST_PAUSE,
+    LOWEST_RATE,
+    SECONDS,
+    resampled,
+    same_rate,
+    time_unit,
+)
+from neurodx.data.files.formats import refuse_cells
 from neurodx.data.recorded import Recorded
 from neurodx.errors import UserError
-from neurodx.text.wording import listed
+from neurodx.text.wording import counted, listed
 
 _PREFIXES = {"": 1.0, "k": 1e3, "c": 1e-2, "m": 1e-3, "µ": 1e-6, "n": 1e-9, "p": 1e-12}
 _SCALABLE = re.compile(r"([kcmµnp]?)(V|A|N|S|T|Pa|m|s|g|m/s|m/s\^?2)")
@@ -24,6 +34,7 @@ FEWEST_SAMPLES = 50
 A_DAY = 86_400  # seconds
 FASTEST = 100_000  # Hz
 SLOWEST = 5  # Hz; strides and heartbeats come nearly evenly too, but more slowly
+EVEN = 0.8  # of a signal's steps are about as long as the usual one
 SLOWEST_EVENT = 1.9  # seconds from one of those to the next
 
 
@@ -32,23 +43,33 @@ class Sampling(NamedTuple):
 
     rate: float | None
     units: Mapping[str, str]
+    pauses: Mapping[int, int] = {}  # how many samples lack, by the row that follows them
 
     def fits(self, other: "Sampling") -> bool:
         alike = not (self.rate and other.rate) or same_rate(self.rate or 1, other.rate or 1)
-        return alike and self.units.items() <= other.units.items()
+        return alike and not self.pauses and self.units.items() <= other.units.items()
 
     @property
     def recorded(self) -> Recorded:
         return Recorded(self.rate, ", ".join(dict.fromkeys(map(spelled, self.units.values()))))
 
+    def paused(self, stamps: np.ndarray, assumed_rate: float | None, place: Path) -> "Sampling":
+        """With the pauses that its clock shows."""
+        rate = self.rate or assumed_rate
+        pauses = _pauses_in(stamps, rate) if rate else {}
+        refuse_cells(sum(pauses.values()), place)
+        return self._replace(pauses=pauses)
+
     def converted(
         self, channels: Iterable[np.ndarray], features: Sequence[str], to: "Sampling"
     ) -> np.ndarray:
-        """Sample × channel, at the other rate and in the other units."""
-        changed = []
+        """Sample × channel, at the other rate and in the other units, with gaps for pauses."""
+        changed, lacking = [], np.repeat(list(self.pauses), list(self.pauses.values()))
         for name, values in zip(features, channels, strict=True):
             if (factor := _factor(name, self.units.get(name, ""), to.units.get(name, ""))) != 1:
                 values = values * factor
+            if self.pauses:
+                values = np.insert(values, lacking, np.nan)
             changed.append(
                 resampled(values, self.rate, to.rate) if self.rate and to.rate else values
             )
@@ -84,6 +105,8 @@ def brought_to(wanted: Sampling, cohort: Cohort, found: Sequence[Sampling]) -> C
         notes.append(
             f"Brought all recordings to {wanted.rate:g} Hz (data.rate). They were: {were}."
         )
+    if pauses := sum(len(own.pauses) for own in found):
+        notes.append(f"The clock shows {counted(pauses, 'pause')}, taken as gaps.")
     if not all(own.fits(wanted) for own in found):
         cohort = cohort.per_recording(convert)
     return replace(
@@ -124,7 +147,7 @@ def stamped_rates(
     """In Hz, and a note if the clock's unit had to be assumed. None where it shows no rate."""
     unknown: list[float | None] = [None] * len(recordings)
     steps, evenness = np.array([_step(stamps) for stamps in recordings]).T
-    if np.mean(evenness >= 0.8) < 0.5:
+    if np.mean(evenness >= EVEN) < 0.5:
         return unknown, []
     exact = np.mean(evenness == 1) >= 0.5 and np.nanmax(steps) <= 1.001 * np.nanmin(steps)
     if not stated and np.nanmedian(steps) < 1 / FASTEST:  # A spreadsheet's dates count days.
@@ -140,6 +163,19 @@ def stamped_rates(
     if np.nanmedian(rates) < SLOWEST and not exact:
         return unknown, []
     return [float(rate) if rate > 0 else None for rate in rates], notes
+
+
+def _pauses_in(stamps: np.ndarray, rate: float) -> dict[int, int]:
+    """Steps far longer than the clock's own unevenness gives. A hesitant tap is no lost sample."""
+    step, evenness = _step(stamps)
+    if evenness < EVEN or not (rate >= LOWEST_RATE or ticks_exactly(stamps)):
+        return {}
+    known = np.flatnonzero(~np.isnan(stamps))
+    ticks = known[np.flatnonzero(np.diff(stamps[known], prepend=np.nan))]
+    spans = np.diff(stamps[ticks])
+    lacking = np.minimum(np.rint(spans / step) - np.diff(ticks), round(LONGEST_PAUSE * rate) or 1)
+    paused = (spans > LOST * np.quantile(spans, 0.95, method="lower")) & (lacking > 0)
+    return dict(zip(ticks[1:][paused].tolist(), lacking[paused].astype(int).tolist(), strict=True))
 
 
 def _likely_unit(step: float, stamps: np.ndarray) -> str:

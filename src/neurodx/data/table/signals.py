@@ -95,14 +95,19 @@ def samplings(
     recordings = manifest.by_recording
     rates: list[float | None] = [None] * len(recordings.counts)
     notes: list[str] = []
-    if clock and not all(table.rate for table in manifest.tables.values()):
+    parts = [np.empty(0)] * len(rates)
+    if clock:
         stamps, unit = _stamps(manifest.cells[clock], manifest, settings)
         parts = np.split(stamps[recordings.order_or_all], recordings.starts[1:])
-        rates, notes = stamped_rates(clock, parts, unit)
-    found = [
-        _sampling([manifest.tables[name] for name in own], rate, features, own[0])
-        for own, rate in zip(_files(manifest), rates, strict=True)
-    ]
+        if not all(table.rate for table in manifest.tables.values()):
+            rates, notes = stamped_rates(clock, parts, unit)
+    found = []
+    for own, rate, stamps in zip(_files(manifest), rates, parts, strict=True):
+        tables = [manifest.tables[name] for name in own]
+        sampling = _sampling(tables, rate, features, own[0])
+        if not any(table.whole_rows for table in tables):  # An excerpt leaps, and is read again.
+            sampling = sampling.paused(stamps, settings.rate, own[0])
+        found.append(sampling)
     return found, notes
 
 
@@ -118,6 +123,7 @@ def sampled(
     manifest: Manifest,
     settings: TableSettings,
     found: list[Sampling],
+    clock: str | None,
     seeks_rate: bool,
 ) -> Cohort:
     """New people are brought to the model's rate, and are left alone if it has none."""
@@ -130,7 +136,9 @@ def sampled(
     brought = brought_to(wanted, cohort, found)
     if any(table.whole_rows for table in manifest.tables.values()):
         long = tuple(
-            long_recording(own, manifest, Rereading(settings, cohort.features, sampling, wanted))
+            long_recording(
+                own, manifest, Rereading(settings, cohort.features, sampling, wanted, clock=clock)
+            )
             for own, sampling in zip(_files(manifest), found, strict=True)
         )
         brought = replace(brought, long=long, notes=(*brought.notes, LONG))
