@@ -174,3 +174,11 @@ def test_bad_input_is_named(right, rate, cause):
 def test_agrees_with_the_published_strides(public_data):
     shares = published.agreement(published.records(public_data / "gaitndd", remainder=0))
     assert shares["left stride"] >= 0.92
+
+
+@pytest.mark.parametrize(("signs", "offset"), [((-1, -1), 0), ((1, -1), 0), ((-1, -1), 0.1)])
+def test_a_force_that_falls_under_load_gives_the_same_strides(signs, offset):
+    walk = Walk()
+    force = walk.force + walk.rng.normal(0, 0.005, walk.force.shape)
+    turned = neurodx.find_strides(*(offset + force * np.c_[list(signs)]), RATE)
+    np.testing.assert_allclose(turned, neurodx.find_strides(*force, RATE), atol=1e-6)

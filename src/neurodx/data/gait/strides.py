@@ -20,6 +20,7 @@ STOP = 2.5  # times the usual stride
 IRREGULAR = 0.3  # the usual change from one stride to the next; a loose wire gives more
 ONE_FOOTED = 3  # strides in a row; fewer are the ends of a walk, and no sensor's failure
 SHORT_SWING, LONGEST_SWING = 0.2, 0.5  # of a stride
+FLATTER = 4  # times, that the force of a swing is beside that of a stance
 END, STRIDE, SWING = range(3)
 
 # In seconds.
@@ -45,7 +46,7 @@ def find_strides(left: ArrayLike, right: ArrayLike, rate: float) -> pd.DataFrame
     Parameters
     ----------
     left, right : array of shape (samples,)
-        In any unit, with any gain and offset. NaN marks a lost sample.
+        In any unit, with any gain and offset, or negative under load. NaN marks a lost sample.
     rate : float
         Samples a second, from 25 to 20,000.
 
@@ -94,13 +95,23 @@ def _checked(left: ArrayLike, right: ArrayLike, rate: float) -> list[np.ndarray]
 
 def _swings(force: np.ndarray, rate: float) -> np.ndarray:
     """Some switches read low under load. A half-broken sensor gives no swing either way up."""
-    for sign in (1, -1):
+    first = -1 if _rests_at_the_top(force) else 1
+    for sign in (first, -first):
         swings = find_swings(sign * force, rate)
         rows = _timed(swings)
         share = np.median(rows[:, SWING] / rows[:, STRIDE]) if len(rows) else 0
         if share <= LONGEST_SWING:
-            return swings if sign > 0 or share >= SHORT_SWING else swings[:0]
+            return swings if sign == first or share >= SHORT_SWING else swings[:0]
     return swings[:0]
+
+
+def _rests_at_the_top(force: np.ndarray) -> bool:
+    """As a plate's Fz may: flat, and at about 0. A saturated switch is flat under load too."""
+    if not len(known := force[np.isfinite(force)]):
+        return False
+    lowest, low, high, highest = np.quantile(known, [0.05, 0.2, 0.8, 0.95])
+    at_zero = abs(highest) < 0.2 * (highest - lowest)
+    return bool(at_zero and low - lowest > FLATTER * (highest - high))
 
 
 def _timed(swings: np.ndarray) -> np.ndarray:
