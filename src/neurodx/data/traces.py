@@ -69,6 +69,10 @@ class TraceReader(SignalReader):
         used = [*trace.sampling.columns, *trace.sampling.about_rows]
         return Segments(saccades, (), trace, trace.recorded, used)
 
+    @property
+    def doubts_codes(self) -> bool:
+        return self.naming == NAMING
+
     def class_of(self, label: str) -> str:
         return super().class_of(label).casefold()
 

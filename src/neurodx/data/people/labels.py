@@ -80,6 +80,8 @@ def why_unlabelled(
         return dict.fromkeys(lacking["subject"], "data.label is null. Set it to the diagnosis.")
     classes = Naming(people.naming).classes
     by_name = f"Names tell only of {listed(classes)} (data.naming). " if classes else ""
+    if people.doubts_codes and Naming(people.naming).doubtful(entries["subject"].unique()):
+        by_name = "A P or an S before a number may stand for any participant, and is no class. "
     not_listed = {}
     if table and _has_labels(table, people):
         remedy = f"Add it to {table.path}, spelled alike; or name those to keep in data.classes."

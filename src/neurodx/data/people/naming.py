@@ -5,7 +5,7 @@ C020, which names the person wherever it stands in the name of a file: C020_left
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -20,6 +20,7 @@ _PART = re.compile(  # words for a part of one person's recordings
     re.IGNORECASE,
 )
 _ANYONE = "psPS"  # these letters may also stand for participant and subject
+_BORNE_OUT_BY = {"P": {"S"}, "S": {"C", "P"}}  # Beside C01 alone, P01 may be any patient.
 
 
 class Naming:
@@ -65,6 +66,19 @@ class Naming:
         if not (codes := self._codes(name)):
             return ""
         return "_".join(filter(None, [self._numbering_class(name), codes[0][0].upper()]))
+
+    def doubtful(self, names: Collection[str], folders: Collection[str] = ()) -> set[str]:
+        """Those whose class rests on a P or an S that the others do not show to be a class."""
+        letters = {name: code[1].upper() for name in names for code in self._codes(name)[:1]}
+        classes = {*map(self.class_in, names), *map(self.class_named, folders)}
+        used = {letter for letter in "CPS" if self.class_named(letter) in classes}
+        return {
+            name
+            for name, letter in letters.items()
+            if letter in _BORNE_OUT_BY
+            and used.isdisjoint(_BORNE_OUT_BY[letter])
+            and not self.spelled_class(name)
+        }
 
     def subject_of(self, path: Path, new: bool) -> str:
         """The code in a file's name or else in its folder's; or else the file's name.

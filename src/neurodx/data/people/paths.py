@@ -63,7 +63,7 @@ def metadata_of(
         return [Metadata(each.name) for each in entries]  # Paths have nothing to add.
     found = [_by_pattern(each, root, pattern, naming, purpose) for each in entries]
     if people.label:
-        found = _with_classes_by_name(entries, found, naming)
+        found = _with_classes_by_name(entries, found, naming, people.doubts_codes)
         found = _with_classes_by_folder(entries, found, root, naming)
     # A study of scores may have no classes, and then its folders are more likely visits.
     trusts_folders = not (has_table or people.target)
@@ -169,7 +169,7 @@ def _within(path: Path, root: Path) -> Path:
 
 
 def _with_classes_by_name(
-    entries: Sequence[Entry], found: list[Metadata], naming: Naming
+    entries: Sequence[Entry], found: list[Metadata], naming: Naming, doubts_codes: bool
 ) -> list[Metadata]:
     """By the subject's name; or by the file's, where it is one person's."""
     if not naming.classes:
@@ -177,13 +177,17 @@ def _with_classes_by_name(
     people_in = defaultdict(set)
     for entry, each in zip(entries, found, strict=True):
         people_in[entry.path].add(each.subject)
-    named = []
+    names = []
     for entry, each in zip(entries, found, strict=True):
-        label, stem = naming.class_in(each.subject), stem_of(entry.path)
-        if len(people_in[entry.path]) == 1 and (not label or naming.code_in(stem) == each.subject):
-            label = naming.class_in(stem)
-        named.append(each._replace(class_by_name=label))
-    return named
+        name, stem = each.subject, stem_of(entry.path)
+        by_file = not naming.class_in(name) or naming.code_in(stem) == name
+        names.append(stem if by_file and len(people_in[entry.path]) == 1 else name)
+    folders = {path.parent.name for path in people_in}
+    doubtful = naming.doubtful(names, folders) if doubts_codes else ()
+    return [
+        each._replace(class_by_name="" if name in doubtful else naming.class_in(name))
+        for each, name in zip(found, names, strict=True)
+    ]
 
 
 def _with_classes_by_folder(

@@ -69,6 +69,11 @@ class People:
         object.__setattr__(self, "classes", self.chosen_classes.setting)
 
     @property
+    def doubts_codes(self) -> bool:
+        """Whether the naming is that of a published set, which these files need not be from."""
+        return False
+
+    @property
     def conditions(self) -> list[Condition]:
         return conditions_in(self.where)
 
