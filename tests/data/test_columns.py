@@ -174,6 +174,9 @@ def test_the_resolution_is_a_covariate_where_it_differs_and_not_where_the_spread
         [steps[::2].median(), steps[1::2].median()], 1 / np.array(rates), 0.05
     )
     assert covariates(own + noise * (1 + 3 * (person % 2)), rates[0]).empty
+    slips = 1e-4 * random.integers(-1, 2, len(table)) * (person < 4)  # as in sums of rounded times
+    summed = (np.rint((own + noise) * rates[0]) / rates[0]).round(4) + slips
+    assert neurodx.read(table.assign(speed=summed)).covariates.empty
 
 
 def test_real_typing_gives_its_hold_times_alone(public_data):

@@ -205,3 +205,35 @@ def test_columns_give_recordings_groups_and_covariates(tmp_path):
 def test_what_is_unclear_is_refused_with_the_cause(change, cause):
     with pytest.raises(UserError, match=cause):
         TraceReader().read_new(change(trace()), FEATURES)
+
+
+@pytest.mark.parametrize(
+    ("names", "labels"),
+    [
+        (["study_p019_all_gaze", "study_p020_all_gaze"], ["", ""]),
+        (["S01", "S02"], ["", ""]),
+        (["C01", "P01"], ["control", ""]),
+        (["C020", "S008"], ["control", "sick"]),
+        (["C020", "P003", "S008"], ["control", "presymptomatic", "sick"]),
+        (["presymptomatic/P003", "control_p1"], ["control", "presymptomatic"]),
+    ],
+)
+def test_a_participants_number_is_no_class(tmp_path, names, labels):
+    cohort = TraceReader().read(save(tmp_path, [f"{name}.csv" for name in names]))
+    assert list(cohort.labels) == labels
+    if "" in labels:
+        with pytest.raises(UserError, match="may stand for any participant"):
+            check(cohort)
+
+
+def test_a_naming_of_ones_own_is_trusted(tmp_path):
+    cohort = TraceReader(naming="(?P<control>c)|(?P<pd>p)").read(
+        save(tmp_path, ["C1.csv", "P1.csv"])
+    )
+    assert list(cohort.labels) == ["control", "pd"]
+
+
+def test_a_pause_between_trials_is_no_lost_gaze(tmp_path):
+    paused = trace().assign(time=lambda table: table["time"] + 5 * (table["time"] > 3.7))
+    cohort = TraceReader().read(save(save(tmp_path, ["C1.csv"]), ["S1.csv"], paused))
+    assert "share of gaps" not in cohort.covariates

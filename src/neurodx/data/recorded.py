@@ -13,6 +13,7 @@ import pandas as pd
 
 from neurodx.data.cohort import Cohort
 from neurodx.data.files.clock import SAME_RATE
+from neurodx.data.threads import in_threads
 from neurodx.text.wording import listed
 
 STATED, RESOLUTION = ["sampling rate", "unit", "length (s)", "share of gaps"], "resolution"
@@ -20,6 +21,7 @@ HOW_RECORDED = (*STATED, RESOLUTION)
 ROWS, CHANNELS = 256, 16  # of a recording, in which its resolution is looked for
 FEWEST_ROWS = 9
 FEWEST_ALIKE, SHARE_ALIKE = 3, 0.05  # of the recordings must show one and the same coarser grid
+MOSTLY = 0.75  # of its values; a grid twice as fine shares half
 ROUNDING = 1.3  # by this factor, equal steps may differ once they are written with few decimals
 
 
@@ -89,7 +91,7 @@ def _sampled(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 def _resolution(samples: np.ndarray) -> np.ndarray:
     """Each recording's step: the geometric mean over the channels in which they differ."""
-    steps = [_steps(samples[..., channel]) for channel in range(samples.shape[2])]
+    steps = in_threads(_steps, list(samples.transpose(2, 0, 1)))
     if not (differing := [each for each in steps if each is not None]):
         return np.full(len(samples), np.nan)
     return _rounded(np.exp(np.log(differing).mean(axis=0)), digits=2)
@@ -117,14 +119,26 @@ def _steps(values: np.ndarray) -> np.ndarray | None:
     pooled = np.unique(ordered[~np.isnan(ordered)])
     pooled = pooled[np.diff(pooled, prepend=-np.inf) > noise]
     skips = np.diff(np.searchsorted(pooled, ordered[shown] + noise)) > 1
-    coarse = np.sort(own[skips.mean(axis=1, where=single[shown]) > 0.5])
+    is_coarse = skips.mean(axis=1, where=single[shown]) > 0.5
+    coarse = np.sort(own[is_coarse])
     alike = np.searchsorted(coarse, coarse * (1 + SAME_RATE)) - np.arange(len(coarse))
     if alike.max(initial=0) < max(FEWEST_ALIKE, SHARE_ALIKE * len(values)):
         return None
     grids = np.append(np.diff(pooled).min(), np.sort(own))
     steps = grids[np.searchsorted(grids[1:], least * ROUNDING, side="right")]
     steps[shown] = own
-    return steps
+    mostly = _lie_on(np.unique(ordered[shown][is_coarse]), coarse[0], ordered)
+    return np.where(mostly, np.maximum(steps, coarse[0]), steps)
+
+
+def _lie_on(grid: np.ndarray, step: float, values: np.ndarray) -> np.ndarray:
+    """For each recording. Sums of rounded values lie just beside it, and mended ones anywhere."""
+    edges = np.concatenate([[-np.inf], grid[~np.isnan(grid)], [np.inf]])
+    after = np.searchsorted(edges[:-1], values)
+    below, above = values - edges[after - 1], edges[after] - values
+    judged = below + above <= ROUNDING * step  # where the grid has no hole
+    near = judged & (np.minimum(below, above) < step / 10)
+    return np.asarray(near.sum(axis=1) > MOSTLY * judged.sum(axis=1).clip(FEWEST_ROWS))
 
 
 def _rounded(values: np.ndarray, digits: int) -> np.ndarray:

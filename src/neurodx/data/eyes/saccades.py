@@ -11,6 +11,7 @@ from neurodx.data.eyes.screen import SIZE, may_be_fractions
 from neurodx.data.eyes.signals import length
 from neurodx.data.eyes.windows import saccade_windows
 from neurodx.data.recorded import Recorded
+from neurodx.data.runs import mask_of
 from neurodx.text.wording import listed
 
 SMALLEST_RANGE = 2  # degrees; the gaze of any saccade task goes further
@@ -32,9 +33,10 @@ def saccades_in(recording: Gaze, finder: Finder) -> tuple[np.ndarray, Trace]:
     sampling = recording.sampling
     gaze, rate = recording.clock.evenly(recording.degrees, finder.lost_share)
     lost = np.isnan(gaze).any(axis=0)
+    stretches = np.rint(recording.stretches * rate + [0, 1]).astype(int)
     if finder.by_trial:
         seen, found = np.zeros(len(lost), dtype=bool), []
-        for start, stop in np.rint(recording.stretches * rate + [0, 1]).astype(int):
+        for start, stop in stretches:
             trial = slice(start, stop)
             seen[trial] = finder.seen(lost[trial], rate)
             found.append(start + finder.saccades(gaze[:, trial], lost[trial], rate))
@@ -47,6 +49,7 @@ def saccades_in(recording: Gaze, finder: Finder) -> tuple[np.ndarray, Trace]:
     cause = "" if len(windows) else _why_none(gaze, rate, len(events), sampling)
     left_out = len(events) - len(windows)
     filled_out, recorded = cut_short - left_out, Recorded.of(gaze, rate)
+    recorded = recorded._replace(lost=round(float(lost[mask_of(stretches, len(lost))].mean()), 2))
     return windows, Trace(sampling, events / rate, left_out, filled_out, measures, cause, recorded)
 
 
