@@ -143,6 +143,7 @@ def test_a_bids_folder(tmp_path):
     people = {f"sub-{subject}": label for subject, label in PEOPLE.items()}
     table = pd.DataFrame(people.items(), columns=["participant_id", "group"])
     table.assign(age=range(50, 62)).to_csv(tmp_path / "participants.tsv", sep="\t", index=False)
+    (tmp_path / "dataset_description.json").write_text('{"Name": "Rest"}')
     shared = {"SamplingFrequency": 50, "Columns": ["pulse", "breath"], "pulse": {"Units": "mV"}}
     (tmp_path / "task-rest_physio.json").write_text(json.dumps(shared))
     (tmp_path / "task-walk_physio.json").write_text(json.dumps({"SamplingFrequency": 1}))
@@ -159,7 +160,7 @@ def test_a_bids_folder(tmp_path):
         assert (len(cohort.values), len(cohort.recordings.names)) == (240, 24)
         assert (cohort.features, cohort.units, cohort.rate) == (("pulse", "breath"), ("mV", ""), 50)
         assert list(cohort.covariates["age"]) == list(range(50, 62))
-    assert "events.tsv" in str(cohort.notes)
+    assert "events.tsv" in str(cohort.notes) and "json" not in str(cohort.notes)
     assert list(cohort.reader.read_new(path, cohort.features).subjects) == [subject]
     own = {"Columns": ["breath", "pulse"]}
     path.with_name(path.name.replace(".tsv.gz", ".json")).write_text(json.dumps(own))

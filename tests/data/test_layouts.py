@@ -191,3 +191,50 @@ def test_one_file_bears_out_the_decimal_mark_of_another(tmp_path):
     (tmp_path / "a.csv").write_text("x;y\n0,5;1,25\n2,5;3,5\n")
     (tmp_path / "b.csv").write_text("x;y\n1,125;2,250\n3,375;4,125\n")
     assert list(TableReader().read(tmp_path).values[:, 0]) == [0.5, 2.5, 1.125, 3.375]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_glance_at_a_plain_file_sees_what_a_study_does(tmp_path, monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    rows = random.choice([2, 7, 60, 450])
+    columns = {
+        "time": np.arange(rows) / 100,
+        "subject": random.choice([["P1", "P2"], ["anna", "bob"], ["1", "2"]])[np.arange(rows) % 2],
+        "note": random.choice(["left", "right, fast"], rows),
+        "count": random.integers(-5, 2000, rows),
+        "sway (mm)": np.append(0.5, random.choice([0.25, -1e-9, 1.234, np.nan], rows - 1)),
+    }
+    names = [*random.permutation(list(columns)[:4])[: random.integers(1, 5)], "sway (mm)"]
+    separator, mark = random.choice([[",", "."], [";", ","], ["\t", "."]])
+    options = {"sep": str(separator), "decimal": str(mark), "index": seed % 3 == 0}
+    pd.DataFrame(columns)[names].to_csv(path := tmp_path / "a.csv", **options)
+    with monkeypatch.context() as patched:
+        patched.delattr(typed, "_studied")
+        layout, body = typed.typed_rows(path, ["subject"], ["subject"])
+    monkeypatch.setattr(typed, "_at_a_glance", lambda *_: None)
+    studied, expected = typed.typed_rows(path, ["subject"], ["subject"])
+    pd.testing.assert_frame_equal(body, expected)
+    assert (layout.start, layout.names, layout.coded) == (2, studied.names, studied.coded)
+
+
+def test_cells_that_are_merged_down_hold_for_each_row(tmp_path):
+    book = openpyxl.Workbook()
+    rows = [["P1", "pd", 1.5], ["", "", 2.5], ["P2", "control", 3.5], ["", "", 4.5]]
+    for row in [["subject", "label", "sway"], ["", "", "mm"], *rows]:
+        book.active.append(row)
+    for cells in "A1:A2", "A3:A4", "B3:B4", "A5:A6", "B5:B6":
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "a.xlsx")
+    cohort = TableReader().read(tmp_path / "a.xlsx")
+    assert (list(cohort.labels), list(cohort.counts)) == (["pd", "control"], [2, 2])
+
+
+def test_a_report_whose_strides_have_no_names_says_so(tmp_path):
+    values = np.random.default_rng(0).uniform(1, 2, (6, 22)).round(2)
+    names = ["Cadence", "Speed", "Swing", "Stance", "Stride length", "Toe out"]
+    body = pd.DataFrame(values, names).to_csv(header=False)
+    (path := tmp_path / "a.csv").write_text(f"Subject:,P1\n\nMeasure,Mean,StDev\n{body}")
+    with pytest.raises(UserError, match=r"names only 3 of 23 columns\. Number those after 'StDev'"):
+        TableReader().read_new(path, ("Speed",))
+    path.write_text(path.read_text().replace("StDev", ",".join(["StDev", *map(str, range(1, 21))])))
+    assert TableReader().read_new(path, ("Speed",)).values[:, 0].tolist() == values[1, 2:].tolist()

@@ -49,7 +49,9 @@ def test_what_is_too_fast_for_the_new_rate_does_not_fold_back():
     assert np.abs(resampled(hum, 500, 100)[20:-20]).max() < 0.01
 
 
-@pytest.mark.parametrize(("clock", "ticks"), [("time", 1), ("Time (ms)", 1000), ("t", 1000)])
+@pytest.mark.parametrize(
+    ("clock", "ticks"), [("time", 1), ("Time (ms)", 1000), ("t", 1000), ("ts", 1000)]
+)
 def test_a_clock_shows_that_the_rate_differs_with_the_class(tmp_path, clock, ticks):
     for number, path in people(tmp_path, ".csv"):
         time, wave = tremor((250, 100)[number % 2], phase=number)

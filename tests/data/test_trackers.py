@@ -362,6 +362,15 @@ def test_smi_samples_state_their_screen_and_their_subject(tmp_path):
     assert list(TraceReader(subject="Participant name").read(tmp_path).subjects) == ["anna"]
 
 
+@pytest.mark.parametrize("marks", [",.", ";,"])
+def test_smi_samples_saved_again_as_csv_keep_their_latency(tmp_path, marks):
+    lines = smi_samples(tmp_path / "C1.txt").read_text().splitlines()
+    padded = "\n".join(line + "\t" * (9 - line.count("\t")) for line in lines)
+    (tmp_path / "C1.csv").write_text(padded.translate(str.maketrans("\t.", marks)), "utf-8-sig")
+    own, saved = (TraceReader().read(tmp_path / name) for name in ("C1.txt", "C1.csv"))
+    np.testing.assert_allclose(saved.saccades[0], own.saccades[0])
+
+
 def test_smi_samples_with_old_line_ends_or_without_rows(tmp_path):
     text = smi_samples(path := tmp_path / "C1 Samples.txt").read_bytes()
     path.write_bytes(text.replace(b"\r\n", b"\r"))

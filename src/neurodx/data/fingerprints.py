@@ -21,6 +21,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.data.files.names import key
 from neurodx.data.threads import blocks_of, in_threads
 from neurodx.errors import UserError
+from neurodx.execution.blas import one_blas_thread
 
 RUN = 10  # values
 SIGNAL, SIGNAL_RUN = 1000, 40  # so many rows are a signal, in which short runs are common
@@ -96,7 +97,8 @@ def _are_derived(rows: np.ndarray) -> np.ndarray:
     values = np.ma.masked_invalid(rows[:, :judged])
     for scaled in (values, np.ma.log(np.abs(values))) if judged else ():
         centred = (scaled - scaled.mean(axis=0)).filled(0)
-        left = np.diag(np.linalg.qr(centred, mode="r")) ** 2
+        with one_blas_thread():
+            left = np.diag(np.linalg.qr(centred, mode="r")) ** 2
         derived[:judged] |= left < DERIVED * (centred**2).sum(axis=0)
     return derived
 

@@ -16,6 +16,7 @@ from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
 PARTICIPANTS = "participants.tsv"
+DESCRIPTION = "dataset_description.json"
 SUBJECT = "participant_id"
 PATTERN = r"^(?P<subject>sub-[A-Za-z0-9+]+)_(?P<recording>.+)"
 _ABOUT_THE_DATA = ("channels", "electrodes", "events", "physioevents", "scans", "sessions", "stim")

@@ -3,7 +3,6 @@
 import csv
 import zipfile
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +12,7 @@ from neurodx.data.files import bids, formats
 from neurodx.data.files.delimited import delimited_grid
 from neurodx.data.files.exports import table_of, table_under
 from neurodx.data.files.header import has_header, named
-from neurodx.data.files.layout import Layout, layout_of
+from neurodx.data.files.layout import HEAD, Layout, layout_of
 from neurodx.data.files.names import as_text, cell_text, find, key
 from neurodx.data.files.remarks import without_blank_rows, without_remarks
 from neurodx.data.files.signals import is_signal, signal_table
@@ -23,6 +22,8 @@ from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
 IN_MEMORY = "the table"
+
+Ranges = Sequence[tuple[tuple[int, int], tuple[int, int]]]  # first and last cell, counted from 0
 
 
 def read_table(
@@ -52,7 +53,7 @@ def read_table(
             return Table(frame_cells(_coded_frame(path, worded), path))
         if suffix in formats.WORKBOOKS:
             return _main_sheet(path, expected)
-        if typed and (found := typed_rows(path, partial(layout_of, expected=expected), worded)):
+        if typed and (found := typed_rows(path, expected, worded)):
             return table_under(*found, expected, path)
         return table_of(delimited_grid(path), expected, path)
     except (OSError, csv.Error, pa.ArrowException) as error:
@@ -79,7 +80,7 @@ def _bids_recording(path: Path, typed: bool) -> Table:
     """Its sidecar names the columns, so no header is looked for."""
     units, rate = bids.stated(path)
     layout = Layout(1, list(units), tuple(range(len(units))), above=[list(units)])
-    found = typed_rows(path, lambda _: layout, ()) if typed else None
+    found = typed_rows(path, (), (), layout) if typed else None
     grid = found[1] if found else without_blank_rows(delimited_grid(path))
     if len(units) != grid.shape[1]:
         raise UserError(
@@ -99,7 +100,7 @@ def _parquet(path: Path) -> pd.DataFrame:
 
 def _main_sheet(path: Path, expected: tuple[str, ...]) -> Table:
     """The largest sheet, looking first at those that have an expected column."""
-    grids = _sheets(path)
+    grids, merged = _sheets(path)
     wanted = set(map(key, expected))
 
     def merit(name: str) -> tuple[bool, int]:
@@ -107,7 +108,7 @@ def _main_sheet(path: Path, expected: tuple[str, ...]) -> Table:
         return not wanted.isdisjoint(map(key, top)), grids[name].size
 
     main = max(grids, key=merit)
-    table = table_of(grids[main], expected, path)
+    table = table_of(_filled_down(grids[main], merged[main], expected), expected, path)
     others = [name for name, grid in grids.items() if name != main and grid.size]
     for name in others:
         if _continues(table.cells, grids[name]):
@@ -117,6 +118,19 @@ def _main_sheet(path: Path, expected: tuple[str, ...]) -> Table:
             )
     note = f"Read the sheet '{main}' of {path.name}, and not {listed(others)}."
     return table.with_notes([note] if others else [])
+
+
+def _filled_down(grid: pd.DataFrame, merged: Ranges, expected: tuple[str, ...]) -> pd.DataFrame:
+    """A cell that is merged down over rows of data holds for each of them."""
+    down = [(top, left, bottom) for (top, left), (bottom, right) in merged if left == right]
+    if not down or (rows := without_blank_rows(grid)).empty:
+        return grid
+    start = layout_of(rows.iloc[:HEAD], expected).start
+    cells = grid.to_numpy(dtype=object, copy=True)
+    for top, column, bottom in down:
+        if start <= top + 1 <= len(grid) and column < grid.shape[1]:
+            cells[top : bottom + 1, column] = cells[top, column]
+    return pd.DataFrame(cells, grid.index, dtype="str").loc[rows.index]
 
 
 def _continues(table: pd.DataFrame, grid: pd.DataFrame) -> bool:
@@ -130,23 +144,25 @@ def _continues(table: pd.DataFrame, grid: pd.DataFrame) -> bool:
     )
 
 
-def _sheets(path: Path) -> dict[str, pd.DataFrame]:
+def _sheets(path: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Ranges]]:
+    """The cells of each, and which of them are merged."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             formats.refuse_oversize(sum(member.file_size for member in archive.infolist()), path)
-    grids = {}
+    grids, merged, tells_merges = {}, dict[str, Ranges](), formats.suffix_of(path) != ".ods"
     try:
         with CalamineWorkbook.from_path(path) as book:
             for name in book.sheet_names:
-                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                sheet = book.get_sheet_by_name(name, load_merged_cells=tells_merges)
+                merged[name] = sheet.merged_cell_ranges if tells_merges else []
                 formats.refuse_cells(sheet.total_height * sheet.total_width, path)
                 rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
                 grids[name] = pd.DataFrame(rows, index=range(1, len(rows) + 1), dtype="str")
     except CalamineError as error:
         raise _unreadable(path, error) from error
-    return grids
+    return grids, merged
 
 
 def _unreadable(path: Path, error: Exception) -> UserError:

@@ -69,6 +69,8 @@ def clock_in(columns: Iterable[str], setting: str | None, place: str) -> str | N
 
 def time_unit(name: str) -> str:
     """The first letter of the unit that a clock's name states; "" if it states none."""
+    if name.casefold() == "ts":  # a time stamp, unlike t_s
+        return ""
     stated = (clock.fullmatch(key(name)) for clock in _CLOCKS)
     return next((found["unit"][0] for found in stated if found and found["unit"]), "")
 

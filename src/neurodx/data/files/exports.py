@@ -15,7 +15,7 @@ from neurodx.data.files.channels import Channel, Stamped, at_one_rate, on_one_cl
 from neurodx.data.files.clock import SECONDS, clock_in, seconds_of
 from neurodx.data.files.header import INDEX, named
 from neurodx.data.files.layout import HEAD, Layout, Row, layout_of
-from neurodx.data.files.names import as_text, find, key
+from neurodx.data.files.names import as_text, cell_text, find, key
 from neurodx.data.files.numbers import plain_numbers
 from neurodx.data.files.remarks import without_blank_rows, without_remarks
 from neurodx.data.files.tables import Table, notes_of
@@ -57,6 +57,8 @@ def table_under(layout: Layout, body: pd.DataFrame, expected: Collection[str], p
     title = layout.title
     vendor = next((each for each in VENDORS if _found(each.sign, title)), _NO_VENDOR)
     body, notes = without_remarks(body, layout, path)
+    if layout.names is None:
+        _refuse_unnamed_strides(layout, body.shape[1], path)
     header = _header(layout, body.shape[1], vendor, set(map(key, expected)))
     clocks = _own_clocks(header or [])
     if header and clocks:
@@ -155,6 +157,16 @@ def _header(layout: Layout, width: int, vendor: Vendor, expected: set[str]) -> R
     return plain if len(set(plain)) == len(set(header)) else header
 
 
+def _refuse_unnamed_strides(layout: Layout, width: int, path: Path) -> None:
+    """A report's header that names so few columns has passed for a title."""
+    for names in (list(filter(None, row)) for row in layout.above):
+        if called(vendors.MEASURES, names[:1]) and called(vendors.OVERALL, names):
+            raise UserError(
+                f"{path}: the header names only {len(names)} of {width} columns. "
+                f"Number those after '{names[-1]}' 1, 2, 3, …, if each holds a stride."
+            )
+
+
 def _own_clocks(header: Row) -> list[int]:
     """Where each sensor's columns follow a clock of their own, as Delsys writes them."""
     clocks = [at for at, name in enumerate(header) if re.search(r"[(\[]s[)\]]$", name)]
@@ -227,9 +239,9 @@ def _usual(steps: np.ndarray) -> float | None:
 def _turned(table: Table, expected: Collection[str], path: Path) -> Table:
     """A report of one person with a row for each measure gets a column for each."""
     cells = table.cells
-    first = cells.columns[:1]
-    below = as_text(cells.iloc[:3, 0])
-    if find(first[0], expected) and any(find(n, expected) for n in below if not find(n, first)):
+    first = cells.columns[:1].tolist()
+    below = map(cell_text, cells[first[0]].array[:3]) if find(first[0], expected) else ()
+    if any(find(name, expected) for name in below if not find(name, first)):
         raise UserError(
             f"{path}: the people are in columns. Turn the table, so that each is a row."
         )

@@ -99,6 +99,8 @@ class Files:
             if export := export_in(path.parent):
                 beside = [path.parent / name for name in (*export.signs, export.pauses[0])]
                 used |= {each.absolute() for each in (*self._sensors(path.parent, export), *beside)}
+        if (folder / bids.DESCRIPTION).is_file():  # In BIDS, JSON is never data.
+            used |= {path.absolute() for path in folder.rglob("*.json")}
         skipped: list[str] = []
         kinds: dict[str, list[str]] = {}
         for path in unhidden_files(folder):

@@ -65,11 +65,11 @@ def _names(grid: pd.DataFrame, header: Row, place: Path | str) -> dict[int, str]
 
 def _has_row_numbers_of_r(grid: pd.DataFrame, header: Row) -> bool:
     """R writes no header cell above them, so that the header is one short."""
-    first, last = grid.iloc[:, 0], grid.iloc[:, -1]
-    if len(header) != grid.shape[1] - 1 or not filled(last).any():
+    if len(header) != grid.shape[1] - 1 or not filled(last := grid.iloc[:, -1]).any():
         return False
     if last.dtype == "str" and last.hasnans:  # only some rows are longer
         return False
+    first = grid.iloc[:, 0]
     return bool(first.is_unique and as_text(first).str.isdigit().all())
 
 

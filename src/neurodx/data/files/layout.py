@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from neurodx.data.files.names import GAPS, fitting, key
+from neurodx.data.files.names import GAPS, find, fitting, key
 from neurodx.data.files.numbers import NUMBER, UNIT, is_number
 from neurodx.data.files.vendors import NO_HEADING, START_AND_RATE
 
@@ -32,7 +32,7 @@ _CLOCK = re.compile(r"(t|time(stamp)?|frame#?|sample|counter)([(\[].*)?")
 _UNIT = re.compile(rf"-|[(\[].*[)\]]|(?i:units?:?|no_units)|(?:{UNIT})(?:/s(?:\^?2|²)?)?")
 _RATE = re.compile(r"(-?\d+(?:[.,]\d+)?) ?Hz")
 _CODE = r"\s*\S*\d\S*\s*"
-_PLAIN = f" *{NUMBER} *"
+_PLAIN = re.compile(f" *{NUMBER} *")
 _PERIOD = re.compile(r"[\d.,e-]+ ?m?s")
 _LEGEND = re.compile(r"\d *= *[^\W\d]|[^\W\d] *= *\d|\d\W+[^\W\d].*[,;/] *\d+\W+[^\W\d]")
 
@@ -85,6 +85,15 @@ def layout_of(head: pd.DataFrame, expected: Iterable[str] = ()) -> Layout:
     return _Head(head, set(map(key, expected))).layout()
 
 
+def plain_layout(rows: list[Row], numeric: list[int], expected: Iterable[str]) -> Layout:
+    """What `layout_of` finds where a row of names stands right above the data."""
+    names, first = rows[0], [row[0] for row in rows[1:]]
+    may_be_clock = numeric[0] == 0 and not find(names[0], expected)
+    timed = may_be_clock and _rises(first[-min(len(first), _GLANCE[0]) // 2 :])
+    coded = 10 * sum(map(bool, map(re.compile(_CODE).fullmatch, first))) > 7 * len(first)
+    return Layout(2, names, tuple(numeric), timed, coded, above=[names])
+
+
 class _Head:
     """Rows are counted from 0 here."""
 
@@ -107,7 +116,9 @@ class _Head:
         heads = {key(row[0]) for row, full in zip(self.rows, self.full, strict=False) if full}
         self.expected = expected - heads if len(heads & expected) > 1 else expected
         may_be_clock = bool(self.numeric[0]) and not names & expected
-        self.timed = may_be_clock and _rises(grid[0][-len(last) :][self.full[-len(last) :]])
+        self.timed = may_be_clock and _rises(
+            grid[0][-len(last) :][self.full[-len(last) :]].tolist()
+        )
         self.coded = bool(self.full.any() and fitting(grid[0], _CODE)[self.full].mean() > 0.7)
 
     def layout(self) -> Layout:
@@ -344,9 +355,11 @@ def _states_start_and_rate(rows: list[Row]) -> bool:
     return len(rows) > 2 and bool(re.match(START_AND_RATE, "\n".join(map("\t".join, rows[:2]))))
 
 
-def _rises(cells: pd.Series) -> bool:
+def _rises(cells: Iterable[str]) -> bool:
     """But for a stamp that came late, or a new trial."""
-    steps = np.diff([float(cell.replace(",", ".")) for cell in cells[fitting(cells, _PLAIN)]])
+    steps = np.diff(
+        [float(each.replace(",", ".")) for each in cells if _PLAIN.fullmatch(str(each))]
+    )
     return not len(steps) or bool(steps.any() and np.mean(steps >= 0) > 0.9)
 
 

@@ -14,6 +14,7 @@ from neurodx.errors import UserError
 
 NUMBER = r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 UNIT = "[mµ]?s|sec|min|%|°|deg|[cm]?m|k?g|Hz|N|[mµ]?V|(?:c?m|°|deg)/s"
+WIDE = 100  # columns
 _COMMON_GAPS = ["", "NA", "N/A"]
 _SPACES = "\u00a0\u2009\u202f"
 _TYPED_NUMBER = (
@@ -67,7 +68,7 @@ def number_columns(
 
 def is_wide(table: pd.DataFrame) -> bool:
     """Whether work on all its cells at once is quicker than work on each column."""
-    return table.shape[1] > max(len(table), 100)
+    return table.shape[1] > max(len(table), WIDE)
 
 
 def _plain_block(table: pd.DataFrame) -> np.ndarray | None:

@@ -4,9 +4,11 @@ That is several times quicker than to hold each cell as text first, and takes a 
 Whatever is not plain is left to the slower way, which can name a bad cell.
 """
 
+import csv
 import io
+import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -29,17 +31,28 @@ from neurodx.data.files.delimited import (
 )
 from neurodx.data.files.exports import has_sections
 from neurodx.data.files.formats import is_gzip
-from neurodx.data.files.layout import HEAD, Layout
+from neurodx.data.files.layout import HEAD, Layout, layout_of, plain_layout
 from neurodx.data.files.names import GAPS, find, fitting
-from neurodx.data.files.numbers import ambiguous, decimal_marks, is_wide
+from neurodx.data.files.numbers import WIDE, ambiguous, decimal_marks
 from neurodx.data.files.remarks import without_blank_rows, without_remarks, without_rows
 from neurodx.data.threads import in_threads
 from neurodx.errors import UserError
 
 BLOCK = 2**21  # bytes that one thread parses at a time
 _PLAIN = r" *[-+]?((0|[1-9]\d*)([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)? *"  # 007 is a name
+# These are matched with cells that stand on lines of their own.
+_NUMBER = r"(?:-?(?:0|[1-9][0-9]*+)(?:[.,][0-9]++)?+(?:[eE][-+]?[0-9]++)?+)?+"
+_WORD = rf"(?!(?i:{'|'.join(map(re.escape, GAPS))}|true|false|inf)$)[^\W\d].*(?<![\s:])"
+_NUMBERS, _WORDS = (re.compile(f"{each}(?:\n{each})*+", re.MULTILINE) for each in (_NUMBER, _WORD))
+_FRACTION = re.compile(r"[.,](?![0-9]{3}$)|^-?(0|[0-9]{4,})[.,]", re.MULTILINE)  # unlike 1,234
 _GAPS = sorted({" ", "NaN", *GAPS, *map(str.upper, GAPS), *map(str.title, GAPS)})
 _TEXT = pd.StringDtype("pyarrow", np.nan)
+
+
+class Form(NamedTuple):
+    layout: Layout
+    typed: list[int]  # the columns that hold plain numbers
+    mark: str  # the decimal one; "" where the head does not show it
 
 
 class Block(NamedTuple):
@@ -50,7 +63,7 @@ class Block(NamedTuple):
 
 
 def typed_rows(
-    path: Path, layout_of: Callable[[pd.DataFrame], Layout], worded: Sequence[str]
+    path: Path, expected: Sequence[str], worded: Sequence[str], stated: Layout | None = None
 ) -> tuple[Layout, pd.DataFrame] | None:
     """The layout and the rows of data; None if the file is not plain enough."""
     with io.BytesIO(bytes_of(path)) if is_gzip(path) else path.open("rb") as file:
@@ -61,24 +74,49 @@ def typed_rows(
         with suppress(UserError, pa.ArrowInvalid):
             data = as_utf8(data, path)
             dialect = dialect_of(data, path)
-            grid = grid_of(data, dialect, path)
-            head = without_blank_rows(grid)
-            if len(grid) != len(lines) or head.empty or has_sections(head):
-                return None
-            if len(lines) < HEAD and is_wide(head):
+            if len(lines) < HEAD and dialect.width > max(len(lines), WIDE):
                 return None  # which is quicker as one column of text
-            layout = layout_of(head)
-            if not (plain := _plain_columns(head, layout, dialect, worded)):
-                return None
-            file.seek(sum(map(len, lines[: layout.start - 1])))
-            return _Body(file, path, dialect, layout, *plain).read()
+            form = None if stated else _at_a_glance(data.decode(), dialect, expected, worded)
+            if not form:
+                grid = grid_of(data, dialect, path)
+                head = without_blank_rows(grid)
+                if len(grid) != len(lines) or head.empty or has_sections(head):
+                    return None
+                form = _studied(head, stated or layout_of(head, expected), dialect, worded)
+            if form:
+                file.seek(sum(map(len, lines[: form.layout.start - 1])))
+                return _Body(file, path, dialect, *form).read()
     return None
 
 
-def _plain_columns(
+def _at_a_glance(
+    head: str, dialect: Dialect, expected: Sequence[str], worded: Sequence[str]
+) -> Form | None:
+    """Most files are names above whole rows. To study one takes far longer than to parse it."""
+    rows = list(csv.reader(io.StringIO(head, newline=""), delimiter=dialect.separator))
+    lines, is_even = head.count("\n") + (head[-1] != "\n"), set(map(len, rows)) == {dialect.width}
+    if not (is_even and len(rows) == lines > 2 and dialect.width > 1 and dialect.separator != " "):
+        return None
+    names, numbers = rows[0], dict[int, str]()
+    if not _WORDS.fullmatch("\n".join(names).removeprefix("\n")):  # A saved index has no name.
+        return None
+    for at, cells in enumerate(zip(*rows[1:], strict=True)):
+        if cells[0] and _NUMBERS.fullmatch(column := "\n".join(cells)) and (at or all(cells)):
+            numbers[at] = column
+        elif names[at] in cells or not _WORDS.fullmatch("\n".join(cells)):
+            return None
+    typed = [at for at in numbers if names[at] and not find(names[at], worded)]
+    shown = "\n".join(numbers[at] for at in typed)
+    usual = "." if dialect.separator == "," else ""
+    mark = "".join(mark for mark in ".," if mark in shown) or usual
+    if not typed or len(mark) > 1 or (mark != usual and not _FRACTION.search(shown)):
+        return None
+    return Form(plain_layout(rows, list(numbers), expected), typed, mark)
+
+
+def _studied(
     head: pd.DataFrame, layout: Layout, dialect: Dialect, worded: Sequence[str]
-) -> tuple[list[int], str] | None:
-    """Those that hold plain numbers, and the decimal mark: "" where the head does not show it."""
+) -> Form | None:
     names, rows = layout.names or [], head.loc[layout.start :]
     if rows.empty or any(names[dialect.width :]):
         return None
@@ -96,7 +134,7 @@ def _plain_columns(
     # It takes the text of the other columns to tell what 1,234 is.
     if len(marks) > 1 or fitting(others, f"{ambiguous('.')}|{ambiguous(',')}").any():
         return None
-    return (np.flatnonzero(typed).tolist(), "".join(marks)) if typed.any() else None
+    return Form(layout, np.flatnonzero(typed).tolist(), "".join(marks)) if typed.any() else None
 
 
 @dataclass
@@ -163,7 +201,9 @@ class _Body:
         data, types = whole_lines(data, self.dialect), self._types()
         return pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=list(types), use_threads=False),
+            pyarrow.csv.ReadOptions(
+                column_names=list(types), use_threads=False, block_size=len(data)
+            ),
             pyarrow.csv.ParseOptions(delimiter=self.dialect.separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
                 column_types=types, null_values=_GAPS, decimal_point=self.mark or "."

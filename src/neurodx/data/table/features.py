@@ -21,6 +21,7 @@ from neurodx.data.people.manifest import Manifest
 from neurodx.data.table import roles
 from neurodx.data.table.roles import curve_among, is_curve
 from neurodx.data.table.settings import TableSettings
+from neurodx.data.threads import for_columns
 from neurodx.errors import UserError
 from neurodx.text.wording import counted, figure, listed
 
@@ -60,7 +61,8 @@ def training_features(
     readable = limits.at_limits(manifest.cells[rest], censored)
     numbers, unreadable = _numbers_in(readable, settings.decimal)
     rest = [name for name in rest if name not in unreadable]
-    spans = {name: manifest.by_person.spans(values) for name, values in numbers.items()}
+    found = for_columns(manifest.by_person.spans, list(numbers.values()))
+    spans = dict(zip(numbers, found, strict=True))
     filled = {name: values for name, values in numbers.items() if spans[name].known.any()}
     curve = numbered(filled) if settings.rows == "waveform" else curve_among(filled)
     uses |= roles.uses_of(numbers, spans, curve, manifest, is_signal)

@@ -15,16 +15,29 @@ from neurodx.data.files.formats import decoding
 from neurodx.errors import UserError
 
 _HEADER = "Time\tType\t"
+# A spreadsheet saves it again with commas or semicolons.
+_ANY_HEADER = re.compile(
+    rb'(?:^|[\r\n])(?:\xef\xbb\xbf)?(?:Time\tType\t|"?Time"?([,;])"?Type"?\1[^\r\n]*(?:POR|Raw) X)'
+)
 
 
 def is_samples(path: Path) -> bool:
+    return _separator(path) is not None
+
+
+def _separator(path: Path) -> str | None:
     with decoding(path, "text"), path.open("rb") as file:
-        return any(line.startswith(_HEADER.encode()) for line in file.read(2**14).splitlines())
+        found = _ANY_HEADER.search(file.read(2**14))
+    return (found[1] or b"\t").decode() if found else None
 
 
 def samples_table(path: Path) -> GazeTable:
     """A message is a short row, whose text stands in the first column of measurements."""
     lines = text_lines(path)
+    if (separator := str(_separator(path))) != "\t":
+        with decoding(path, "SMI's samples"):
+            rows = csv.reader(lines.tolist(), delimiter=separator)
+            lines = pd.Series(["\t".join(row).rstrip() for row in rows], lines.index, dtype="str")
     header = lines.str.startswith(_HEADER).idxmax()
     body = lines.loc[header:]
     body = body[(body.str.strip() != "") & ~body.str.startswith("##")]
