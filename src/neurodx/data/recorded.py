@@ -21,7 +21,8 @@ HOW_RECORDED = (*STATED, RESOLUTION)
 ROWS, CHANNELS = 256, 16  # of a recording, in which its resolution is looked for
 FEWEST_ROWS = 9
 FEWEST_ALIKE, SHARE_ALIKE = 3, 0.05  # of the recordings must show one and the same coarser grid
-MOSTLY = 0.75  # of its values; a grid twice as fine shares half
+BESIDE = 0.1  # of a step
+MOSTLY = 0.75  # of the distances are whole steps; on a grid twice as fine, half are
 ROUNDING = 1.3  # by this factor, equal steps may differ once they are written with few decimals
 
 
@@ -127,18 +128,15 @@ def _steps(values: np.ndarray) -> np.ndarray | None:
     grids = np.append(np.diff(pooled).min(), np.sort(own))
     steps = grids[np.searchsorted(grids[1:], least * ROUNDING, side="right")]
     steps[shown] = own
-    mostly = _lie_on(np.unique(ordered[shown][is_coarse]), coarse[0], ordered)
-    return np.where(mostly, np.maximum(steps, coarse[0]), steps)
+    return np.where(_lie_on(coarse[0], ordered), np.maximum(steps, coarse[0]), steps)
 
 
-def _lie_on(grid: np.ndarray, step: float, values: np.ndarray) -> np.ndarray:
-    """For each recording. Sums of rounded values lie just beside it, and mended ones anywhere."""
-    edges = np.concatenate([[-np.inf], grid[~np.isnan(grid)], [np.inf]])
-    after = np.searchsorted(edges[:-1], values)
-    below, above = values - edges[after - 1], edges[after] - values
-    judged = below + above <= ROUNDING * step  # where the grid has no hole
-    near = judged & (np.minimum(below, above) < step / 10)
-    return np.asarray(near.sum(axis=1) > MOSTLY * judged.sum(axis=1).clip(FEWEST_ROWS))
+def _lie_on(step: float, ordered: np.ndarray) -> np.ndarray:
+    """Sums of rounded values lie just beside the grid, and a few mended ones anywhere."""
+    apart = np.diff(ordered) / step
+    judged = apart > BESIDE
+    whole = judged & (np.abs(apart - np.rint(apart)) < BESIDE)
+    return np.asarray(whole.sum(axis=1) > MOSTLY * judged.sum(axis=1))
 
 
 def _rounded(values: np.ndarray, digits: int) -> np.ndarray:
