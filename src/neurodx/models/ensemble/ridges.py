@@ -23,6 +23,7 @@ PENALTIES = np.array([0.03, 0.2, 1.5])
 TRUST = 0.3  # in the inner likelihood: 1 would be Bayes' rule, 0 a plain mean
 FOLDS = 5
 MOST_CENTRES = 256  # keeps the time linear in the subjects
+ROUNDING = 1e-6  # of a kernel's trace: more than single precision can take from an eigenvalue
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +52,9 @@ class Ridges:
             else:
                 weighted = kernel * np.sqrt(weights)[:, None]
                 system, known = weighted.T @ weighted, kernel.T @ (weights[:, None] * targets)
-                norm = kernel[:MOST_CENTRES] + 1e-8 * len(X) * np.eye(MOST_CENTRES)
-            # Cholesky's method, called directly: SciPy's checks take longer than a small system.
+                norm = kernel[:MOST_CENTRES] + ROUNDING * kernel.trace() * np.eye(MOST_CENTRES)
             systems = system + PENALTIES[:, None, None] * norm
-            solutions.append([dposv(each.T, known, lower=1, overwrite_a=1)[1] for each in systems])
+            solutions.append([_solved(each, known) for each in systems])
         return replace(ridges, coefficients=np.array(solutions))
 
     def scores(self, X: np.ndarray, swaps: Swaps | None = None) -> np.ndarray:
@@ -139,6 +139,14 @@ class RidgeEnsemble:
     def _probabilities(self, scores: np.ndarray) -> np.ndarray:
         centred = scores[self.members] - self.offsets
         return softmax(centred * self.inverse_temperatures[:, None, None], axis=2)
+
+
+def _solved(system: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Cholesky's method, called directly: SciPy's checks take longer than a small system."""
+    _, solution, failed = dposv(system.T, known, lower=1, overwrite_a=1)
+    if failed:
+        raise np.linalg.LinAlgError("A ridge's system is not positive definite.")
+    return solution
 
 
 def f_statistic(X: np.ndarray, y: np.ndarray) -> np.ndarray:
