@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from neurodx.errors import UserError
+from neurodx.errors import UserError, require_count
 
 MOST_SUBJECTS = 10_000
 
@@ -26,6 +26,5 @@ def enrol(subjects: int, proportions: Mapping[str, int]) -> dict[str, str]:
 
 
 def generator(seed: int) -> np.random.Generator:
-    if not isinstance(seed, int) or seed < 0:
-        raise UserError(f"data.seed={seed}: give a whole number, 0 or more.")
+    require_count("data.seed", seed, least=0)
     return np.random.default_rng(seed)

@@ -31,6 +31,11 @@ def shortened(text: str, most: int = 28) -> str:
     return line if len(line) <= most else f"{line[:half]}…{line[-half:]}"
 
 
+def cause_of(error: Exception) -> str:
+    """A library's message, as part of one line."""
+    return " ".join(str(error).split())[:120]
+
+
 def figure(value: float, digits: int = 4) -> str:
     """So many significant digits, and no exponent."""
     from numpy import format_float_positional  # --help does not wait for NumPy.

@@ -41,13 +41,7 @@ class Rows(BaseEstimator):
                     f"model.view.features: the data has no feature '{name}'. "
                     + suggest(name, cohort.features)
                 )
-        columns = [cohort.features.index(name) for name in self.features]
-        return replace(
-            cohort,
-            values=cohort.values[:, columns],
-            features=tuple(self.features),
-            units=tuple(cohort.units[column] for column in columns),
-        )
+        return cohort.with_features(self.features)
 
 
 @dataclass

@@ -21,7 +21,7 @@ from neurodx.data.eyes.signals import (
     shift_in,
     velocity_of,
 )
-from neurodx.data.files.clock import HIGHEST_RATE, LOWEST_RATE
+from neurodx.data.files.clock import require_rate
 from neurodx.data.runs import joined, mask_of, peak_in, runs_of
 from neurodx.errors import UserError
 
@@ -66,13 +66,11 @@ def _checked(angle: ArrayLike, rate: float) -> np.ndarray:
     """The angles, as axis × sample."""
     try:
         gaze = np.array(np.transpose(angle), dtype=np.float64, order="C", ndmin=2)
-        usable = LOWEST_RATE <= rate <= HIGHEST_RATE
     except (TypeError, ValueError) as error:
-        raise UserError(f"The angle and the rate must be numbers: {error}.") from None
+        raise UserError(f"The angles must be numbers: {error}.") from None
     if gaze.ndim > 2 or len(gaze) not in (1, 2):
         raise UserError(f"The angle has shape {gaze.T.shape}. Give (samples,) or (samples, 2).")
-    if not usable:
-        raise UserError(f"The rate is {rate:g} Hz. Give {LOWEST_RATE} to {HIGHEST_RATE} Hz.")
+    require_rate(rate)
     return gaze
 
 

@@ -19,7 +19,7 @@ from neurodx.data.files.signals import is_signal, signal_table
 from neurodx.data.files.tables import Table
 from neurodx.data.files.typed import typed_rows
 from neurodx.errors import UserError
-from neurodx.text.wording import listed
+from neurodx.text.wording import cause_of, listed
 
 IN_MEMORY = "the table"
 
@@ -166,7 +166,7 @@ def _sheets(path: Path) -> tuple[dict[str, pd.DataFrame], dict[str, Ranges]]:
 
 
 def _unreadable(path: Path, error: Exception) -> UserError:
-    cause = " ".join(str(error).split())[:120]
+    cause = cause_of(error)
     return UserError(f"{path}: cannot be read ({cause}). Save it again as CSV, xlsx or Parquet.")
 
 

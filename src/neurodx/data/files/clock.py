@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from fractions import Fraction
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -153,6 +154,11 @@ def _unit(name: str, ticks: Timeline, rate: float | None, place: str) -> float:
         f"{place}: '{name}' rises by {1 / ticks.rate:g} a row, which is no rate from {LOWEST_RATE} "
         f"to {HIGHEST_RATE} Hz. Check the column and its unit."
     )
+
+
+def require_rate(rate: object) -> None:
+    if not (isinstance(rate, Real) and LOWEST_RATE <= float(rate) <= HIGHEST_RATE):
+        raise UserError(f"The rate is {rate} Hz. Give {LOWEST_RATE} to {HIGHEST_RATE} Hz.")
 
 
 def same_rate(first: float, second: float) -> bool:

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 from dateutil import parser
 
-from neurodx.data.files.names import GAPS, as_names, first_rows
+from neurodx.data.files.names import GAPS, as_names, first_rows, words_in
 from neurodx.data.files.numbers import is_number, number_columns, place_of
-from neurodx.data.files.words import words_in
 from neurodx.errors import UserError
 
 _DAY = 86_400

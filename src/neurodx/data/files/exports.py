@@ -13,14 +13,13 @@ import pandas as pd
 from neurodx.data.files import vendors
 from neurodx.data.files.channels import Channel, Stamped, at_one_rate, on_one_clock
 from neurodx.data.files.clock import SECONDS, clock_in, seconds_of
-from neurodx.data.files.header import INDEX, named
+from neurodx.data.files.header import INDEX, named, refuse_empty
 from neurodx.data.files.layout import HEAD, Layout, Row, layout_of
-from neurodx.data.files.names import as_text, cell_text, find, key
+from neurodx.data.files.names import as_text, cell_text, find, key, words_in
 from neurodx.data.files.numbers import plain_numbers
 from neurodx.data.files.remarks import without_blank_rows, without_remarks
 from neurodx.data.files.tables import Table, notes_of
 from neurodx.data.files.vendors import VENDORS, Vendor
-from neurodx.data.files.words import words_in
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
 
@@ -41,8 +40,7 @@ _OWN_CLOCK = r"x|t|time|time ?stamp|.* time series"
 def table_of(grid: pd.DataFrame, expected: Collection[str], path: Path) -> Table:
     """From text, indexed by the number of each row."""
     grid = without_blank_rows(grid)
-    if grid.empty:
-        named(grid, None, path)  # which refuses it
+    refuse_empty(grid, path)
     if len(sections := _sections(grid)) > 1:
         tables = [table_of(each, expected, path) for each in sections]
         channels = [each for table in tables for each in _channels(table, path)]

@@ -37,7 +37,7 @@ from neurodx.data.files.signals import signal_files
 from neurodx.data.files.tables import Table
 from neurodx.data.files.vendors import Folder
 from neurodx.errors import UserError
-from neurodx.text.wording import listed
+from neurodx.text.wording import cause_of, listed
 
 Headers = Sequence[str] | Sequence[Sequence[str]]
 
@@ -274,7 +274,7 @@ def _unpack(path: Path, folder: Path) -> None:
                 if member.isfile():
                     tar.extract(member, folder, filter="data")
     except (*_DAMAGE, OSError, EOFError, RuntimeError) as error:
-        cause = " ".join(str(error).split())[:120]
+        cause = cause_of(error)
         raise UserError(
             f"{path}: cannot be unpacked ({cause}). Get it again, or unpack it and give the folder."
         ) from error

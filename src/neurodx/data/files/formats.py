@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from neurodx.errors import UserError
+from neurodx.text.wording import cause_of
 
 TEXT = (".csv", ".tsv", ".tab", ".txt", ".dat", ".data")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -72,9 +73,7 @@ def refuse_unread_format(path: Path) -> None:
 
 
 @contextmanager
-def decoding(
-    path: Path, kind: str, extra: str = "formats"
-) -> Iterator[list[warnings.WarningMessage]]:
+def decoding(path: Path, kind: str) -> Iterator[list[warnings.WarningMessage]]:
     """Around a library's reader: its warnings are collected, and its failure is one line."""
     try:
         with warnings.catch_warnings(record=True) as warned:
@@ -84,13 +83,13 @@ def decoding(
         raise
     except ImportError as error:
         raise UserError(
-            f"{path}: reading {kind} needs an extra. Run: pip install 'neurodx[{extra}]'"
+            f"{path}: reading {kind} needs an extra. Run: pip install 'neurodx[formats]'"
         ) from error
     except FileNotFoundError as error:
         other = Path(error.filename or "another file").name
         raise UserError(f"{path}: needs {other}. Give all files of the recording.") from error
     except Exception as error:  # a damaged file fails wherever the decoder happens to be
-        cause = " ".join(str(error).split())[:120]
+        cause = cause_of(error)
         raise UserError(f"{path}: cannot be read as {kind} ({cause}). Export it again.") from error
 
 

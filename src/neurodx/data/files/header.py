@@ -20,12 +20,16 @@ def has_header(table: pd.DataFrame) -> bool:
     return not isinstance(table.columns, pd.RangeIndex)
 
 
+def refuse_empty(grid: pd.DataFrame, place: Path | str) -> None:
+    if grid.empty:
+        raise UserError(f"{place}: empty, with no rows of data. Check that it is the right file.")
+
+
 def named(
     grid: pd.DataFrame, header: Row | None, place: Path | str
 ) -> tuple[pd.DataFrame, dict[int, str]]:
     """Without saved row numbers; and each name by its position in the header."""
-    if grid.empty:
-        raise UserError(f"{place}: empty, with no rows of data. Check that it is the right file.")
+    refuse_empty(grid, place)
     if header is None:
         return _numbered(grid), {}
     shift = int(_has_row_numbers_of_r(grid, header))

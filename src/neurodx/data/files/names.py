@@ -37,6 +37,11 @@ def key(name: str) -> str:
     return re.sub(r"[ _]|(?<=\w)-(?=[^\W\d])", "", plain)
 
 
+def words_in(name: str) -> str:
+    """So that amyloid holds no id, and caudate no date."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|_|(?<=\w)(?=#)", " ", name).casefold()
+
+
 def find(name: str, columns: Iterable[str]) -> str | None:
     wanted = key(name)
     return next((column for column in columns if key(column) == wanted), None)

@@ -11,18 +11,24 @@ import pandas as pd
 
 from neurodx.data.cohort import Cohort
 from neurodx.data.file_reader import Data, cohort_of_columns
-from neurodx.data.files.clock import LOWEST_RATE, clock_in, in_numbers, stamped, unstamped
+from neurodx.data.files.clock import (
+    LOWEST_RATE,
+    clock_in,
+    in_numbers,
+    require_rate,
+    stamped,
+    unstamped,
+)
 from neurodx.data.files.codes import without_marks
 from neurodx.data.files.folders import Files, headers_in
-from neurodx.data.files.names import require
+from neurodx.data.files.names import require, words_in
 from neurodx.data.files.numbers import number_columns
 from neurodx.data.files.tables import Table
-from neurodx.data.files.words import words_in
 from neurodx.data.gait.columns import COLUMNS
 from neurodx.data.gait.database import FORCES, SUBJECT_TABLE
 from neurodx.data.gait.reader import COVARIATES, NAMING, GaitReader
 from neurodx.data.gait.simulated import simulate_forces
-from neurodx.data.gait.strides import find_strides, require_rate
+from neurodx.data.gait.strides import find_strides
 from neurodx.data.people.manifest import Manifest, manifest_of
 from neurodx.data.people.settings import Purpose
 from neurodx.data.reader import Layout

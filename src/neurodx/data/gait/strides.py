@@ -4,14 +4,12 @@ A swing is a valley in the force, and its two corners are the toe-off and the he
 level is a share of the rise from swing to stance nearby, so gain, offset and drift have no say.
 """
 
-from numbers import Real
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from neurodx.data.files.clock import HIGHEST_RATE, LOWEST_RATE
+from neurodx.data.files.clock import require_rate
 from neurodx.data.gait.columns import COLUMNS, from_phases
 from neurodx.data.runs import runs_of
 from neurodx.errors import UserError
@@ -72,11 +70,6 @@ def find_strides(left: ArrayLike, right: ArrayLike, rate: float) -> pd.DataFrame
     )
     elapsed = np.fmax(lefts[:, END], rights[:, END])
     return pd.DataFrame(np.column_stack([elapsed, measures]), columns=list(COLUMNS))
-
-
-def require_rate(rate: object) -> None:
-    if not (isinstance(rate, Real) and LOWEST_RATE <= float(rate) <= HIGHEST_RATE):
-        raise UserError(f"The rate is {rate} Hz. Give {LOWEST_RATE} to {HIGHEST_RATE} Hz.")
 
 
 def _checked(left: ArrayLike, right: ArrayLike, rate: float) -> list[np.ndarray]:
