@@ -90,5 +90,6 @@ def _fits(value: Any, kinds: list[type]) -> bool:
     if isinstance(value, str) and Path in kinds:
         return True
     if isinstance(value, Real | str | None):
-        return {*kinds} <= {*SINGLE, *LISTS, Mapping} and {*kinds} != {Mapping, NoneType}
-    return isinstance(value, Set | ValuesView) and not {*kinds}.isdisjoint(LISTS)
+        takes_plain_values = set(kinds) <= {*SINGLE, *LISTS, Mapping}
+        return takes_plain_values and set(kinds) != {Mapping, NoneType}
+    return isinstance(value, Set | ValuesView) and not set(kinds).isdisjoint(LISTS)

@@ -30,16 +30,17 @@ def _parsed(group: str, name: str) -> dict[str, Any]:
         raise UserError(f"There is no {group} '{name}'. {suggest(name, files)}")
     settings = yaml.safe_load(files[name].read_bytes())
     for base in settings.pop("defaults", ()):
-        settings = settings if base == "_self_" else preset(group, base) | settings
+        if base != "_self_":
+            settings = preset(group, base) | settings
     return {key: value for key, value in settings.items() if not str(value).startswith("${")}
 
 
 def reader_of_kind(kind: str, settings: dict[str, Any]) -> Any:
     """That of conf/data/KIND.yaml, with these settings changed."""
     known = preset("data", kind)
-    for key in settings.keys() - known.keys():
-        hint = suggest(key, known.keys() - {"_target_", "source"})
-        raise UserError(f"A {kind} reader has no setting '{key}'. {hint}")
+    if unknown := [key for key in settings if key not in known]:
+        hint = suggest(unknown[0], known.keys() - {"_target_", "source"})
+        raise UserError(f"A {kind} reader has no setting '{unknown[0]}'. {hint}")
     no_text = {key: each for key, each in settings.items() if not isinstance(each, str)}
     require_kinds(resolve_name(known["_target_"]), no_text)  # Of text, the reader can say more.
     return build(known | plain(settings), "data", without=("source",))

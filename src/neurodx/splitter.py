@@ -98,9 +98,8 @@ def dealt_by_score(
     means = np.bincount(groups, scores) / np.bincount(groups)
     k, order = min(k, len(means)), np.lexsort([random.random(len(means)), means])
     turns = np.empty(len(means), dtype=int)
-    turns[order] = random.permuted(np.tile(np.arange(k), (len(means), 1)), axis=1).ravel()[
-        : len(means)
-    ]
+    rounds = random.permuted(np.tile(np.arange(k), (len(means), 1)), axis=1)
+    turns[order] = rounds.ravel()[: len(means)]
     return turns[groups] == np.arange(k if k > 1 else 0)[:, None]
 
 
@@ -122,7 +121,8 @@ def validation_subjects(
     if groups is not None and inner_groups(labels[order], groups[order]) is None:
         groups = None
     chosen = Splitter(labels, groups).share(share, order)
-    for name in sorted(set(labels) - set(labels[chosen])):
+    if lacking := set(labels) - set(labels[chosen]):
+        name = min(lacking)
         raise UserError(
             f"Class '{name}' has too few subjects ({np.sum(labels == name)}) to be in every part "
             "of this split. Add subjects, or set split.validation=0."

@@ -25,7 +25,8 @@ def labelled(cohort: Cohort) -> Cohort:
 
 def check(cohort: Cohort) -> None:
     """Stop where training a classifier would fail, or would give a score that means nothing."""
-    require_labels(cohort := labelled(cohort))
+    cohort = labelled(cohort)
+    require_labels(cohort)
     _require_two_classes(cohort)
     check_people(cohort)
     _refuse_labels_in_disguise(cohort)

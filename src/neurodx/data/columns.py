@@ -31,7 +31,7 @@ MEASUREMENT = Use(Role.FEATURE, "a measurement")
 UNUSED = Use(Role.LEFT_OUT, "not used, unless data.covariates names it")
 
 
-def by_use(uses: Mapping[str, Use]) -> dict[Use, list[str]]:
+def _by_use(uses: Mapping[str, Use]) -> dict[Use, list[str]]:
     names = defaultdict(list)
     for name, use in uses.items():
         names[use].append(name)
@@ -48,7 +48,7 @@ def notes_on(uses: Mapping[str, Use]) -> list[str]:
         )
     left_out = [
         f"{listed(names, 20)} ({why})"
-        for (role, why), names in by_use(found).items()
+        for (role, why), names in _by_use(found).items()
         if role in (Role.CLOCK, Role.LEFT_OUT)
     ]
     if left_out:
@@ -68,5 +68,6 @@ def ask(questions: list[str], place: str) -> None:
         own = (question.removeprefix(place).lstrip(":, ") for question in questions)
         numbered = " ".join(f"({number}) {each}" for number, each in enumerate(own, 1))
         raise UserError(f"{place}: {len(questions)} things need your judgement. {numbered}")
-    for question in questions:
+    if questions:
+        [question] = questions
         raise UserError(question if question.startswith(place) else f"{place}: {question}")

@@ -125,9 +125,8 @@ class FileReader(People, Reader):
         elif self.labels:
             near = [source, source.absolute().parent] if isinstance(source, Path) else []
             places = [Path(self.labels).expanduser(), *(folder / self.labels for folder in near)]
-            path = next((place for place in places if place.exists()), None) or existing(
-                self.labels
-            )
+            found = [place for place in places if place.exists()]
+            path = found[0] if found else existing(self.labels)
         else:
             path = own
         return LabelsTable.read(path, self) if path else None

@@ -27,7 +27,8 @@ def write(cohort: Cohort, settings: dict[str, Any], path: Path) -> None:
         return _write(cohort, settings, path)
     with ZipFile(path, "w") as archive:
         for name, part in cohort.parts.items():
-            _write(part, settings, stored := BytesIO())
+            stored = BytesIO()
+            _write(part, settings, stored)
             archive.writestr(ZipInfo(name), stored.getvalue())  # with no time, for DVC's hash
 
 

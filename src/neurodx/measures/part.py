@@ -79,8 +79,8 @@ class Part:
         scores = np.full(len(dated), np.nan) if recordings.scores is None else recordings.scores
         table = pd.DataFrame(np.vstack([self.values, scores, recordings.years]).T[dated])
         means = table.groupby([recordings.owners[dated], self.days[dated]]).mean()
-        *_, scores, years = values = means.to_numpy().T
-        return Visits(values[:-2], scores, means.index.get_level_values(0).to_numpy(), years)
+        rows, owners = means.to_numpy().T, means.index.get_level_values(0).to_numpy()
+        return Visits(values=rows[:-2], scores=rows[-2], owners=owners, years=rows[-1])
 
     def at_baseline(self, days: float) -> np.ndarray:
         """The recordings of each person's first days, or all of theirs where none has a date."""

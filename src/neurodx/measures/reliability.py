@@ -45,10 +45,8 @@ def reliability(part: Part, settings: Settings) -> Finding:
     repeats = repeats_of(part, settings.retest_days)
     if repeats is None:
         return Finding({}, [])
-    tables, labels = (
-        {"reliability": _table(part, repeats, slice(None))},
-        part.labels[repeats.people],
-    )
+    tables = {"reliability": _table(part, repeats, slice(None))}
+    labels = part.labels[repeats.people]
     large = [name for name in part.classes if np.sum(labels == name) >= FEWEST_PEOPLE]
     if len(set(labels)) > 1 and large:
         by_class = [_table(part, repeats, labels == name).assign(label=name) for name in large]

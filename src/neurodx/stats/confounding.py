@@ -214,7 +214,8 @@ def _p_remains(scored: Scored, sets: np.ndarray, terms: np.ndarray) -> float:
     It is one-sided: a model that has learned a site's share of patients scores a patient there
     lower than a control, as the patient's own label was the one that it lacked.
     """
-    truth, scores, terms = (each - _means(each, sets) for each in (*scored[:2], terms))
+    truth, scores = (each - _means(each, sets) for each in (scored.truth, scored.scores))
+    terms = terms - _means(terms, sets)
     weights = (truth**2).sum(axis=1)
     # What remains between other classes says nothing of one that the covariate sets apart.
     apart = truth.var(axis=0) < scored.truth.var(axis=0) * APART

@@ -75,7 +75,8 @@ def difference(
         who = ~np.isnan(values[measures[0]])
         if design := Design.of(in_first[who], inputs[who]):
             effect, spread = design.fitted(values[measures][:, who])
-            found[:5, measures], found[5, measures] = [*effect, *spread], design.freedoms.sum()
+            found[:5, measures] = [*effect, *spread]
+            found[5, measures] = design.freedoms.sum()
     return Difference(Effect(*found[:3]), Spread(*found[3:5]), found[5])
 
 

@@ -49,7 +49,9 @@ def counted(count: int, noun: str) -> str:
 
 def probability(value: float) -> str:
     """No estimate is a certainty, so none is shown as one."""
-    return "over 99%" if value > 0.99 else "under 1%" if value < 0.01 else f"{value:.0%}"
+    if value > 0.99:
+        return "over 99%"
+    return "under 1%" if value < 0.01 else f"{value:.0%}"
 
 
 def attributed(notes: Mapping[str, Sequence[str]]) -> list[str]:

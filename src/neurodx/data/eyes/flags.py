@@ -49,8 +49,10 @@ def disowned(doubts: Mapping[FlagColumn, np.ndarray], eye: str) -> np.ndarray | 
     def of(eye: str) -> np.ndarray | np.bool_:
         return np.any([rows for column, rows in doubts.items() if column.eye == eye], axis=0)
 
-    own = {eye} if eye else {each.eye for each in doubts} - {""} or {""}
-    return of("") | np.all([of(each) for each in own], axis=0)
+    eyes = {eye} if eye else {column.eye for column in doubts if column.eye}
+    if not eyes:
+        return of("")
+    return of("") | np.all([of(each) for each in eyes], axis=0)
 
 
 def doubted(cells: pd.Series, flag: Flag, least: float, decimal: str | None) -> np.ndarray:

@@ -41,11 +41,14 @@ def measured(
     for onset, end, way in zip(stimuli.onsets, ends, stimuli.ways.T, strict=False):
         near = np.arange(*times.searchsorted([onset, min(end, onset + LATEST)]))
         smallest = np.fmax(SMALLEST_STEP, SMALLEST_ANSWER * length(way))
-        for at in near[found[0, near] >= smallest][:1]:
-            # A blink may hide the true answer.
-            is_seen = lost[round(onset * rate) : starts[at]].sum() <= DROPOUT * rate
-            if is_seen and times[at] - onset >= EARLIEST:
-                found[3:, at] = 1000 * (times[at] - onset), shifts[:, at] @ way / (way @ way)
+        answers = near[found[0, near] >= smallest]
+        if not len(answers):
+            continue
+        at = answers[0]
+        # A blink may hide the true answer.
+        is_seen = lost[round(onset * rate) : starts[at]].sum() <= DROPOUT * rate
+        if is_seen and times[at] - onset >= EARLIEST:
+            found[3:, at] = 1000 * (times[at] - onset), shifts[:, at] @ way / (way @ way)
     return found
 
 

@@ -34,11 +34,11 @@ class Screen:
     def check(self) -> None:
         """Of the user's settings."""
         for name in ("pixels_per_degree", "screen_px", "screen_cm", "distance_cm"):
-            value, pair = getattr(self, name), name.startswith("screen")
+            value, is_pair = getattr(self, name), name.startswith("screen")
             numbers = value if isinstance(value, tuple) else (value,)
             positive = all(isinstance(each, int | float) and 0 < each < np.inf for each in numbers)
-            if value not in (None, ()) and not (positive and len(numbers) == 1 + pair):
-                wanted = "[width,height]" if pair else "a number above 0"
+            if value not in (None, ()) and not (positive and len(numbers) == (2 if is_pair else 1)):
+                wanted = "[width,height]" if is_pair else "a number above 0"
                 raise UserError(f"data.{name} is '{value}'. Give {wanted}.")
         if self.pixels_per_degree and (self.screen_cm or self.distance_cm):
             raise UserError(f"The screen is described twice. Set either {GEOMETRY}.")

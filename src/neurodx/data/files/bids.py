@@ -109,9 +109,9 @@ def sidecars(path: Path) -> list[Path]:
 def _channels(path: Path) -> pd.DataFrame:
     """By name: the type, units and status of each, with "" for what is not told."""
     channels = pd.DataFrame(index=pd.Index([], dtype="str"))
-    for table in _inherited(path, "channels.tsv")[-1:]:
-        with decoding(table, "BIDS"):
-            channels = pd.read_csv(table, sep="\t", dtype=str, index_col="name")
+    if tables := _inherited(path, "channels.tsv"):
+        with decoding(tables[-1], "BIDS"):
+            channels = pd.read_csv(tables[-1], sep="\t", dtype=str, index_col="name")
     return channels.reindex(columns=["type", "units", "status"]).astype("str").fillna("")
 
 

@@ -84,7 +84,7 @@ def _unit_in_name(texts: pd.Series) -> float:
     if len(units) != 1:
         raise UserError(
             f"{place_of(texts, 0)}: '{texts.name}' holds numbers, and its name gives no one unit. "
-            f"Call it 'days', 'months' or the like, in the file and in data.when; or give dates."
+            "Call it 'days', 'months' or the like, in the file and in data.when; or give dates."
         )
     return units.pop()
 

@@ -133,14 +133,13 @@ class Files:
         self, tables: dict[Path, Table], expected: tuple[str, ...], worded: Sequence[str]
     ) -> dict[Path, Table]:
         """Where a column is text in one file, it is in all: they bear out its decimal mark."""
-        kinds = [
-            (name, kind.kind in "iuf")
-            for t in tables.values()
-            for name, kind in t.cells.dtypes.items()
-        ]
-        typed, text = (
-            {key(name) for name, each in set(kinds) if each is wanted} for wanted in (True, False)
-        )
+        typed, text = set(), set()
+        for table in tables.values():
+            for name, dtype in table.cells.dtypes.items():
+                if dtype.kind in "iuf":
+                    typed.add(key(name))
+                else:
+                    text.add(key(name))
         if mixed := typed & text:
             for path, table in tables.items():
                 if suffix_of(path) in TEXT and not table.whole_rows:
@@ -270,7 +269,8 @@ def _unpack(path: Path, folder: Path) -> None:
         with tarfile.open(path) as tar:
             size = 0
             for member in tar:
-                refuse_oversize(size := size + member.size, path)
+                size += member.size
+                refuse_oversize(size, path)
                 if member.isfile():
                     tar.extract(member, folder, filter="data")
     except (*_DAMAGE, OSError, EOFError, RuntimeError) as error:

@@ -275,10 +275,8 @@ class _Head:
         first = [row[0] for row in self.rows[lowest + 1 :] if row and is_number(row[0])]
         counts = bool(first) and first == list(map(str, range(len(first))))
         if names is not own and counts and key(names[0]) not in self.expected:
-            return lowest, [
-                "",
-                *names[1:],
-            ]  # above row numbers stand the names of the header's rows
+            # Above row numbers stand the names of the header's rows.
+            return lowest, ["", *names[1:]]
         return found
 
     def _adjoin(self, first: int, second: int) -> bool:

@@ -61,7 +61,8 @@ def without_remarks(
     totals = _totals(words, layout, len(grid))
     if layout.coded and layout.numeric and grid.shape[1] > 2:
         totals = totals | _among_people(first, kinds)
-    if (totals := totals & ~passed).any():
+    totals = totals & ~passed
+    if totals.any():
         passed |= totals
         notes.append(f"Passed over, as no data: the rows {listed(words[totals].unique(), 12)}.")
     if ends and grid.shape[1] > 2:  # A line of text is a footer, if no data follows.
@@ -71,9 +72,8 @@ def without_remarks(
         # And so are any words below a blank line.
         wordy = _last_run(at_end & (kinds != VALUE).all(axis=1)) & bool(layout.numeric)
         set_apart = wordy & (grid.index[at] - grid.index[at - 1] > 1)
-        if (
-            footer := np.logical_or.accumulate(set_apart) & (kinds == WORD).any(axis=1) & ~passed
-        ).any():
+        footer = np.logical_or.accumulate(set_apart) & (kinds == WORD).any(axis=1) & ~passed
+        if footer.any():
             passed |= footer
             notes.append("Passed over the text below the table.")
     return without_rows(grid, at[passed]), notes

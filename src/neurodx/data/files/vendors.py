@@ -185,8 +185,8 @@ POINT_FLAGS = {
 MEASURES = "measures?|parameters?|variables?|metrics?"
 EACH_STRIDE = r"(stride|step|cycle) ?\d+"
 EACH_SEGMENT = rf"{EACH_STRIDE}|((trial|rep|repetition) ?)?\d+"
-VALUES = (
-    "value|result|score|[xyz]"  # of a long table, in which a column names what each row measures
-)
-KINDS = f"{MEASURES}|measurement|feature|analyte|channel|sensor( name| type)?"
 OVERALL = "mean|value|average|result"
+
+# A long table: its column of values, and the one that names what each row measures.
+VALUES = "value|result|score|[xyz]"
+KINDS = f"{MEASURES}|measurement|feature|analyte|channel|sensor( name| type)?"

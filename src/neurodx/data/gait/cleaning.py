@@ -123,9 +123,8 @@ def _repair(rows: np.ndarray) -> dict[str, np.ndarray]:
 
 def _frozen(stride: np.ndarray, swing: np.ndarray) -> np.ndarray:
     """Where one foot repeats its last reading while the other walks on."""
-    changed = (np.diff(stride, axis=0, prepend=np.nan) != 0) | (
-        np.diff(swing, axis=0, prepend=np.nan) != 0
-    )
+    changed = np.diff(stride, axis=0, prepend=np.nan) != 0
+    changed |= np.diff(swing, axis=0, prepend=np.nan) != 0
     runs = changed.cumsum(axis=0).T
     stuck = np.column_stack([np.bincount(run)[run] >= FROZEN_RUN for run in runs])
     return stuck & ~stuck[:, ::-1]

@@ -165,9 +165,8 @@ def _strides(
     (left, rate), (right, _) = (steps.evenly(force, lost_share=0.5) for force in forces)
     if rate < LOWEST_RATE:
         raise UserError(f"{place}: {rate:g} Hz. Finding strides takes {LOWEST_RATE} Hz or more.")
-    return find_strides(left[0], right[0], rate).to_numpy(), Recorded.of(
-        np.vstack([left, right]), rate
-    )
+    strides = find_strides(left[0], right[0], rate).to_numpy()
+    return strides, Recorded.of(np.vstack([left, right]), rate)
 
 
 def _is_empty_in_swing(force: pd.Series) -> bool:

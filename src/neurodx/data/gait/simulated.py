@@ -51,9 +51,8 @@ def simulate_visits(subjects: int, seed: int, target: str) -> Cohort:
     """Three yearly walks of each patient, whose score of 0 to 40 rises as their gait declines."""
     rng, names = generator(seed), list(enrol(subjects, {"pd": 1}))
     years = np.tile(np.arange(3), subjects)
-    stages = rng.uniform(0, 0.7, subjects).repeat(3) + years * rng.gamma(4, 0.025, subjects).repeat(
-        3
-    )
+    at_first, yearly = rng.uniform(0, 0.7, subjects), rng.gamma(4, 0.025, subjects)
+    stages = at_first.repeat(3) + years * yearly.repeat(3)
     ends = np.array([GAITS["control"], GAITS["als"]])
     walks = [_walk(Gait(*ends[0] + stage * (ends[1] - ends[0]) * 2), rng) for stage in stages]
     scores = (40 * stages + rng.normal(0, 2, len(stages))).clip(0, 40).round()

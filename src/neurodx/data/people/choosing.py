@@ -77,7 +77,7 @@ def chosen_samples(about: pd.DataFrame, people: People) -> np.ndarray:
         cells = _cells(about, condition.column, people)
         if cells is not None and _are_filled(cells).sum() > 1:
             kept &= condition.fits(cells, people.decimal, people.date_order)
-    return kept if kept.any() else ~kept
+    return kept if kept.any() else np.ones_like(kept)
 
 
 def _where(rows: Rows, people: People, purpose: Purpose, choice: Choice) -> Rows:
@@ -87,7 +87,8 @@ def _where(rows: Rows, people: People, purpose: Purpose, choice: Choice) -> Rows
     for condition in people.conditions:
         fits, known = _tested(condition, rows, tables, people, purpose)
         if purpose is Purpose.PREDICTION:
-            fits |= ~(is_told := _in_any_row(known, owners))
+            is_told = _in_any_row(known, owners)
+            fits |= ~is_told
             choice.notes += _untold(condition, owners[~is_told].unique())
         elif _chooses_rows(condition, fits, owners, people):
             choice.where[condition.column] = condition.setting
@@ -141,7 +142,8 @@ def _columns(
     name: str, rows: Rows, people: People, purpose: Purpose
 ) -> Iterator[tuple[LabelsTable | None, pd.Series]]:
     """All that goes by this name: in the data, in names and paths, and in a table of subjects."""
-    part, found = _part_called(name, people), list[tuple[LabelsTable | None, pd.Series | None]]()
+    part = _part_called(name, people)
+    found: list[tuple[LabelsTable | None, pd.Series | None]] = []
     if part == "subject" or (find(name, [people.subject]) and not find(name, rows.cells)):
         yield None, pd.Series(rows.owners, rows.cells.index, name=name)
         return

@@ -165,9 +165,9 @@ def _bound(value: object) -> str | None:
         return None
     text = _word(value, _WHERE)
     try:
-        return (
-            text if is_number(text) and np.isfinite(float(text)) else str(date.fromisoformat(text))
-        )
+        if is_number(text) and np.isfinite(float(text)):
+            return text
+        return str(date.fromisoformat(text))
     except ValueError:
         raise UserError(
             f"data.where: '{text}' is no bound. Give a number, or a date such as 2024-03-25."

@@ -69,7 +69,9 @@ def of_text(cells: pd.Series, people: Units, recordings: Units, classes: Classes
         return Use(Role.CLOCK, "a time for each row") if is_clock else DATES
     if _is_settled(spans) and are_pairs(str(cells.name), spans.low):
         return PAIRS
-    if not (_is_settled(spans) or _is_settled(spans := recordings.spans(codes))):
+    if not _is_settled(spans):
+        spans = recordings.spans(codes)
+    if not _is_settled(spans):
         return TEXT
     if len(texts) > max(np.count_nonzero(spans.known) / 2, 2):  # a name or a remark
         return NAMES

@@ -35,9 +35,8 @@ def labels_of(rows: Rows, people: People, purpose: Purpose) -> dict[str, str]:
         return {}
     labels = _in_column(cells, owners, people)
     if table and _has_labels(table, people):
-        in_table = table.by_subject(
-            _in_column(table.cells, table.owners, people), owners.categories
-        )
+        listed_there = _in_column(table.cells, table.owners, people)
+        in_table = table.by_subject(listed_there, owners.categories)
         labels = subjects.joined(labels, in_table, "label", table.path)
 
     for source in _SOURCES:

@@ -41,7 +41,8 @@ class ExcerptedFiles(Files):
         values = held = held_bytes = 0
         for path in paths:
             tables[path] = self.table(path, expected, worded)
-            values += (size := tables[path].cells.size)
+            size = tables[path].cells.size
+            values += size
             if size > 2 * EXCERPT and is_one_recording(tables[path].cells, self.parting):
                 held += EXCERPT
                 if size > LONG_FILE:
@@ -50,11 +51,12 @@ class ExcerptedFiles(Files):
                     waiting.append(path)
             else:
                 held += size
-                refuse_oversize(held_bytes := held_bytes + path.stat().st_size, source)
+                held_bytes += path.stat().st_size
+                refuse_oversize(held_bytes, source)
             refuse_cells(held, source)
             while waiting and values > LONG_TOGETHER:
-                tables[waiting[-1]] = _excerpt(tables[waiting[-1]])
-                waiting.pop()
+                last = waiting.pop()
+                tables[last] = _excerpt(tables[last])
         return self._alike(tables, expected, worded)
 
 

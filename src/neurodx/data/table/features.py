@@ -294,8 +294,7 @@ def codes_as_gaps(cohort: Cohort, real: Collection[str]) -> Cohort:
             said[subject] = (*said.get(subject, ()), sentence)
     notes = [f"Took a code such as -999 as missing, for {listed(said)}."] if said else []
     changed = (np.isnan(mended.values) != np.isnan(cohort.values)).any(axis=1)
-    shares = dict(
-        zip(cohort.subjects, np.add.reduceat(changed, cohort.starts) / cohort.counts, strict=True)
-    )
+    rows_changed = np.add.reduceat(changed, cohort.starts)
+    shares = dict(zip(cohort.subjects, rows_changed / cohort.counts, strict=True))
     repairs = {who: Repairs(sentences, {}, float(shares[who])) for who, sentences in said.items()}
     return replace(mended, notes=(*cohort.notes, *notes), repairs=repairs)

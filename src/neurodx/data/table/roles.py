@@ -38,6 +38,10 @@ def uses_of(
     rows_differ = any(each.changing for each in spans.values())  # or else one row is repeated
     of_redcap = any(key(name) in ("recordid", "redcapeventname") for name in manifest.cells)
     units = {name: unit for table in manifest.tables.values() for name, unit in table.units.items()}
+    samples = set(curve)
+    parted = recordings is not manifest.by_person and any(
+        recordings.spans(values).changing for values in numbers.values()
+    )
 
     def use_of(name: str, values: np.ndarray, own: Spans) -> Use:
         meaning = meaning_of(name)
@@ -69,10 +73,6 @@ def uses_of(
             return MEASUREMENT
         return _clock(meaning, recordings.sorted(values), is_signal) or MEASUREMENT
 
-    samples = set(curve)
-    parted = recordings is not manifest.by_person and any(
-        recordings.spans(values).changing for values in numbers.values()
-    )
     return {name: use_of(name, values, spans[name]) for name, values in numbers.items()}
 
 

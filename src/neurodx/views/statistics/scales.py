@@ -85,7 +85,6 @@ def _stretches(z: np.ndarray) -> AtScale:
     for power, lag in enumerate(lags(z.shape[1])):
         sizes = (sizes[:, lag:] + sizes[:, :-lag]) / 2
         if power % 2:
-            for name, level in zip(
-                STRETCHES, quantiles(sizes, list(STRETCHES.values())), strict=True
-            ):
+            levels = quantiles(sizes, list(STRETCHES.values()))
+            for name, level in zip(STRETCHES, levels, strict=True):
                 yield 2 * lag, (f"change in {{}} in {name} stretches of SCALE", SAME), level

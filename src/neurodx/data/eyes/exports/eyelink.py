@@ -40,9 +40,8 @@ def asc_table(path: Path) -> GazeTable:
             "Run edf2asc without -sp."
         )
     if len(blocks):
-        eyes = blocks.str.extract(r"(LEFT\s+RIGHT|LEFT|RIGHT)")[0].reindex(
-            samples.index, method="ffill"
-        )
+        tracked = blocks.str.extract(r"(LEFT\s+RIGHT|LEFT|RIGHT)")[0]
+        eyes = tracked.reindex(samples.index, method="ffill")
     else:  # edf2asc -s writes nothing but samples
         has_two = re.search(_FLAGS_OF_TWO_EYES, samples.iloc[0])
         eyes = pd.Series("LEFT RIGHT" if has_two else "LEFT", samples.index)
