@@ -142,7 +142,7 @@ def test_a_model_sees_long_recordings_whole(held_and_long):
     assert excerpted.summary()[:4] == held.summary()[:4]
     for view in Description().fitted(excerpted), Windows(length=64, step=32):
         for chosen in np.arange(6), np.array([1, 4]):
-            seen = long.seen_by(view, excerpted.take(chosen).with_features(["ch2"]))
+            seen = long.transformed_by(view, excerpted.take(chosen).with_features(["ch2"]))
             expected = view(held.take(chosen).with_features(["ch2"]))
             np.testing.assert_allclose(seen.values, expected.values)
             assert seen.summary()[:4] == expected.summary()[:4]
@@ -152,7 +152,7 @@ def test_what_cannot_be_held_is_refused(held_and_long, monkeypatch, tmp_path):
     _, excerpted = held_and_long
     monkeypatch.setattr(long, "MOST_VALUES", 10_000)
     with pytest.raises(UserError, match="Use table_best"):
-        long.seen_by(Windows(length=64, step=32), excerpted)
+        long.transformed_by(Windows(length=64, step=32), excerpted)
     with pytest.raises(UserError, match="too long to be held in one prepared file"):
         prepared.write(excerpted, {}, tmp_path / "a.cohort")
 

@@ -11,7 +11,7 @@ from neurodx.errors import UserError
 MOST_VALUES = 2 * 10**8  # of one subject's recordings, and of all that a model sees
 
 
-def seen_by(view: Callable[[Cohort], Cohort], cohort: Cohort) -> Cohort:
+def transformed_by(view: Callable[[Cohort], Cohort], cohort: Cohort) -> Cohort:
     """The view of the whole recordings. Long ones are read and viewed one subject at a time."""
     if cohort.long is None:
         return view(cohort)

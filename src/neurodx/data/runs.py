@@ -17,7 +17,7 @@ def mask_of(runs: np.ndarray, samples: int) -> np.ndarray:
     return (starts - stops).cumsum()[:-1] > 0
 
 
-def joined(runs: np.ndarray, within: int) -> np.ndarray:
+def merged(runs: np.ndarray, within: int) -> np.ndarray:
     """Runs that at most `within` samples part become one."""
     tail = np.array([0, within])
     return runs_of(mask_of(runs + tail, runs.max(initial=0) + within)) - tail

@@ -19,9 +19,9 @@ from neurodx.data.files.tables import Table, located, notes_of
 from neurodx.data.meanings import meaning_of
 from neurodx.data.people import guards, subjects
 from neurodx.data.people.choosing import chosen_samples
-from neurodx.data.people.facts import COVARIATES
+from neurodx.data.people.covariates import COVARIATES
 from neurodx.data.people.manifest import Manifest, manifest_of
-from neurodx.data.people.recordings import recordings_of
+from neurodx.data.people.recordings import row_recordings
 from neurodx.data.people.settings import Purpose
 from neurodx.data.people.source import Source
 from neurodx.data.recorded import Recorded
@@ -159,8 +159,8 @@ class SignalReader(FileReader):
         cells = located({path: table.cells})
         own = self._own_columns(cells)
         telling = [*self.people_columns, *self.further_columns, *own.values()]
-        facts = [name for name in cells if meaning_of(name) in COVARIATES]
-        about = cells[[n for n in cells if find(n, [*telling, *self.where_columns, *facts])]]
+        covariates = [name for name in cells if meaning_of(name) in COVARIATES]
+        about = cells[[n for n in cells if find(n, [*telling, *self.where_columns, *covariates])]]
         samples = cells[
             [name for name in cells if not find(name, telling) and not name.startswith(INDEX)]
         ]
@@ -186,7 +186,7 @@ class SignalReader(FileReader):
             owners = as_names(pd.Series("", about.index))
         else:
             owners = subjects.owners_of(column)
-        parts, _ = recordings_of(about, owners, {}, None, self)
+        parts, _ = row_recordings(about, owners, {}, None, self)
         order, names, counts, recordings = gathered(pd.Series(owners), *parts)
         if recordings is not None:
             pairs = zip(names[recordings.owners], recordings.names, strict=True)

@@ -77,7 +77,7 @@ class Spans:
         return self.rows.sum() >= FEW and np.fmin.reduce(self.low) == np.fmax.reduce(self.high)
 
     @property
-    def is_fact(self) -> bool:
+    def is_fixed(self) -> bool:
         """The same in all rows of a unit. A rare event is that too, but only by chance."""
         if not self.changing and np.mean(self.rows > 1) >= 0.5:
             return True

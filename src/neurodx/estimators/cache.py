@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort
-from neurodx.data.long import seen_by
+from neurodx.data.long import transformed_by
 from neurodx.data.modalities import Modality, of_modality, within
 from neurodx.estimators.checks.profile import Profile
 from neurodx.views.segments import View
@@ -104,7 +104,7 @@ def profile_of(cohort: Cohort) -> Profile:
 def transformed(view: View, cohort: Cohort) -> Cohort:
     """The cohort as the view shows it."""
     if cohort.cache is None:
-        return seen_by(view, cohort)
+        return transformed_by(view, cohort)
 
     def derive() -> Cohort:
         if cohort.cache.whole is not None:
@@ -113,7 +113,7 @@ def transformed(view: View, cohort: Cohort) -> Cohort:
         # Another method may read one of its views alone. A long recording is read once for all.
         if isinstance(view, SideBySide) and cohort.long is None:
             return view.joined([transformed(each, cohort) for each in view.views])
-        return replace(seen_by(view, cohort), reader=None)
+        return replace(transformed_by(view, cohort), reader=None)
 
     return remembered(cohort, joblib.hash(view), derive)
 

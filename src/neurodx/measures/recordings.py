@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from neurodx.data.cohort import Cohort, Feature
-from neurodx.data.long import seen_by
+from neurodx.data.long import transformed_by
 from neurodx.measures import saccades
 from neurodx.stats.summaries import level_spread_and_step, mean, sample_deviation
 from neurodx.views import gait_description
@@ -46,7 +46,7 @@ class RecordingMeasures:
 def as_recorded(cohort: Cohort) -> Cohort:
     """Each recording's measures at its own rate. A model sees them at the cohort's."""
     view = RecordingMeasures().fitted(cohort)
-    measured = seen_by(view, cohort)
+    measured = transformed_by(view, cohort)
     if view.kind != "series" or cohort.rate is None:
         return measured
     values = measured.values.reshape(-1, len(cohort.features), len(SUMMARIES)).copy()

@@ -109,7 +109,7 @@ class Sample:
         """The same people without groups, before a frozen model."""
         return Sample(self.subjects, trained=False)
 
-    def people(self, score: Estimate) -> Any:
+    def effective_size(self, score: Estimate) -> Any:
         """How many independent people would give a share as surely."""
         people, binomial = 1 / (score.weights**2).sum(), score.value * (1 - score.value)
         # A share all but tells its own variance, so Student's factor has little to add.
@@ -123,7 +123,7 @@ class Sample:
 
     def of_share(self, score: Estimate) -> Interval:
         """For a frozen model Clopper and Pearson's interval; else Wilson's, as that is widened."""
-        value, people = score.value, self.people(score)
+        value, people = score.value, self.effective_size(score)
         bounds = wilson(value, people) if self.trained else clopper_pearson(value, people)
         return Interval(value, np.clip(bounds[0], 0, value)[()], np.clip(bounds[1], value, 1)[()])
 

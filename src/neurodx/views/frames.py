@@ -87,14 +87,16 @@ class Frames(BaseEstimator):
             frames = np.stack(list(measures.values()), axis=1, dtype=np.float32)
             windows.append(sliding_window_view(frames, self.length, axis=2)[own, :, firsts])
         transformed = replace(cohort, counts=np.full(len(cohort), len(firsts)), segment="window")
-        return _seen(transformed, np.concatenate(windows), tuple(measures))
+        return _with_frames(transformed, np.concatenate(windows), tuple(measures))
 
     def _of_waveforms(self, cohort: Cohort, scales: int) -> Cohort:
         framer, parts = Framer(self.length, self.share), []
         for start in range(0, len(cohort.values), WAVEFORMS_AT_ONCE):
             measures = each_channel(cohort.values[start:][:WAVEFORMS_AT_ONCE], framer, scales)
             parts.append(np.stack(list(measures.values()), axis=1, dtype=np.float32))
-        return _seen(cohort, np.concatenate(parts), tuple(Feature(n, "", ()) for n in measures))
+        return _with_frames(
+            cohort, np.concatenate(parts), tuple(Feature(n, "", ()) for n in measures)
+        )
 
 
 def _measures(
@@ -114,6 +116,6 @@ def _typical_length(cohort: Cohort) -> int:
     return cohort.values.shape[1] if cohort.waveform else int(np.median(cohort.apart().counts))
 
 
-def _seen(cohort: Cohort, values: np.ndarray, features: tuple[Feature, ...]) -> Cohort:
+def _with_frames(cohort: Cohort, values: np.ndarray, features: tuple[Feature, ...]) -> Cohort:
     values[~np.isfinite(values)] = np.nan
     return with_columns(cohort, Columns(features, values))

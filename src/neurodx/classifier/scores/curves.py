@@ -29,7 +29,9 @@ def roc(answers: Answers, focus: Focus) -> Iterator[Columns]:
         fpr, tpr = FALSE_POSITIVE_RATES, np.mean(curves, axis=0)
         # Groups and training cost the curve the same share of its people as they cost its area.
         plain = Estimate(auc.repeats, auc.errors, auc.weights)
-        kept = answers.sample.people(auc) / answers.sample.independent().people(plain)
+        kept = answers.sample.effective_size(auc) / answers.sample.independent().effective_size(
+            plain
+        )
         ill, well = kept * cases.sum(), kept * (answers.inside & ~cases).sum()
         lows, highs = [tpr], [tpr]
         for angle in np.linspace(0, np.pi / 2, 7):  # around each point's ellipse of errors
@@ -81,7 +83,9 @@ def calibration(answers: Answers, focus: Focus) -> Iterator[Columns]:
         for chosen in np.unique(bins)[:, None] == bins:
             weights = np.bincount(people[chosen], minlength=cases.size) / len(answers.choices)
             observed = Estimate.share(cases, weights)
-            low, high = wilson(observed.value, min(answers.sample.people(observed), weights.sum()))
+            low, high = wilson(
+                observed.value, min(answers.sample.effective_size(observed), weights.sum())
+            )
             yield {
                 "label": answers.classes[number],
                 "risk": risks[chosen].mean(),

@@ -22,7 +22,7 @@ from neurodx.data.eyes.signals import (
     velocity_of,
 )
 from neurodx.data.files.clock import require_rate
-from neurodx.data.runs import joined, mask_of, peak_in, runs_of
+from neurodx.data.runs import mask_of, merged, peak_in, runs_of
 from neurodx.errors import UserError
 
 # In seconds.
@@ -116,7 +116,7 @@ class Finder:
         steps = np.diff(gaze, append=gaze[:, -1:]) * in_brisk
         briskly = steps.cumsum(axis=1) - steps
         slow = slow[length(shift_in(briskly, slow)) < 0.8 * length(shift_in(gaze, slow))]
-        events = joined(np.concatenate([brisk, slow]), 0)
+        events = merged(np.concatenate([brisk, slow]), 0)
         unseen = np.concatenate([[0], np.cumsum(~seen)])
         whole = unseen[events[:, 0]] == unseen[events[:, 1]]
         return events[whole & ~_returning(gaze, events, rate)]
@@ -129,7 +129,7 @@ class Finder:
         bursts = runs_of(excess > 0.7 * threshold)
         strong = peak_in(excess / threshold, bursts) > 1
         settling = round(SETTLING * rate)
-        bursts = joined(bursts[strong & (np.diff(bursts)[:, 0] >= SHORTEST * rate)], settling)
+        bursts = merged(bursts[strong & (np.diff(bursts)[:, 0] >= SHORTEST * rate)], settling)
         # A turn in pursuit also leaves the median, but is no faster than what surrounds it.
         around = sustained.take(bursts + np.array([-settling, settling]), mode="clip").max(axis=1)
         return bursts[peak_in(speed, bursts) > 1.5 * around], speed

@@ -63,7 +63,7 @@ def refuse_several_people(
             )
 
 
-def refuse_changing_facts(table: Table, place: object, people: People) -> None:
+def refuse_changing_covariates(table: Table, place: object, people: People) -> None:
     """One person has one sex, a diagnosis that changes once at most, and about one age."""
     for name, cells in table.cells.items():
         if (meaning := meaning_of(name)) is Meaning.SEX:

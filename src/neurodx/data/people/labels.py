@@ -37,7 +37,7 @@ def labels_of(rows: Rows, people: People, purpose: Purpose) -> dict[str, str]:
     if table and _has_labels(table, people):
         listed_there = _in_column(table.cells, table.owners, people)
         in_table = table.by_subject(listed_there, owners.categories)
-        labels = subjects.joined(labels, in_table, "label", table.path)
+        labels = subjects.reconciled(labels, in_table, "label", table.path)
 
     for source in _SOURCES:
         if not any(entries[source].to_numpy()):

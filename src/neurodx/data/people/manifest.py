@@ -17,10 +17,10 @@ from neurodx.data.files.names import find, key, require
 from neurodx.data.files.numbers import place_of
 from neurodx.data.files.tables import Table
 from neurodx.data.meanings import Meaning, meaning_of
-from neurodx.data.people import facts, guards, subjects
+from neurodx.data.people import covariates, guards, subjects
 from neurodx.data.people.choosing import Choice, chosen
 from neurodx.data.people.labels import labels_of, no_column, why_unlabelled
-from neurodx.data.people.recordings import NOUNS, RowRecordings, recordings_of
+from neurodx.data.people.recordings import NOUNS, RowRecordings, row_recordings
 from neurodx.data.people.settings import People, Purpose
 from neurodx.data.people.source import Rows, Source
 from neurodx.data.people.subjects import LabelsTable, column_in
@@ -110,10 +110,10 @@ class Manifest:
         for name in self.cells.columns.difference(list(uses), sort=False):
             if self.purpose is not Purpose.PREDICTION:
                 values = subjects.covariate_values(self.cells[name], self.people)
-                use = facts.beside(name, values, self.by_person, self.by_recording, classes)
+                use = covariates.beside(name, values, self.by_person, self.by_recording, classes)
                 uses[name] = use or UNUSED
             elif (meaning := meaning_of(name)) in (Meaning.AGE, Meaning.SEX):
-                uses[name] = facts.named(Role.COVARIATE, meaning)
+                uses[name] = covariates.named(Role.COVARIATE, meaning)
         found = [name for name in uses if uses[name].role == Role.COVARIATE]
         unread = [name for name in found if not find(name, self.covariates)]
         uses = {name: uses.get(name, UNUSED) for name in self.columns} | uses
@@ -157,7 +157,7 @@ class Manifest:
             return cohort
         questions = [*questions, *known._about_codes()]
         if self.purpose is Purpose.TRAINING:
-            questions += facts.about_pairs(known.uses, self.people)
+            questions += covariates.about_pairs(known.uses, self.people)
         if not self.people.distinct:
             questions = [*guards.about_takes(cohort), *questions]
         ask(questions, self.place)
@@ -210,7 +210,7 @@ def manifest_of(source: Source, people: People, purpose: Purpose) -> Manifest:
     source, cells, entries, owners = rows.source, rows.cells, rows.entries, rows.owners
     place, columns = str(source.root), list(dict.fromkeys([*cells, *source.other_columns]))
     table = source.labels or source.described
-    recordings, visits = recordings_of(cells, owners, rows.in_names, table, people)
+    recordings, visits = row_recordings(cells, owners, rows.in_names, table, people)
     new = purpose is Purpose.PREDICTION
     labels = labels_of(rows, people, purpose)
     manifest = Manifest(
@@ -229,7 +229,7 @@ def manifest_of(source: Source, people: People, purpose: Purpose) -> Manifest:
         people=people,
         purpose=purpose,
         columns=columns,
-        uses=facts.by_settings(columns, people),
+        uses=covariates.by_settings(columns, people),
     )
     if source.described:
         manifest = _with_listed_covariates(manifest, source.described, None, ())
@@ -261,7 +261,7 @@ def _groups(
     if table and (column := column_in(table.cells, people.group)) is not None:
         listed = subjects.stated(column, table.owners, "group")
         in_table = table.by_subject(listed, owners.categories)
-        groups = subjects.joined(groups, in_table, "group", table.path)
+        groups = subjects.reconciled(groups, in_table, "group", table.path)
     return groups
 
 
@@ -269,14 +269,14 @@ def _listed_uses(manifest: Manifest, table: LabelsTable) -> Uses:
     """Of the columns that only the table of labels has."""
     people, everyone = manifest.people, gathered(pd.Series(table.owners))
     own = [name for name in table.cells if not find(name, manifest.columns)]
-    uses, persons = facts.by_settings(own, people), Units(everyone.order, everyone.counts)
+    uses, persons = covariates.by_settings(own, people), Units(everyone.order, everyone.counts)
     spelled = {there: here for here, there in table.names(manifest.subjects).items()}
     classes = manifest.classes(spelled.get(name, "") for name in everyone.subjects)
     visits = Units(everyone.order, np.ones(len(table.cells), dtype=int))
     for name, cells in without_marks(table.cells[own], people.missing).items():
         if name not in uses:
             values = subjects.covariate_values(cells, people)
-            uses[name] = facts.beside(name, values, persons, visits, classes) or UNUSED
+            uses[name] = covariates.beside(name, values, persons, visits, classes) or UNUSED
     return uses
 
 
@@ -287,14 +287,14 @@ def _with_listed_covariates(
     people, everyone = manifest.people, manifest.owners.categories
     names = pd.Series(table.names(everyone), everyone, dtype=object)
     cells = without_marks(table.cells, people.missing)
-    covariates, by_row = dict(manifest.covariates), dict(manifest.row_covariates)
+    by_subject, by_row = dict(manifest.covariates), dict(manifest.row_covariates)
     for name in (*people.known_columns, *(n for n in found if not find(n, people.known_columns))):
         if (column := column_in(cells, name)) is not None:
             values = subjects.covariate_values(column, people)
-            covariates[name] = names.map(subjects.first_of_each(values, table.owners))
+            by_subject[name] = names.map(subjects.first_of_each(values, table.owners))
             if visits is not None:
                 by_row[name] = values.reindex(visits)
-    return replace(manifest, covariates=covariates, row_covariates=by_row)
+    return replace(manifest, covariates=by_subject, row_covariates=by_row)
 
 
 def _require_what_is_named(

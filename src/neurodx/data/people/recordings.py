@@ -38,7 +38,7 @@ class RowRecordings(NamedTuple):
     modalities: pd.Series | None
 
 
-def recordings_of(
+def row_recordings(
     cells: pd.DataFrame,
     owners: pd.Categorical,
     in_names: Mapping[str, pd.Series],

@@ -111,7 +111,7 @@ def _entries(
         in_files.append(Entry(table.alias or path, "", tuple(own)))
         if is_nameless[-1] and source.are_segments:
             guards.refuse_several_people(table.cells, path, people.subject)
-            guards.refuse_changing_facts(table, path, people)
+            guards.refuse_changing_covariates(table, path, people)
 
     entries = []
     spelled = [""] * len(firsts) if names is None else np.asarray(names[firsts])

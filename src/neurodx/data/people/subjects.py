@@ -135,7 +135,7 @@ def stated(
         return last
     places = (place_of(cells, at) for at in rows)
     try:
-        return one_each(zip(places, subjects, meant, strict=True), what)
+        return _one_each(zip(places, subjects, meant, strict=True), what)
     except UserError as error:
         if not changes:
             raise
@@ -145,7 +145,7 @@ def stated(
         ) from None
 
 
-def one_each(stated: Iterable[tuple[object, str, str]], what: str) -> dict[str, str]:
+def _one_each(stated: Iterable[tuple[object, str, str]], what: str) -> dict[str, str]:
     """Each subject's one label or group, from (place, subject, value). "" says nothing."""
     found: dict[str, str] = {}
     for place, subject, value in stated:
@@ -157,7 +157,7 @@ def one_each(stated: Iterable[tuple[object, str, str]], what: str) -> dict[str, 
     return found
 
 
-def joined(
+def reconciled(
     in_data: dict[str, str], in_table: dict[str, str], what: str, table: Path
 ) -> dict[str, str]:
     """The labels or groups of both, which must agree."""

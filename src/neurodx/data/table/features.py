@@ -16,7 +16,7 @@ from neurodx.data.files.columns import matching, needed_columns, numbered, requi
 from neurodx.data.files.names import as_labels, find, key, require
 from neurodx.data.files.numbers import number_columns
 from neurodx.data.files.tables import Table, unmeasured_in
-from neurodx.data.people import facts
+from neurodx.data.people import covariates
 from neurodx.data.people.manifest import Manifest
 from neurodx.data.table import roles
 from neurodx.data.table.roles import curve_among, is_curve
@@ -54,7 +54,7 @@ def training_features(
             uses[name] = Use(Role.CLOCK, "the clock, which gives the rate")
         elif key(name) in stated:
             uses[name] = Use(Role.LEFT_OUT, stated[key(name)])
-        elif use := facts.by_name(name, one_row_each):
+        elif use := covariates.by_name(name, one_row_each):
             uses[name] = use
     rest = [name for name in offered if name not in uses]
     censored = limits.beside_numbers(limits.censored_in(manifest.cells[rest]), manifest.cells)
@@ -68,10 +68,10 @@ def training_features(
     uses |= roles.uses_of(numbers, spans, curve, manifest, is_signal)
     classes = manifest.classes(manifest.subjects)
     for name in rest:
-        if name in kept and uses.get(name) != facts.EMPTY:
+        if name in kept and uses.get(name) != covariates.EMPTY:
             uses[name] = KEPT
         elif name not in numbers:
-            uses[name] = facts.of_text(
+            uses[name] = covariates.of_text(
                 manifest.cells[name], manifest.by_person, manifest.by_recording, classes
             )
 

@@ -12,7 +12,7 @@ from neurodx.data.files.columns import numbered
 from neurodx.data.files.exports import called
 from neurodx.data.files.names import key
 from neurodx.data.meanings import Meaning, may_be_time, meaning_of
-from neurodx.data.people import facts
+from neurodx.data.people import covariates
 from neurodx.data.people.manifest import Manifest
 from neurodx.data.structure import Spans
 from neurodx.data.table.settings import TableSettings
@@ -46,28 +46,28 @@ def uses_of(
     def use_of(name: str, values: np.ndarray, own: Spans) -> Use:
         meaning = meaning_of(name)
         if not own.known.any():
-            return facts.EMPTY
+            return covariates.EMPTY
         if name in samples:
             return SAMPLE
         if own.is_constant:
-            return facts.CONSTANT
+            return covariates.CONSTANT
         if meaning is Meaning.COUNTER and structure.are_whole(values):
-            return facts.named(Role.LEFT_OUT, meaning)
+            return covariates.named(Role.LEFT_OUT, meaning)
         if of_redcap and name.endswith("_complete") and np.fmax.reduce(own.high) <= 2:
             return Use(Role.LEFT_OUT, "the status of a REDCap form")
         if structure.is_serial(values):
             return SERIAL
         if structure.are_dates(values) or (meaning is Meaning.CLOCK and not own.changing):
-            return facts.DATES
-        if (one_row_each or own.is_fact) and facts.are_pairs(name, own.low):
-            return facts.PAIRS
-        if rows_differ and own.is_fact:
+            return covariates.DATES
+        if (one_row_each or own.is_fixed) and covariates.are_pairs(name, own.low):
+            return covariates.PAIRS
+        if rows_differ and own.is_fixed:
             if structure.is_serial(own.low):
                 return SERIAL
             return Use(Role.COVARIATE, "the same in all rows of a person")
         if one_row_each:
             return MEASUREMENT
-        if parted and recordings.spans(values).is_fact:
+        if parted and recordings.spans(values).is_fixed:
             return Use(Role.COVARIATE, "the same in all rows of a recording")
         if not may_be_time(name, units.get(name, "")):
             return MEASUREMENT
@@ -82,7 +82,7 @@ def _clock(meaning: Meaning | None, ordered: np.ndarray, is_signal: bool) -> Use
     if meaning is Meaning.CLOCK or (
         meaning is Meaning.TIME and (is_long or structure.keeps_distance(ordered))
     ):
-        return facts.named(Role.CLOCK, Meaning.CLOCK)
+        return covariates.named(Role.CLOCK, Meaning.CLOCK)
     if structure.counts_in_steps(ordered) or structure.starts_alike(ordered):
         return STEPS
     return EVENTS if is_long and not is_signal and structure.keeps_distance(ordered) else None
@@ -112,7 +112,7 @@ def about_the_diagnosis(
 def about_mixed_rows(cells: pd.DataFrame, uses: Uses) -> list[str]:
     """The question on a long table, whose one column of values holds several measures."""
     values = called(vendors.VALUES, [name for name in uses if uses[name] == MEASUREMENT])
-    kinds = called(vendors.KINDS, [name for name in uses if uses[name] == facts.TEXT])
+    kinds = called(vendors.KINDS, [name for name in uses if uses[name] == covariates.TEXT])
     return [
         f"The measures are in rows: '{name}' says what '{values[0]}' holds "
         f"({listed(cells[name].unique(), 3)}). Give each its own column, or keep one with "

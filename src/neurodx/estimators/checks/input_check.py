@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from neurodx.data.cohort import Cohort
-from neurodx.data.long import seen_by
+from neurodx.data.long import transformed_by
 from neurodx.estimators.checks.limits import FACTOR, Limits
 from neurodx.estimators.checks.profile import Profile, as_channels
 from neurodx.estimators.checks.sifting import sifted, spliced, suspects
@@ -51,7 +51,7 @@ class InputCheck:
         if (chosen := scant | (suspects(self.limits, profile) & self.sets_aside)).any():
             people = cohort.take(chosen)
             # A long recording is read whole only for the view.
-            anew = seen_by(lambda each: view(sifted(self.limits, each)[0]), people)
+            anew = transformed_by(lambda each: view(sifted(self.limits, each)[0]), people)
             objections[chosen] = list(self._objections(sifted(self.limits, people)[0], anew, chain))
             shown = spliced(shown, chosen, anew)
         return shown, objections.tolist()

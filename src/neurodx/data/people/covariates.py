@@ -91,7 +91,7 @@ def _follows(name: str, spans: Spans, classes: Classes) -> bool:
 
 
 def _is_settled(spans: Spans) -> bool:
-    return not spans.changing or spans.is_fact
+    return not spans.changing or spans.is_fixed
 
 
 def beside(
