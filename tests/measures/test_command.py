@@ -1,3 +1,4 @@
+import inspect
 import json
 import shutil
 
@@ -65,7 +66,7 @@ def test_measures_are_no_run_to_compare(folder, tmp_path, capsys):
 def test_python_and_the_command_have_the_same_defaults():
     config = yaml.safe_load((CONF / "measure.yaml").read_text())
     del config["defaults"], config["output_dir"]
-    assert config == json.loads(json.dumps(neurodx.measure.__kwdefaults__))
+    assert config == json.loads(json.dumps(inspect.unwrap(neurodx.measure).__kwdefaults__))
 
 
 @pytest.mark.slow
