@@ -134,3 +134,17 @@ def test_a_run_leaves_the_parts_notes_to_the_report():
     brief = "\n".join(cohort.summary(brief=True))
     assert "Covariates" in repr(cohort) and "Covariates" not in brief
     assert "People in each modality" in brief and "The report has" in brief
+
+
+def test_modalities_with_their_own_scores_stop_a_regressor():
+    names, ratings = [f"P{n // 2}" for n in range(40)], np.arange(40) % 3
+    hands = sheet(names, hand=["left", "right"] * 20, rating=ratings)
+    regressor = neurodx.SubjectRegressor("few_measures", inner_folds=2)
+    with pytest.raises(UserError, match=r"left, right each have their own score.*data\.recording"):
+        regressor.fit(neurodx.read(hands, target="rating", modality="hand"))
+    assert not regressor.fit(neurodx.read(hands, target="rating", recording="hand")).members_
+    visits = pd.concat(
+        [sheet(names, n, visit=list("12") * 20, rating=ratings, task=f"t{n}") for n in (0, 1)]
+    )
+    cohort = neurodx.read(visits, target="rating", recording="visit", modality="task")
+    assert regressor.fit(cohort).members_.names == ["t0", "t1"]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from neurodx.data.checks import check_people
 from neurodx.data.cohort import Cohort
-from neurodx.data.modalities import recordings_of, within
+from neurodx.data.modalities import kinds_of, recordings_of, within
 from neurodx.errors import UserError
 from neurodx.estimators import importance
 from neurodx.estimators.cache import apart
@@ -50,6 +50,8 @@ class Scores(Target[HeldOutScores]):
     def checked(self, cohort: Cohort) -> Cohort:
         whole, cohort = cohort, self.external(None, cohort)
         _refuse_unscored_parts(whole, cohort)
+        for part in cohort.parts.values():
+            _refuse_scores_of_modalities(part)
         scores = scores_of(cohort)
         if len(cohort) < FEWEST_PEOPLE:
             raise UserError(
@@ -264,6 +266,26 @@ def _refuse_unscored_parts(whole: Cohort, scored: Cohort) -> None:
                 f"({listed(ours, 2)}). Name the visits alike in each part's data.recording, give "
                 "this part a target too, or leave it out."
             )
+
+
+def _refuse_scores_of_modalities(part: Cohort) -> None:
+    """Two hands would be one visit just where they were rated alike, which tells of the truth."""
+    own = recordings_of(part)
+    if own.modalities is None or own.scores is None:
+        return
+    table = pd.DataFrame({"subject": part.subjects[own.owners], **own.stated})
+    day = [name for name in ("subject", "when") if name in table]
+    of_day, of_kind = (
+        table.groupby(keys, dropna=False)["scores"].transform("nunique")
+        for keys in (day, [*day, "modalities"])
+    )
+    changes = (of_kind[of_day > 1] > 1).groupby(table["subject"]).any()
+    if (~changes).sum() > max(changes.sum(), 2):
+        raise UserError(
+            f"{listed(kinds_of(part))} each have their own score, as for subject "
+            f"'{changes.idxmin()}', so they are no parts of one visit. Name their column in "
+            "data.recording, and not in data.modality."
+        )
 
 
 def _refuse_scores_in_disguise(cohort: Cohort) -> None:
