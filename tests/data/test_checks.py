@@ -1,3 +1,4 @@
+import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -60,8 +61,18 @@ def test_the_label_in_disguise_stops_and_a_strong_predictor_does_not(cohort):
     cohort.values[9:, 1] = [100, np.nan, 101]
     check(cohort)
     cohort.values[11, 1] = 100
-    with pytest.raises(UserError, match=r"'v' has exactly one value per class.*data.ignore=\[v\]"):
+    with pytest.raises(
+        UserError, match=r"'v' has exactly one value per class.*data.ignore=\[\"v\"\]"
+    ):
         check(cohort)
+
+
+def test_the_remedy_for_a_label_in_disguise_can_be_pasted_into_a_shell(cohort):
+    cohort.values[:, 1] = np.where(cohort.labels == cohort.labels[0], 0, 50)[cohort.owners]
+    with pytest.raises(UserError, match="one value per class") as stop:
+        check(replace(cohort, features=("u", "dose (mg, daily)")))
+    typed = str(stop.value).partition("Drop it with ")[2].removesuffix(".")
+    assert shlex.split(typed) == ['data.ignore=["dose (mg, daily)"]']
 
 
 def test_summary(cohort):

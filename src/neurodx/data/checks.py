@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from neurodx.data.cohort import NOT_LISTED, Cohort
+from neurodx.data.columns import setting
 from neurodx.data.fingerprints import copies_in
 from neurodx.data.people.subjects import refuse_amounts
 from neurodx.errors import UserError
@@ -127,5 +128,5 @@ def _refuse_labels_in_disguise(cohort: Cohort) -> None:
     if names := [name for name, tells in zip(cohort.features, telling, strict=True) if tells]:
         raise UserError(
             f"Column {listed(map(repr, names))} has exactly one value per class, so it gives the "
-            f"label away. Drop it with data.ignore=[{','.join(names[:6])}]."
+            f"label away. Drop it with {setting('ignore', names[:6])}."
         )
