@@ -146,6 +146,11 @@ def test_text_survives_a_csv_and_starts_no_formula(tmp_path):
     }
 
 
+def test_a_modality_with_a_number_for_a_name_is_read_back_as_that_name(tmp_path):
+    write_csv(pd.DataFrame({"modality": ["01", "02"]}), tmp_path / "modalities.csv")
+    assert list(read_csv(tmp_path / "modalities.csv")["modality"]) == ["01", "02"]
+
+
 def test_no_and_none_mean_what_they_say():
     config = load("train", ["data=gait", "data.clean=no", "mc_dropout=Off", "coverage=None"])
     assert (config["data"]["clean"], config["mc_dropout"], config["coverage"]) == (

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
-TEXT = ["task", "method", "subject", "label", "prediction", "set", "answer", "feature", "shortcut"]
-TEXT += ["recording", "measure"]
-TEXT += ["group", "level", "covariate", "characteristic", "column"]
+TEXT = [  # the columns that hold names, however much those look like numbers
+    *("task", "method", "subject", "group", "recording", "modality"),
+    *("label", "prediction", "set", "answer"),
+    *("column", "feature", "measure", "shortcut", "covariate", "characteristic", "level"),
+]
 # A cell that would start a formula gets a quote in front. So does one that already has such quotes.
 FORMULA = r"^('*[=+\-@\t\r])"
 
