@@ -166,6 +166,14 @@ def test_an_export_gives_its_measurements_and_rate(tmp_path, device):
     np.testing.assert_array_equal(new.values, cohort.values)
 
 
+@pytest.mark.parametrize("name", ["Cadence", "Velocity"])
+def test_a_vendor_names_only_the_columns_that_have_no_name(tmp_path, name):
+    above = f"time,{name},First Contact (sec.),Step Length (cm.)\n"
+    row = "{n},{},{n}.{ones},{}"
+    source = folder(tmp_path, lambda who: above + lines(row, who, measured(who, width=2)))
+    assert neurodx.read(source).features == (name, "Step Length (cm.)")
+
+
 def test_a_start_and_a_rate_are_no_samples(tmp_path):
     def text(who):
         return "1600000000.000000\n4.000000\n" + lines("{}", who, measured(who))

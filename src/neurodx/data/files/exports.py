@@ -148,7 +148,8 @@ def _header(layout: Layout, width: int, vendor: Vendor, expected: set[str]) -> R
         return ["Frame", "Time"][: len(layout.numeric) - len(points)] + points
     if header is None:
         return next((list(each) for each in vendor.headers if len(each) == width), None)
-    header = [*map(max, header, vendor.leading), *header[len(vendor.leading) :]]
+    leading = [own or given for own, given in zip(header, vendor.leading, strict=False)]
+    header = [*leading, *header[len(leading) :]]
     if not vendor.varying:
         return header
     plain = [name if key(name) in expected else re.sub(vendor.varying, "", name) for name in header]
