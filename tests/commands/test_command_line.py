@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -180,3 +181,13 @@ def test_a_fault_in_ones_own_config_is_named(name, text, message, tmp_path, caps
 def test_a_baseline_may_have_inner_folds_of_its_own():
     methods = methods_of(load("train", ["+experiment=table_best", "inner_folds=4"]))
     assert [each.inner_folds for each in methods.values()] == [4, 3]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows reports a closed pipe as another error")
+def test_a_pipe_that_is_closed_early_is_no_error_to_tell_of():
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-c", "from neurodx.commands.cli import main; main()"]
+    done = subprocess.run([*command, "train", "--cfg"], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"")

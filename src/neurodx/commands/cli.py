@@ -1,6 +1,7 @@
 """The command line. It imports a command only to run it, so that --help is instant."""
 
 import argparse
+import os
 import sys
 import traceback
 from collections.abc import Sequence
@@ -58,11 +59,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     parser = _parser()
     options = parser.parse_intermixed_args(arguments)
-    if options.command is None:
-        parser.print_help()
-        return
     try:
-        _run(options)
+        if options.command is None:
+            parser.print_help()
+        else:
+            _run(options)
+        print(end="", flush=True)
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would flush again as it exits
+        sys.exit(141)  # as a shell reports SIGPIPE
     except UserError as error:
         _fail(str(error))
     except OSError as error:
