@@ -8,6 +8,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import neurodx
+from neurodx.classifier.answers.findings import unreadable
 from neurodx.commands.cli import main
 from neurodx.commands.config import load
 from neurodx.commands.train import train
@@ -164,3 +165,9 @@ def test_among_many_features_the_one_that_matters_is_found():
     rows = X[X[:, 300] > 0.5]
     found = influential(model, rows, np.zeros_like(rows), np.ones(len(rows), int), 4)
     assert found == [[300]] * len(rows)
+
+
+def test_fine_patterns_are_told_of_only_where_they_have_a_share():
+    assert unreadable(0) == unreadable(0.004) == ()
+    assert "answer, 37% comes from fine patterns" in unreadable(0.37)[0]
+    assert "the rest" not in unreadable(0.999)[0]

@@ -17,10 +17,7 @@ from neurodx.text.wording import figure, joined
 SHOWN = 4  # findings, for a model that has no rules
 ROUNDING = 1e-5  # of the largest figure in a sentence: anything less is shown as 0
 NO_MEASURE = "No single measure carries this answer: it rests on many together."
-UNNAMED = (
-    "Of the support for this answer, {:.0%} comes from fine patterns in the recording that cannot "
-    "be put in words, and the rest from measures that have names."
-)
+FINE_PATTERNS = "fine patterns in the recording that cannot be put in words"
 
 
 class Contrast(NamedTuple):
@@ -105,8 +102,21 @@ def of_model(
         if explains:
             found += _sides(found.findings, contrast, names)
         if (shares := predictions.segments.unreadable) is not None:
-            found += Explanation((UNNAMED.format(shares[contrast.subject]),))
+            found += Explanation(unreadable(shares[contrast.subject]))
         yield found
+
+
+def unreadable(share: float) -> tuple[str, ...]:
+    """How much of the answer no sentence accounts for, if any."""
+    percent = round(100 * share)
+    if percent == 0:
+        return ()
+    if percent == 100:
+        return (f"Nearly all the support for this answer comes from {FINE_PATTERNS}.",)
+    return (
+        f"Of the support for this answer, {percent}% comes from {FINE_PATTERNS}, and the rest "
+        "from measures that have names.",
+    )
 
 
 def _reasons(
