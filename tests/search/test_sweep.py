@@ -87,6 +87,7 @@ def test_a_sweep_resumes_as_if_unbroken_and_its_best_config_trains_the_same(swep
         ("data.source=other.csv", "data"),
         ("search.model.bins.high=3", "search space"),
         ("metric=auc", "metric"),
+        ("threshold=0.3 positive=als", "positive, threshold"),
     ],
 )
 def test_resuming_with_other_data_or_another_space_is_refused(
@@ -96,7 +97,7 @@ def test_resuming_with_other_data_or_another_space_is_refused(
     table_of(GaitReader(seed=1).simulate()).to_csv("other.csv", index=False)
     swept("a", "trials=1")
     with pytest.raises(UserError, match=f"begun with other {named}"):
-        swept("a", "trials=2", change)
+        swept("a", "trials=2", *change.split())
 
 
 def test_a_sweep_can_seek_the_best_auc(swept, tmp_path):

@@ -37,7 +37,8 @@ from neurodx.tracking import Run, RunUpdate, Tracker, TrackingError
 SCORING = ("model", "decision", "mc_dropout", "split", "scheme", "seed", "inner_folds")
 # So do these, which count only where they differ, as studies were stored before they existed.
 USUAL: Config = {"metric": "balanced_accuracy", "calibrate": True, "check_input": True}
-USUAL |= dict.fromkeys(("positive", "sensitivity", "prevalence", "scale"))
+USUAL |= dict.fromkeys(("positive", "sensitivity", "threshold", "prevalence", "scale"))
+USUAL["modalities"] = {}
 
 
 def main(config: Config) -> None:
