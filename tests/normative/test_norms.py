@@ -1,5 +1,7 @@
 """Norms from controls alone, against statsmodels and by simulation."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ import neurodx
 from benchmarks.norm_rates import Setting, alarms
 from neurodx.errors import UserError
 from neurodx.models.norms import Norms
+from neurodx.reporting import comparison
 from neurodx.reporting.console import summary
 
 
@@ -90,3 +93,20 @@ def test_too_few_controls_for_a_p_value_lead_with_the_ranking():
     cohort = neurodx.read("simulated", kind="gait")
     said = summary(neurodx.cross_validate(neurodx.NormativeModel(), cohort, k=5, repeats=1))
     assert said.startswith("The norms rank a patient") and "call unusual" not in said
+
+
+def two_norms(table):
+    methods = {"by age": neurodx.NormativeModel(), "plain": neurodx.NormativeModel(adjust=False)}
+    return neurodx.cross_validate(methods, neurodx.read(table), k=2, repeats=1, processes=1)
+
+
+def test_several_norms_are_summed_up_without_any_patient():
+    assert "of 40 controls" in repr(two_norms(people(40)))
+
+
+def test_a_comparison_of_norms_has_their_scores_in_its_summary(tmp_path):
+    results = two_norms(people(40, 12))
+    comparison.publish(neurodx.compare(results), tmp_path)
+    (run,) = json.loads((tmp_path / "metrics.json").read_bytes()).values()
+    assert run["by age"]["deviation"]["auc"] == pytest.approx(results.summary["headline"]["auc"])
+    assert {"auc_difference", "flagged", "false_alarms"} <= set(run["plain"]["deviation"])

@@ -11,7 +11,7 @@ import pandas as pd
 from neurodx.classifier.scheme import MULTICLASS
 from neurodx.classifier.scores.metrics import BINARY_MEAN
 from neurodx.execution.output import COMPARISON, SUMMARY, claimed
-from neurodx.reporting.estimates import IN_UNITS, Score, metric_name
+from neurodx.reporting.estimates import IN_UNITS, Score, in_a_sentence, metric_name
 from neurodx.reporting.headline import WARNINGS, Bar
 from neurodx.reporting.pages import render
 from neurodx.reporting.reading import task_name
@@ -144,9 +144,9 @@ def _findings(rows: pd.DataFrame) -> Iterator[str]:
 def _remarks(rows: pd.DataFrame) -> Iterator[str]:
     if rows["reference"].notna().any():
         yield (
-            f"A difference is in points of {Columns.of(rows).name.lower()}, on the same subjects "
-            "and folds. It is clear when its 95% interval leaves out 0. One that is not clear does "
-            "not show that two methods are equally good."
+            f"A difference is in points of {in_a_sentence(Columns.of(rows).main)}, on the same "
+            "subjects and folds. It is clear when its 95% interval leaves out 0. One that is not "
+            "clear does not show that two methods are equally good."
         )
     elif rows["run"].nunique() > 1:
         yield "The scores are not paired, so none is shown to be better than another."
@@ -167,7 +167,7 @@ def publish(rows: pd.DataFrame, folder: Path) -> None:
 
 def _summary(rows: pd.DataFrame) -> dict[str, Any]:
     """Run, method, task, metric: nested names and plain numbers, as `dvc metrics show` reads."""
-    scores = rows.filter(regex="accuracy|^mae|^saving|^spearman")
+    scores = rows.filter(regex="accuracy|^mae|^saving|^spearman|^auc|^flagged|^false_alarms")
     summary: dict[str, Any] = {}
     for row, values in zip(rows.itertuples(), scores.to_dict("records"), strict=True):
         tasks = summary.setdefault(row.run, {"simulated": row.simulated}).setdefault(row.method, {})

@@ -38,5 +38,7 @@ class FirstScreen:
 def baselines(run: Reading) -> Iterator[str]:
     metric = HEADLINES[run.summary["target"]].MAIN
     scores = {name: run.estimates(run.headline_task, name) for name in run.methods[1:]}
+    scores = {name: own for name, own in scores.items() if metric in own}  # Controls have no AUC.
     if each := [f"{shortened(name)} {own[metric].text(metric)}" for name, own in scores.items()]:
-        yield f"Baseline{'s' * (len(each) > 1)}, by {in_a_sentence(metric)}: {joined(each)}."
+        heading = "Baselines" if len(each) > 1 else "Baseline"
+        yield f"{heading}, by {in_a_sentence(metric)}: {joined(each)}."
