@@ -14,6 +14,8 @@ import numpy as np
 from neurodx.text.wording import figure
 
 UNDECIDED = "undecided"
+SHAPE_ONLY = "This model reads the signal's shape, and cannot name the measures that it used."
+STOOD_IN = "The model also reads {}: missing, so a typical value stood in."
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,12 @@ import pandas as pd
 from sklearn.base import clone
 
 from neurodx.classifier.answers import diagnosis
-from neurodx.classifier.answers.calibration import Calibration, model_shares, stated_shares
+from neurodx.classifier.answers.calibration import (
+    SETTINGS,
+    Calibration,
+    model_shares,
+    stated_shares,
+)
 from neurodx.classifier.answers.chain import ClassChain
 from neurodx.classifier.answers.confidence import restated
 from neurodx.classifier.answers.diagnosis import Diagnosis
@@ -36,7 +41,6 @@ from neurodx.views.segments import View
 
 FEWEST_OF_A_CLASS = 3  # who have a modality
 CUTS = ("sensitivity", "threshold")
-ANSWERING = ("calibrate", "coverage", "positive", "prevalence", *CUTS)  # need no model fitted again
 
 
 class SubjectClassifier(SubjectEstimator[ClassChain]):
@@ -230,7 +234,7 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
             method.scheme,
             out_of_sample,
         )
-        asked = {key: vars(self)[key] for key in ANSWERING}
+        asked = {key: vars(self)[key] for key in SETTINGS}
         if not method.scheme.answers(classes):
             asked |= {"coverage": None, "calibrate": False}
         return _under(chain, asked)
@@ -288,7 +292,7 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
 
     def _join(self, training: Training, fitted: Members, said: Said) -> ClassChain:
         chain = JoinedClasses.of(said, fitted.pooled, training.cohort)
-        return _under(chain, {key: vars(self)[key] for key in ANSWERING})
+        return _under(chain, {key: vars(self)[key] for key in SETTINGS})
 
     # Once fitted
 
@@ -297,7 +301,7 @@ class SubjectClassifier(SubjectEstimator[ClassChain]):
             kept = {} if any(params.get(key) for key in CUTS) else vars(self)
             params = {key: kept.get(key) for key in CUTS} | params
         fitted = super()._refitted(params) | {key: params[key] for key in CUTS if key in params}
-        if asked := {key: params[key] for key in ANSWERING if key in params}:
+        if asked := {key: params[key] for key in SETTINGS if key in params}:
             _check_answers(vars(self) | asked, self.classes_)
             chain = _under(self.chain_, {"positive": self.positive} | asked)
             held_out = self.record_.held_out and restated(self.record_.held_out, self.chain_, chain)

@@ -105,9 +105,8 @@ class Evidence:
             for task, parts in self._parts.items()
         }
         positives = {task: name for task in self._tasks if (name := self._focus(task).positive)}
-        found = {"verdicts": verdicts, "positives": positives}
-        found["intervals"] = about_intervals(self._sample)
-        return found
+        intervals = about_intervals(self._sample)
+        return {"verdicts": verdicts, "positives": positives, "intervals": intervals}
 
     @property
     def _sample(self) -> Sample:

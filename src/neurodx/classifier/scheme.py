@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from neurodx.errors import UserError
-from neurodx.text.classes import CONTROLS, class_named
+from neurodx.text.classes import class_named, control_among
 
 MULTICLASS = "multiclass"
 REST = "rest"
@@ -101,8 +101,9 @@ def join(answers: Mapping[Task, np.ndarray], classes: tuple[str, ...]) -> np.nda
 
 def default_positive(classes: Sequence[str]) -> str | None:
     """Of two classes, the one that is not plainly the controls. Otherwise none."""
-    cases = [name for name in classes if not CONTROLS.fullmatch(name)]
-    return cases[0] if len(classes) == 2 and len(cases) == 1 else None
+    if len(classes) != 2 or (control := control_among(classes)) is None:
+        return None
+    return next(name for name in classes if name != control)
 
 
 def chosen_positive(setting: object, classes: Sequence[str]) -> str | None:

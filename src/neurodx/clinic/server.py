@@ -23,7 +23,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from neurodx.clinic.facts import asked_by
+from neurodx.clinic.covariates import asked_by
 from neurodx.clinic.needs import Part, parts_of
 from neurodx.clinic.uploads import Upload, answers_for, remove_leftovers
 from neurodx.clinic.wording import ASK
@@ -54,7 +54,7 @@ def application(model: SubjectEstimator, upload_mb: int) -> Starlette:
         simulated=model.record_.simulated,
         about=about(model),
         parts=parts,
-        facts=asked_by(model),
+        covariates=asked_by(model),
         upload_mb=upload_mb,
     )
     script = files(__package__).joinpath("page.js").read_bytes()
@@ -112,9 +112,9 @@ def _reply(model: SubjectEstimator, parts: list[Part], form: FormData) -> Respon
         ]
         for at, part in enumerate(parts)
     }
-    facts = {name: str(form.get(name, "")).strip() for name in asked_by(model)}
+    covariates = {name: str(form.get(name, "")).strip() for name in asked_by(model)}
     try:
-        answers = answers_for(model, uploads, str(form.get("person", "")).strip(), facts)
+        answers = answers_for(model, uploads, str(form.get("person", "")).strip(), covariates)
     except UserError as error:
         return PlainTextResponse(str(error), 400)
     except Exception as error:  # A bug. Its own message may quote a file, and its place does not.

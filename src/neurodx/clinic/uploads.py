@@ -18,7 +18,7 @@ from typing import BinaryIO, NamedTuple
 import psutil
 
 from neurodx.clinic import needs
-from neurodx.clinic.facts import with_facts
+from neurodx.clinic.covariates import with_covariates
 from neurodx.clinic.wording import ASK, without_settings
 from neurodx.data.files import names
 from neurodx.errors import UserError
@@ -51,7 +51,7 @@ def answers_for(
     model: SubjectEstimator,
     uploads: Mapping[str, Sequence[Upload]],
     person: str = "",
-    facts: Mapping[str, str] | None = None,
+    covariates: Mapping[str, str] | None = None,
 ) -> Answers:
     """`uploads` are by the name of their part. With a `person`, all are that one's."""
     if not any(uploads.values()):
@@ -66,7 +66,7 @@ def answers_for(
 
         try:
             sources = {part: _stored(own, folders[part]) for part, own in uploads.items() if own}
-            people = with_facts(needs.read(model, sources, person), facts or {})
+            people = with_covariates(needs.read(model, sources, person), covariates or {})
             if len(people) > MOST_PEOPLE:
                 raise UserError(
                     f"These are {len(people):,} people, and this page takes {MOST_PEOPLE:,} at "

@@ -10,8 +10,7 @@ from neurodx.commands.overrides import grid
 
 
 def configs_of(options: Namespace) -> list[Config]:
-    command, overrides = options.command, options.settings
-    overrides = dvc.given(overrides)
+    command, overrides = options.command, dvc.given(options.settings)
     runs = []
     if command == "compare":  # It takes bare names: the runs to compare.
         runs = [each for each in overrides if "=" not in each or Path(each).exists()]
@@ -22,13 +21,13 @@ def configs_of(options: Namespace) -> list[Config]:
     combinations = grid(overrides, options.config_dir) if options.multirun else [overrides]
     configs = [load(command, each, options.config_dir) for each in combinations]
     folders = [config.get("output_dir") for config in configs]
+    # With output_dir=out/${seed}, each run has a folder of its own already.
+    shares_folder = len(folders) == 1 or len(set(folders)) < len(folders)
     for number, config in enumerate(configs):
         if runs:
             config["runs"] = [config["runs"], _folders(runs, options.experiments)]
         if options.source is not None and command == "prepare":
             dvc.refuse_unversioned(config["data"].get("labels"), options.source)
-        # With output_dir=out/${seed}, each run has a folder of its own already.
-        shares_folder = len(set(folders)) < max(len(folders), 2)
         if options.multirun and config.get("output_dir") and shares_folder:
             config["output_dir"] = str(Path(config["output_dir"], str(number)))
     return configs

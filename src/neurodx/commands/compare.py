@@ -29,9 +29,9 @@ def compare(config: Config) -> tuple[pd.DataFrame, Path]:
 
 
 def _flat(runs: Any) -> list[str]:
-    return (
-        [name for each in runs for name in _flat(each)] if isinstance(runs, list) else [str(runs)]
-    )
+    if not isinstance(runs, list):
+        return [str(runs)]
+    return [name for each in runs for name in _flat(each)]
 
 
 def main(config: Config) -> None:

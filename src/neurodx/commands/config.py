@@ -13,7 +13,6 @@ from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
 from neurodx.commands import declared, text
-from neurodx.commands.overrides import CIRCUMSTANCES as CIRCUMSTANCES
 from neurodx.commands.overrides import grammatical, key_of, parsed, quoted
 from neurodx.commands.places import choices, own_folders
 from neurodx.commands.text import keys_in

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from neurodx.commands.build import model_of
 from neurodx.commands.config import Config
+from neurodx.commands.dvc import NAMED_SOURCES
 from neurodx.commands.provenance import FILE, Provenance
 from neurodx.commands.recording import record
 from neurodx.data.reader import existing
@@ -16,18 +17,18 @@ from neurodx.tracking.model import SCHEMES
 def main(config: Config) -> None:
     if not (config["model"] and config["input"]):
         raise UserError("Name a model and a cohort: neurodx evaluate model=PATH input=PATH.")
-    if (source := config["input"]) not in ("simulated", "published"):
+    if (source := config["input"]) not in NAMED_SOURCES:
         existing(source)
-    classifier = model_of(config)
+    model = model_of(config)
     Tracker(**config["tracking"])  # MLflow starts up while the data is read.
 
     from neurodx.evaluation.external import evaluate, read_external
 
-    cohort = read_external(classifier, source, **config["data"])
+    cohort = read_external(model, source, **config["data"])
     # Scored first, for a refusal should leave neither a folder nor a run.
-    results = evaluate(classifier, cohort)
+    results = evaluate(model, cohort)
     cohort = replace(cohort, simulated=results.summary["simulated"])
-    name = f"external_{classifier.record_.experiment or results.summary['primary_method']}"
+    name = f"external_{model.record_.experiment or results.summary['primary_method']}"
     tracking = config["tracking"]
     if origin := _origin(str(config["model"]), tracking["uri"]):
         tracking = tracking | {"tags": {**(tracking["tags"] or {}), links.TESTED: origin}}
@@ -39,8 +40,9 @@ def _origin(model: str, tracking_uri: str | None) -> str | None:
     """What finds the model's run, in any store that has it."""
     if model.startswith(SCHEMES):
         return links.key_behind(model, tracking_uri)
-    folder = Path(model).expanduser().resolve()
-    folder = folder / "model" if (folder / "model").is_dir() else folder
+    from neurodx.persistence.folder import within
+
+    folder = within(Path(model).expanduser().resolve())
     if folder.name == "model" and (folder.parent / FILE).exists():
         return Provenance.read(folder.parent).key
     return links.digest_of(folder)

@@ -37,7 +37,7 @@ class Provenance:
         key = key or uuid.uuid4().hex
         title = config["tracking"].get("run_name") or titled(name, _variant(config), key)
         tags = {"experiment": name} | _tags(config, cohort)
-        return cls(title + " (simulated)" * cohort.simulated, key, time.time(), tags)
+        return cls(marked(title, cohort.simulated), key, time.time(), tags)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -55,9 +55,7 @@ class Provenance:
         """What Python wrote came from no command. Its content finds its MLflow run again."""
         summary = json.loads(content := file.read_bytes())
         name, key = summary.get("experiment", "measure"), hashlib.sha256(content).hexdigest()[:32]
-        title = titled(name, [], key)
-        if summary["simulated"]:
-            title += " (simulated)"
+        title = marked(titled(name, [], key), summary["simulated"])
         tags = {"experiment": name, "simulated": str(summary["simulated"]).lower()}
         tags["data_fingerprint"] = summary["data"]["fingerprint"]
         return cls(title, key, file.stat().st_mtime, tags)
@@ -73,6 +71,10 @@ def titled(name: str, settings: Iterable[str], key: str) -> str:
         path, equals, value = setting.partition("=")
         short.append(path.lstrip("+").rpartition(".")[2] + equals + redacted(value))
     return f"{name} #{key[:4]} {shorten(' '.join(short), 40, placeholder='…')}".strip()
+
+
+def marked(title: str, simulated: bool) -> str:
+    return f"{title} (simulated)" if simulated else title
 
 
 def _variant(config: Config) -> list[str]:

@@ -7,7 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from neurodx.commands.config import CIRCUMSTANCES, Config, shown
+from neurodx.commands.config import Config, shown
+from neurodx.commands.overrides import CIRCUMSTANCES
 from neurodx.commands.provenance import Provenance
 from neurodx.data.cohort import Cohort
 from neurodx.execution import output

@@ -17,7 +17,7 @@ from tqdm import tqdm
 from neurodx.commands import sweep_output
 from neurodx.commands.build import cohort_of, methods_of, plan_of
 from neurodx.commands.config import Config
-from neurodx.commands.provenance import Provenance, titled
+from neurodx.commands.provenance import Provenance, marked, titled
 from neurodx.commands.recording import log_folder, tracked
 from neurodx.commands.sweep_output import LIMITS, as_experiment, check_searchable, with_settings
 from neurodx.commands.train import conduct
@@ -68,10 +68,10 @@ def main(config: Config) -> None:
         log, finished = SweepLog(name, config, plan.cohort, studies[0]), False
         if log.shows_a_winner and any(_finished(each) < searcher.trials for each in studies):
             log.start_anew()
-        each = f" in each of {len(nested)} nested searches" if len(nested) > 1 else ""
-        print(
-            f"Sweep of {searcher.trials} trials{each}, on training subjects only.", file=sys.stderr
-        )
+        size = f"{searcher.trials} trials"
+        if len(nested) > 1:
+            size += f" in each of {len(nested)} nested searches"
+        print(f"Sweep of {size}, on training subjects only.", file=sys.stderr)
         sweep = Sweep(config | {"output_dir": str(folder)}, plan, nested, studies, log)
         try:
             while not finished:
@@ -129,7 +129,8 @@ class SweepLog:
 
     def trial(self, parent: Run, trial: FrozenTrial, suffix: str, won: bool = False) -> None:
         number, error = f"trial {trial.number}{suffix}", why(trial)
-        name = titled(f"{'winner: ' * won}{number}", as_overrides(trial.params), parent.key)
+        title = f"winner: {number}" if won else number
+        name = titled(title, as_overrides(trial.params), parent.key)
         tags = {
             "mlflow.runName": name,
             "state": trial.state.name.lower(),
@@ -157,7 +158,7 @@ class SweepLog:
         tags = {"winner_trial": won.number, "winner_settings": " ".join(as_overrides(won.params))}
         if not self.config["tracking"]["run_name"]:
             name = titled(f"sweep {self.name}", [f"winner: trial {won.number}"], parent.key)
-            tags["mlflow.runName"] = name + (" (simulated)" if self.cohort.simulated else "")
+            tags["mlflow.runName"] = marked(name, self.cohort.simulated)
         parent.log(RunUpdate(tags=tags, supersedes=self.study.user_attrs.get("earlier")))
         self.study.set_user_attr("shown", True)
 
@@ -213,7 +214,7 @@ class Sweep:
             for fold in search.folds
         }
         space, is_nested = self.config["search"], len(self.nested) > 1
-        facts = {
+        about = {
             "space": {
                 f"{group}.{key}": spec
                 for group, specs in space.items()
@@ -232,7 +233,7 @@ class Sweep:
             "overrides": as_overrides(winners[0]),
             "tracking": best["tracking"] | {"run_name": None},
         }
-        conduct(self.plan, config, parent, tuned, {"sweep": facts})
+        conduct(self.plan, config, parent, tuned, {"sweep": about})
 
 
 def as_overrides(settings: Mapping[str, Any], digits: int = 3) -> list[str]:

@@ -23,7 +23,8 @@ from typing import Any
 import optuna
 import yaml
 
-from neurodx.commands.config import CIRCUMSTANCES, Config, escaped, shown
+from neurodx.commands.config import Config, escaped, shown
+from neurodx.commands.overrides import CIRCUMSTANCES
 from neurodx.commands.places import own_folders
 from neurodx.errors import UserError
 from neurodx.execution.output import SUMMARY, SWEEP, UNFINISHED, Output, locked
@@ -71,7 +72,7 @@ def makes_room(folder: Path, winners: list[Any], experiment: str) -> bool:
 def _same(tested: list[Any], now: list[Any]) -> bool:
     """Whether the winners are, and the settings that they were tested with.
 
-    A later release may have more settings, and other marks for the same subjects.
+    A later release may have more settings, and other fingerprints for the same subjects.
     """
     before, after = (with_type_ids(yaml.safe_load(text)) for _, text in (tested, now))
     for name, baseline in (after["baselines"] or {}).items():

@@ -36,7 +36,7 @@ def conduct(
     config: Config,
     parent: Run | None = None,
     tuned: "Tuned | None" = None,
-    facts: Mapping[str, Any] | None = None,
+    about: Mapping[str, Any] | None = None,
 ) -> Path:
     """Run a plan that was built from this config, as a child of `parent` if there is one."""
     from neurodx.evaluation.cross_validation import cross_validate
@@ -46,7 +46,7 @@ def conduct(
     name = config["choices"].get("experiment") or plan.primary
     workers = build(config["workers"], "workers")
     published = {"published": config["published"]} if config.get("published") else {}
-    summary = {"experiment": name, **published, **(facts or {})}
+    summary = {"experiment": name, **published, **(about or {})}
     identity = settings_of(config) | {
         "data": reader_of(config).settings,
         "the data itself": plan.cohort.fingerprint,

@@ -137,8 +137,8 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
     def under(self, **settings: Any) -> Self:
         """Itself or, if any of these settings is given, a copy that answers under them."""
         given = {key: value for key, value in settings.items() if value is not None}
-        for key in given.keys() - self.get_params(deep=False).keys():
-            raise UserError(f"{key} does not apply to this kind of model. Leave it out.")
+        if unknown := given.keys() - self.get_params(deep=False).keys():
+            raise UserError(f"{min(unknown)} does not apply to this kind of model. Leave it out.")
         return copy(self).set_params(**given) if given else self
 
     @checked
@@ -244,8 +244,9 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
     def member(self, modality: str) -> Self:
         """An unfitted copy for one modality. Its own settings say what differs for it."""
         own, known = dict((self.modalities or {}).get(modality, {})), self.get_params(deep=False)
-        for key in (key for key in own if key.partition("__")[0] not in known):
-            raise UserError(f"modalities: there is no setting '{key}'. {suggest(key, known)}")
+        for key in own:
+            if key.partition("__")[0] not in known:
+                raise UserError(f"modalities: there is no setting '{key}'. {suggest(key, known)}")
         if "model" in own:  # A named model brings its view.
             own.setdefault("view", None)
         return self.cloned(modalities=None).set_params(**own)
@@ -296,9 +297,8 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
             check = self.input_check_ or vars(self).get("idle_check_")
             if wanted and check is None:
                 raise UserError("This model did not keep an input check. Train it again with one.")
-            fitted["input_check_"], fitted["idle_check_"] = (
-                (check, None) if wanted else (None, check)
-            )
+            fitted["input_check_"] = check if wanted else None
+            fitted["idle_check_"] = None if wanted else check
             if self.members_:
                 fitted["members_"] = self.members_.under(check_input=wanted)
         return fitted
@@ -306,7 +306,7 @@ class SubjectEstimator(BaseEstimator, ABC, Generic[Fitted]):
     def __getstate__(self) -> dict[str, Any]:
         """No copy holds the training cohort."""
         if "_training" in vars(self):
-            self.reference_ = self.reference_
+            self.reference_ = self.reference_  # Making it drops the cohort.
         return super().__getstate__()
 
     def note_test(

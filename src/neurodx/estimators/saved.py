@@ -25,7 +25,7 @@ def save(estimator: Any, folder: Path) -> None:
 
 def load(folder: Path, trust: Trust = ()) -> Any:
     """From a model folder, or the output folder that holds one."""
-    folder = folder / "model" if (folder / "model").is_dir() else folder
+    folder = model_folder.within(folder)
     card, decoded = model_folder.read(folder)
     try:
         content = decoded(trust)

@@ -1,6 +1,5 @@
 """How well an estimator works on people whom it has not seen."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,7 +13,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError, wrong_kind
 from neurodx.estimators.base import SubjectEstimator
 from neurodx.estimators.cache import transformed
-from neurodx.estimators.target import HeldOut, Rows, Tables, sample_of
+from neurodx.estimators.target import HeldOut, Tables, sample_of
 from neurodx.evaluation.folds.job import Outcome
 from neurodx.evaluation.folds.plan import Methods, Plan
 from neurodx.evaluation.folds.run import Context, run
@@ -22,7 +21,7 @@ from neurodx.evaluation.folds.schedule import Schedule, Scheduled
 from neurodx.evaluation.results import Results
 from neurodx.evaluation.splits import KFold, Split
 from neurodx.evaluation.tables import importance
-from neurodx.evaluation.tables.rows import table_of
+from neurodx.evaluation.tables.rows import tables_of
 from neurodx.evaluation.tables.summary import assembled
 from neurodx.execution.workers import Workers
 from neurodx.presets import build, preset
@@ -154,20 +153,16 @@ def _answers(scheduled: list[Scheduled], outcomes: Outcomes) -> list[HeldOut]:
 
 
 def _tables(scheduled: list[Scheduled], outcomes: Outcomes) -> Tables:
-    parts: dict[str, list[Rows]] = defaultdict(list)
-    for each in scheduled:
-        fold = each.job.fold
-        for name, rows in outcomes[each.key]["tables"]:
-            if name != "segments" or fold.repeat == 0:  # Later repeats may share its outcome.
-                keys = {"task": rows["task"], "method": rows["method"], "repeat": fold.repeat}
-                parts[name].append({**keys, **rows, "fold": fold.number})
-    tables = {name: table_of(rows) for name, rows in parts.items()}
-    for name, over_folds in (
-        ("importance", importance.importance),
-        ("conditions", importance.recurrence),
-    ):
-        if name in tables:
-            tables[name] = over_folds(tables[name])
+    tables = tables_of(
+        (each.job.fold, name, rows)
+        for each in scheduled
+        for name, rows in outcomes[each.key]["tables"]
+        if name != "segments" or each.job.fold.repeat == 0  # Later repeats may share its outcome.
+    )
+    if "importance" in tables:
+        tables["importance"] = importance.importance(tables["importance"])
+    if "conditions" in tables:
+        tables["conditions"] = importance.recurrence(tables["conditions"])
     return tables
 
 

@@ -1,6 +1,5 @@
 """External validation: a frozen model on people from elsewhere, whose truth is known."""
 
-from collections import defaultdict
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -16,11 +15,11 @@ from neurodx.estimators import saved
 from neurodx.estimators.base import SubjectEstimator
 from neurodx.estimators.cache import cached, profile_of
 from neurodx.estimators.inputs import People
-from neurodx.estimators.target import Rows, Test
+from neurodx.estimators.target import Test
 from neurodx.evaluation.folds import modalities
 from neurodx.evaluation.results import Results
 from neurodx.evaluation.same_people import trained_on
-from neurodx.evaluation.tables.rows import table_of
+from neurodx.evaluation.tables.rows import tables_of
 from neurodx.evaluation.tables.summary import assembled
 from neurodx.splitter import TEST, Fold
 from neurodx.text.wording import listed
@@ -76,11 +75,7 @@ def evaluate(
     test = Test(record.method, chain, everyone, cases, predicted.transformed, predicted)
     tested = model.target.tested(test)
     answers = [*tested.answers, *(modalities.trials(model, test) if model.members_ else ())]
-    parts: dict[str, list[Rows]] = defaultdict(list)
-    for table, rows in tested.tables:
-        keys = {"task": rows["task"], "method": record.method, "repeat": 0}
-        parts[table].append(keys | rows | {"fold": 0})
-    tables = {name: table_of(rows) for name, rows in parts.items()}
+    tables = tables_of((everyone, name, rows) for name, rows in tested.tables)
     if len(shifts := model.shifts(profile_of(cases), by_stratum=True)):
         tables["shift"] = shifts
     about = {

@@ -51,9 +51,8 @@ class Split(ABC):
             raise _too_few(min(missing), strata, groups)
         parts = np.full(len(strata), TRAIN, dtype=object)
         parts[test] = TEST
-        parts[validation_subjects(strata, groups, self.validation, order[~test[order]])] = (
-            VALIDATION
-        )
+        others = order[~test[order]]
+        parts[validation_subjects(strata, groups, self.validation, others)] = VALIDATION
         return parts
 
 

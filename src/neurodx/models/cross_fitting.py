@@ -10,8 +10,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
 
 from neurodx.splitter import Splitter
+
+
+def generator(random_state: int | np.random.RandomState | None) -> np.random.Generator:
+    """From whatever scikit-learn takes as a `random_state`."""
+    return np.random.default_rng(check_random_state(random_state).randint(2**31))
 
 
 class CrossFittedClassifier(ClassifierMixin, BaseEstimator, ABC):

@@ -13,10 +13,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import csc_array
 from scipy.special import softmax
-from sklearn.utils import check_random_state
 
 from neurodx.errors import UserError, require_count
-from neurodx.models.cross_fitting import Subjects
+from neurodx.models.cross_fitting import Subjects, generator
 from neurodx.models.ensemble.forest import FlatForest
 from neurodx.models.ensemble.ridges import Ridges, f_statistic
 from neurodx.models.ensemble.scaler import Scaler
@@ -56,7 +55,7 @@ class FewRulesClassifier(RuleClassifier):
                 "or use model=psmerge."
             )
         y = votes.argmax(axis=1)
-        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        random = generator(self.random_state)
         subjects, shortlist = Subjects.of(y, groups, None, random), _shortlist(X, y)
         values = X[:, shortlist]
         self.nearness_ = _nearness(values, subjects)

@@ -9,7 +9,7 @@ from sklearn.tree import ExtraTreeRegressor
 from sklearn.utils import check_array, check_random_state
 
 from neurodx.errors import require_count
-from neurodx.models.cross_fitting import CrossFittedClassifier, Subjects
+from neurodx.models.cross_fitting import CrossFittedClassifier, Subjects, generator
 from neurodx.models.weights import balanced_by_subject
 
 FOLDS = 10  # each tree leaves out the subjects of one
@@ -43,9 +43,7 @@ class BalancedTrees(CrossFittedClassifier):
             require_count(f"model.{name}", getattr(self, name))
         self.classes_, codes = np.unique(y, return_inverse=True)
         random = check_random_state(self.random_state)
-        subjects = Subjects.of(
-            codes, groups, clusters, np.random.default_rng(random.randint(2**31))
-        )
+        subjects = Subjects.of(codes, groups, clusters, generator(random))
         single = check_array(X, dtype=np.float32, order="C")
         # Squared error on indicators is Gini's index, without the checks of a classifier's labels:
         # on a small cohort, checks take longer than growing the tree.

@@ -76,10 +76,7 @@ class Standing:
 
     @property
     def reason(self) -> str:
-        sentences = list(self.explanation.sentences)
-        if self.doubts and self.is_given:
-            sentences.append(f"Confidence is low, because {self.confidence.because}.")
-        return " ".join(sentences)
+        return self.confidence.reason(self.explanation.sentences, self.doubted and self.is_given)
 
     def with_confidence(self, doubts: list[str], held_out: Performance | None) -> Self:
         if not self.is_given:

@@ -64,18 +64,13 @@ class JoinedNorms(NormChain):
 
     def explained(self, model: Any, cases: Cohort, predicted: Predicted) -> list[Standing]:
         found: Deviations = predicted.answers
-        people = cases.subjects, cases.labels, cases.counts, predicted.objections
-        numbers = found.values, found.p_values, found.z, found.references
-        return [
-            Standing(
-                *(subject, label, count),
-                Explanation((why,) if why else opening(value, p, controls, [])),
-                *(value, p, z, controls),
-            )
-            for subject, label, count, why, value, p, z, controls in zip(
-                *people, *numbers, strict=True
-            )
-        ]
+        standings = []
+        for at, why in enumerate(predicted.objections):
+            value, p, controls = found.values[at], found.p_values[at], found.references[at]
+            who = cases.subjects[at], cases.labels[at], cases.counts[at]
+            explanation = Explanation((why,) if why else opening(value, p, controls, []))
+            standings.append(Standing(*who, explanation, value, p, found.z[at], controls))
+        return standings
 
     def differ(self, one: Standing, other: Standing) -> bool:
         return not other.is_given or (one.p_value <= UNUSUAL) != (other.p_value <= UNUSUAL)

@@ -11,7 +11,7 @@ from neurodx.data.checks import check_people
 from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 from neurodx.estimators.target import Rows, Summary, Tables, Target, Test, Tested, sample_of
-from neurodx.evaluation.tables.rows import table_of
+from neurodx.evaluation.tables.rows import held_out_fields, subjects_table
 from neurodx.normative.answers import z_columns
 from neurodx.normative.chain import NormChain
 from neurodx.normative.evidence import TASK, evidence
@@ -47,7 +47,7 @@ class Unusualness(Target[HeldOutDeviations]):
     def are_controls(self, chain: NormChain, labels: np.ndarray) -> np.ndarray:
         """Another cohort may have another word for them."""
         own = np.array([each.casefold() == chain.control.casefold() for each in labels])
-        return own | np.array([bool(CONTROLS.fullmatch(each)) for each in labels]) & ~own.any()
+        return own if own.any() else np.array([bool(CONTROLS.fullmatch(each)) for each in labels])
 
     def strata(self, cohort: Cohort) -> pd.Categorical:
         """Small classes, such as a few carriers, go with the largest."""
@@ -83,28 +83,11 @@ class Unusualness(Target[HeldOutDeviations]):
         return Tested([held_out], [("z_scores", rows)])
 
     def table(self, answers: Sequence[HeldOutDeviations]) -> pd.DataFrame:
-        parts = []
-        for each in answers:
-            rows: Rows = {"task": each.task, "method": each.method, "repeat": each.repeat}
-            rows |= {column: getattr(each, name) for column, name in COLUMNS.items()}
-            if each.groups is not None:
-                rows["group"] = each.groups
-            parts.append(rows | {"fold": each.fold})
-        return table_of(parts)
+        return subjects_table(answers, COLUMNS)
 
     def parsed(self, subjects: pd.DataFrame) -> list[HeldOutDeviations]:
-        by_run = subjects.fillna({"label": ""}).groupby(["method", "repeat"], sort=False)
-        return [
-            HeldOutDeviations(
-                task=TASK,
-                method=method,
-                repeat=repeat,
-                fold=rows["fold"].to_numpy(),
-                groups=rows["group"].to_numpy() if "group" in rows else None,
-                **{name: rows[column].to_numpy() for column, name in COLUMNS.items()},
-            )
-            for (method, repeat), rows in by_run
-        ]
+        labelled = subjects.fillna({"label": ""})
+        return [HeldOutDeviations(**each) for each in held_out_fields(labelled, COLUMNS)]
 
     def score(self, answers: Sequence[HeldOutDeviations], metric: str) -> float:
         return float(_area(answers, sample_of(answers)).value)

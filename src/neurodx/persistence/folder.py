@@ -42,6 +42,11 @@ def files(content: Any, card: dict[str, Any], outputs: dict[str, str]) -> dict[s
     return stored | mlflow_files(card, outputs)
 
 
+def within(folder: Path) -> Path:
+    """A model folder itself, or the one in a run's output folder."""
+    return folder / "model" if (folder / "model").is_dir() else folder
+
+
 def read(folder: Path) -> tuple[dict[str, Any], Callable[[Trust], Any]]:
     """The card, and a function that rebuilds the content given the user's own types to trust."""
     if not (folder / CARD).is_file():

@@ -76,11 +76,9 @@ class ScoreChain:
     @property
     def width(self) -> float:
         """Of an interval, as a share of that of guessing."""
-        return (
-            np.nan
-            if self.margin is None or not self.guess_margin
-            else self.margin / self.guess_margin
-        )
+        if self.margin is None or not self.guess_margin:
+            return np.nan
+        return self.margin / self.guess_margin
 
     def _at_coverage(self, margins: np.ndarray | None) -> float | None:
         if margins is None or self.coverage is None:
@@ -95,7 +93,8 @@ class ScoreChain:
             values = np.where(refused, np.nan, values)
         _, low, high = self.around(values)
         spread = np.nan if outputs.passes is None else outputs.passes.std(axis=0, dtype=float)
-        return Estimates(values, low, high, spread + 0 * values, outputs.passes)
+        spread = np.where(np.isnan(values), np.nan, spread)
+        return Estimates(values, low, high, spread, outputs.passes)
 
     def around(self, values: np.ndarray) -> np.ndarray:
         """The values, and the ends of their intervals."""

@@ -12,7 +12,7 @@ from neurodx.estimators.confidence import HIGH, LOW, MODERATE, UNTESTED, Confide
 from neurodx.estimators.ranges import ReferenceRanges, favours
 from neurodx.estimators.record import Performance
 from neurodx.estimators.target import Predicted
-from neurodx.explanation import Condition, Explanation, Finding, Reason, Words
+from neurodx.explanation import SHAPE_ONLY, STOOD_IN, Condition, Explanation, Finding, Reason, Words
 from neurodx.models.influence import influential
 from neurodx.models.protocols import Explainer
 from neurodx.models.regression.pooling import pooled
@@ -53,10 +53,7 @@ class Estimate:
 
     @property
     def reason(self) -> str:
-        sentences = list(self.explanation.sentences)
-        if self.doubted:
-            sentences.append(f"Confidence is low, because {self.confidence.because}.")
-        return " ".join(sentences)
+        return self.confidence.reason(self.explanation.sentences, self.doubted)
 
     def with_confidence(self, doubts: list[str], held_out: Performance | None) -> Self:
         if not self.is_given:
@@ -166,8 +163,7 @@ def _grounds(
     """From each recording's mean of each measure that the model sees."""
     model = chain.model.estimator
     if ranges is None or cases.waveform:
-        unnamed = "This model reads the signal's shape, and cannot name the measures that it used."
-        yield from [Explanation((unnamed,))] * len(cases)
+        yield from [Explanation((SHAPE_ONLY,))] * len(cases)
         return
     rows, known = pooled(chain.model.inputs(cases), cases.owners), ~np.isnan(cases.values)
     measured = np.add.reduceat(known, cases.starts) > 0
@@ -188,9 +184,7 @@ def _grounds(
         sentences = list(reason.sentences)
         if missing := [cases.features[c] for c in columns if not has[c]]:
             sentences = [s for s in sentences if not any(f" {name} is " in s for name in missing)]
-            sentences.append(
-                f"The model also reads {joined(missing)}: missing, so a typical value stood in."
-            )
+            sentences.append(STOOD_IN.format(joined(missing)))
         yield Explanation(tuple(sentences), findings)
 
 

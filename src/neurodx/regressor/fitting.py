@@ -51,11 +51,8 @@ class ScoreModels:
             raise UserError(
                 "Nothing was measured in the training subjects. Check their recordings."
             )
-        self.model, self.inner_folds, self.seed = (
-            SegmentRegressor(seeded(model, seed)),
-            inner_folds,
-            seed,
-        )
+        self.model = SegmentRegressor(seeded(model, seed))
+        self.inner_folds, self.seed = inner_folds, seed
         self._out_of_fold: list[tuple[SegmentRegressor, np.ndarray]] = []
 
     @property
@@ -64,11 +61,8 @@ class ScoreModels:
 
     def fits(self, calibrated: bool) -> Iterator[Fit]:
         yield self.model, self.train
-        if (
-            calibrated
-            and not len(self.validation)
-            and not isinstance(self.model.estimator, Pooling)
-        ):
+        has_own = isinstance(self.model.estimator, Pooling)
+        if calibrated and not has_own and not len(self.validation):
             random, units = np.random.default_rng(self.seed), _never_parted(self.train)
             for out in dealt_by_score(scores_of(self.train), units, self.inner_folds, random):
                 self._out_of_fold.append((SegmentRegressor(clone(self.model.estimator)), out))

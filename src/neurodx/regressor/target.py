@@ -14,7 +14,7 @@ from neurodx.errors import UserError
 from neurodx.estimators import importance
 from neurodx.estimators.cache import apart
 from neurodx.estimators.target import Rows, Summary, Tables, Target, Test, Tested, sample_of
-from neurodx.evaluation.tables.rows import of_history, of_table, table_of
+from neurodx.evaluation.tables.rows import held_out_fields, of_history, of_table, subjects_table
 from neurodx.evaluation.tables.rows import pooled as over_folds
 from neurodx.explanation import Words
 from neurodx.models.protocols import Network, RuleBased
@@ -150,30 +150,13 @@ class Scores(Target[HeldOutScores]):
         return {"task": TASK} | importance.rows_of(growth, cases.subjects, train, clusters)
 
     def table(self, answers: Sequence[HeldOutScores]) -> pd.DataFrame:
-        parts = []
-        for each in answers:
-            rows: Rows = {"task": each.task, "method": each.method, "repeat": each.repeat}
-            rows |= {column: getattr(each, name) for column, name in COLUMNS.items()}
-            parts.append(
-                rows | ({} if each.groups is None else {"group": each.groups}) | {"fold": each.fold}
-            )
-        table = table_of(parts)
+        table = subjects_table(answers, COLUMNS)
         if is_rating(table["target"].to_numpy()):
             table.insert(table.columns.get_loc("guess"), "grade", grades(table["prediction"]))
         return table
 
     def parsed(self, subjects: pd.DataFrame) -> list[HeldOutScores]:
-        return [
-            HeldOutScores(
-                task=TASK,
-                method=method,
-                repeat=repeat,
-                fold=rows["fold"].to_numpy(),
-                groups=rows["group"].to_numpy() if "group" in rows else None,
-                **{name: rows[column].to_numpy() for column, name in COLUMNS.items()},
-            )
-            for (method, repeat), rows in subjects.groupby(["method", "repeat"], sort=False)
-        ]
+        return [HeldOutScores(**each) for each in held_out_fields(subjects, COLUMNS)]
 
     def score(self, answers: Sequence[HeldOutScores], metric: str) -> float:
         return float(
@@ -233,10 +216,8 @@ class Scores(Target[HeldOutScores]):
             raise UserError("These runs estimate different scores. Give paired=false to list them.")
         each = np.abs(scores.estimates - scores.targets).mean(axis=0)
         other = np.abs(reference.estimates - scores.targets).mean(axis=0)
-        gaps, weights = (
-            scores.by_person(each - other),
-            scores.person_weights / scores.person_weights.sum(),
-        )
+        gaps = scores.by_person(each - other)
+        weights = scores.person_weights / scores.person_weights.sum()
         widening = scores.estimate(METRICS["saving"]).training
         mean = gaps @ weights
         found = sample.of_number(

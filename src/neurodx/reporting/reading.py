@@ -11,7 +11,7 @@ from neurodx.classifier.scores.metrics import BINARY_MEAN
 from neurodx.evaluation.results import Results
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.pages import MUTED, colour
-from neurodx.splitter import FINAL, TEST
+from neurodx.splitter import TEST
 
 Key = tuple[str, str, str, str]  # task, method, part, level
 
@@ -159,11 +159,6 @@ def present_classes(summary: dict[str, Any]) -> list[str]:
     classes, scores = summary["data"]["classes"], summary["headline"]
     may_lack = summary.get("external") and summary["target"] == "class"
     return [c for c in classes if f"recall_{c}" in scores or not may_lack]
-
-
-def last_fit(rows: pd.DataFrame) -> int:
-    """The repeat of the fit on all subjects, if these rows have one, and else the first."""
-    return FINAL if rows["repeat"].eq(FINAL).any() else 0
 
 
 def for_modality(of: str) -> str:

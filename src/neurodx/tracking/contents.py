@@ -12,11 +12,13 @@ OF_A_REPEAT = re.compile(r"(?:figures|passes)/repeat(\d+)[/-]")
 
 
 def data_of(summary: dict[str, Any], settings: dict[str, Any]) -> Data:
-    facts = summary["data"]
-    name = f"{'simulated ' * summary['simulated']}{facts['name'][:100]}, n={facts['subjects']}"
+    data = summary["data"]
+    name = f"{data['name'][:100]}, n={data['subjects']}"
+    if summary["simulated"]:
+        name = f"simulated {name}"
     source = settings["data"].get("source") or settings["input"]
-    profile = {"num_rows": facts["segments"], "subjects": facts["subjects"]}
-    return Data(name, facts["fingerprint"], str(source), profile | {"classes": facts["classes"]})
+    profile = {"num_rows": data["segments"], "subjects": data["subjects"]}
+    return Data(name, data["fingerprint"], str(source), profile | {"classes": data["classes"]})
 
 
 def files_in(folder: Path, tables: list[str]) -> dict[int | None, dict[str, Path | str]]:

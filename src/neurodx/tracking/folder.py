@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.evaluation.results import Results
-from neurodx.splitter import FINAL
+from neurodx.evaluation.tables.rows import last_fit
 from neurodx.text.spreadsheet import write_csv
 from neurodx.tracking import links, names
 from neurodx.tracking.contents import data_of, files_in
@@ -85,8 +85,7 @@ def _of_saved_model(tables: Tables, summary: dict[str, Any]) -> pd.DataFrame | N
     if "rules" not in tables:
         return None
     rules = tables["rules"][tables["rules"]["method"] == summary["primary_method"]]
-    repeat = FINAL if (rules["repeat"] == FINAL).any() else 0
-    return rules[rules["repeat"] == repeat].drop(columns=["repeat", "fold"])
+    return rules[rules["repeat"] == last_fit(rules)].drop(columns=["repeat", "fold"])
 
 
 def _headline(scores: pd.DataFrame, results: Results) -> dict[str, Any]:
@@ -134,7 +133,9 @@ def _matrices(confusion: pd.DataFrame | None) -> Iterator[tuple[str, str]]:
 
 
 def _rules(rules: pd.DataFrame | None) -> Iterator[tuple[str, str]]:
-    for task, rows in () if rules is None else rules.groupby("task", sort=False):
+    if rules is None:
+        return
+    for task, rows in rules.groupby("task", sort=False):
         yield _table("rules", task, rows.drop(columns="task").dropna(axis=1, how="all"))
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import Run
 
-    from neurodx.classifier.estimator import SubjectClassifier
+    from neurodx.estimators.base import SubjectEstimator
 
 NAME = "model"
 KEY = "neurodx.key"  # the tag by which a run or a model is found again
@@ -69,7 +69,7 @@ def download_model(uri: str, tracking_uri: str | None, folder: Path) -> Path:
 
 @dataclass(frozen=True)
 class _Served:
-    model: "SubjectClassifier"
+    model: "SubjectEstimator"
 
     def predict(self, rows: "pd.DataFrame", params: Any = None) -> "pd.DataFrame":
         import pandas as pd

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from neurodx.errors import UserError
+from neurodx.execution.output import SUMMARY
 from neurodx.tracking.address import Address
 from neurodx.tracking.process import MlflowProcess, TrackingError
 from neurodx.tracking.update import RunUpdate
@@ -182,6 +183,6 @@ def results_folder(address: str, tracking_uri: str | None) -> Path:
     folder = Path(tempfile.mkdtemp(prefix="neurodx-"))
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     Tracker(store.typed).ask("download", found[1], folder).result()
-    if not (folder / "metrics.json").exists():
+    if not (folder / SUMMARY).exists():
         raise UserError(f"{address} holds no results. Give a finished run, not one of its repeats.")
     return folder

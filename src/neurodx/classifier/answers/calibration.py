@@ -15,6 +15,7 @@ from neurodx.models.temperature import inverse_temperature
 
 FLOOR = 0.01  # added before the logarithm: a unanimous vote is no certainty
 CANDIDATES = np.geomspace(0.1, 10, 41)  # inverse temperatures
+SETTINGS = ("calibrate", "coverage", "positive", "prevalence", "sensitivity", "threshold")
 LACKS = "This model did not keep what {0}= needs. Train it again with that setting{1}."
 
 
@@ -41,6 +42,11 @@ class Calibration:
         """One that does nothing yet. The rows are sorted, so that their order names nobody."""
         order = np.lexsort([*probabilities.T, targets])
         return cls(probabilities=probabilities[order], targets=targets[order])
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that `under` takes. None needs a model fitted again."""
+        return {key: getattr(self, key) for key in SETTINGS}
 
     def under(self, shares: np.ndarray | None, **asked: Any) -> Self:
         """With these settings changed. `shares` are those that the model's probabilities assume."""

@@ -69,8 +69,7 @@ def restated(held_out: Performance, before: ClassChain, after: ClassChain) -> Pe
     Where the answers move, their record is that of the out-of-fold probabilities at the new cut.
     """
     old, new = before.calibration, after.calibration
-    settings = ("calibrate", "coverage", "positive", "prevalence", "sensitivity", "threshold")
-    changed = {key for key in settings if getattr(old, key) != getattr(new, key)}
+    changed = {key for key, value in old.settings.items() if value != new.settings[key]}
     if not changed:
         return held_out
     has_cut = before.cut_on or after.cut_on

@@ -40,10 +40,7 @@ class Diagnosis:
 
     @property
     def reason(self) -> str:
-        sentences = list(self.explanation.sentences)
-        if self.doubted:
-            sentences.append(f"Confidence is low, because {self.confidence.because}.")
-        return " ".join(sentences)
+        return self.confidence.reason(self.explanation.sentences, self.doubted)
 
     def with_confidence(
         self, doubts: list[str], held_out: Performance | None, names: Mapping[str, str]

@@ -9,7 +9,7 @@ import numpy as np
 from neurodx.classifier.answers.predictions import SubjectPredictions, TaskModel
 from neurodx.data.cohort import Cohort
 from neurodx.estimators.ranges import ReferenceRanges, favours, subject_medians
-from neurodx.explanation import Condition, Explanation, Finding, Reason, Words
+from neurodx.explanation import SHAPE_ONLY, STOOD_IN, Condition, Explanation, Finding, Reason, Words
 from neurodx.models.influence import influential
 from neurodx.models.protocols import Explainer, has_probabilities
 from neurodx.text.wording import figure, joined
@@ -72,8 +72,7 @@ def of_model(
     explains = isinstance(model, Explainer)
     can_say = explains or (has_probabilities(model) and not transformed.waveform)
     if ranges is None or not can_say:
-        unnamed = "This model reads the signal's shape, and cannot name the measures that it used."
-        yield from [Explanation((unnamed,))] * len(contrasts)
+        yield from [Explanation((SHAPE_ONLY,))] * len(contrasts)
         return
     people = transformed.take(np.array([each.subject for each in contrasts]))
     medians = subject_medians(people)
@@ -86,11 +85,8 @@ def of_model(
         findings = _findings(reason, medians[at], words, ranges, transformed)
         found = Explanation(reason.sentences, findings)
         # A model's own sentences are about one row, and about its own answer.
-        if (
-            explains
-            and found.findings
-            and (len(filled[at]) > 1 or predictions.ruled(contrast.subject) != contrast.answer)
-        ):
+        they_hold = len(filled[at]) == 1 and predictions.ruled(contrast.subject) == contrast.answer
+        if explains and found.findings and not they_hold:
             sentences = [
                 _against_thresholds(
                     each, filled[at][:, transformed.features.index(each.name)], transformed.segment
@@ -132,10 +128,8 @@ def _reasons(
     if isinstance(model, Explainer):
         return model.explain(rows, words)
     classes = list(names)
-    answers, rivals = (
-        np.array([classes.index(name) for name in each])
-        for each in ([c.answer for c in contrasts], [c.rival for c in contrasts])
-    )
+    answers = [classes.index(each.answer) for each in contrasts]
+    rivals = [classes.index(each.rival) for each in contrasts]
     own, rival = (ranges.spans[each].swapaxes(0, 1) for each in (answers, rivals))
     others = np.where(favours(rows, own, rival), rival[2], rows)
     targets = fitted.task.targets(np.array([each.answer for each in contrasts]))
@@ -192,7 +186,7 @@ def _against_thresholds(finding: Finding, values: np.ndarray, segment: str) -> s
         share = np.mean((values > threshold) == above)
         among = f" in {share:.0%} of this person's {segment}s" if len(values) > 1 else ""
         sides.append(f"{'above' if above else 'at most'} {amount(threshold)}{among}")
-    typically = "typically " * (len(values) > 1)
+    typically = "typically " if len(values) > 1 else ""
     return ", ".join([f"The {finding.name} is {typically}{amount(finding.value)}", *sides]) + "."
 
 
@@ -222,8 +216,7 @@ def _findings(
 def _only_measured(found: Explanation, people: Cohort, at: int, rows: int) -> Explanation:
     """A filled gap or a copied value is never shown as if it had been measured."""
     missing = [each.name for each in found.findings if np.isnan(each.value)]
-    note = f"The model also reads {joined(missing, 'and')}: missing, so a typical value stood in."
-    found = _without(found, set(missing), note)
+    found = _without(found, set(missing), STOOD_IN.format(joined(missing)))
     repairs = people.repairs.get(people.subjects[at])
     channels = repairs.mostly_copied(rows) if repairs else set()
     copied = [each.name for each in found.findings if channels.intersection(each.channels)]

@@ -1,6 +1,6 @@
 """One diagnosis from those of several modalities: the mean of their log probabilities."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -60,15 +60,23 @@ class JoinedClasses(ClassChain):
                 SubjectPredictions(self.classes, own, segments.votes, segments)
             )
             probabilities[who], choices[who] = found.probabilities, found.choices
-            sets[who], unadjusted[who] = found.sets is not None and found.sets, segments.votes
+            unadjusted[who] = segments.votes
+            if found.sets is not None:
+                sets[who] = found.sets
         doubts = np.full((size, 2, len(said) + 1), np.nan)
         for at, each in enumerate(said.values()):
             doubts[..., at] = each[:, classes:]
         with np.errstate(all="ignore"):
             segments = SegmentPredictions(ones, probabilities, unadjusted, *mean(doubts).T)
-        final = SubjectPredictions(self.classes, probabilities, choices, segments)
-        final = replace(final, unadjusted=unadjusted)
-        return Answered({MULTICLASS: replace(final, sets=sets) if self._has_sets else final}, {})
+        final = SubjectPredictions(
+            self.classes,
+            probabilities,
+            choices,
+            segments,
+            sets=None if self.calibration.coverage is None else sets,
+            unadjusted=unadjusted,
+        )
+        return Answered({MULTICLASS: final}, {})
 
     def explained(self, model: Any, cases: Cohort, predicted: Predicted) -> list[Diagnosis]:
         final, names = predicted.answers.tasks[MULTICLASS], model.full_names()
@@ -84,15 +92,9 @@ class JoinedClasses(ClassChain):
     def differ(self, one: Diagnosis, other: Diagnosis) -> bool:
         return one.prediction != other.prediction
 
-    @property
-    def _has_sets(self) -> bool:
-        return self.calibration.coverage is not None
-
     def _calibration(self, subset: Subset) -> Calibration:
-        keys = ("calibrate", "coverage", "positive", "prevalence", "sensitivity", "threshold")
-        asked = {key: getattr(self.calibration, key) for key in keys}
         shares = np.full(len(self.classes), 1 / len(self.classes))
-        return _on(self.evidence, subset).under(shares, **asked)
+        return _on(self.evidence, subset).under(shares, **self.calibration.settings)
 
 
 def _on(evidence: HeldOutEvidence, subset: Subset) -> Calibration:

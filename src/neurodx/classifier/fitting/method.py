@@ -45,7 +45,8 @@ class ClassMethod(Method):
 
     def check(self, cohort: Cohort) -> None:
         self.scheme.tasks(cohort.present_classes)
-        for name in set(named_weights(self.model)) - {*cohort.present_classes, REST}:
+        if unknown := set(named_weights(self.model)) - {*cohort.present_classes, REST}:
+            name = min(unknown)
             hint = suggest(name, cohort.present_classes)
             raise UserError(f"model.class_weight: there is no class '{name}'. {hint}")
         refuse_unsavable(self.decision.rule)

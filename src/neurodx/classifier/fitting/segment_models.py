@@ -38,9 +38,9 @@ class SegmentModels:
     ) -> None:
         train = training.transformed.take(training.learners)
         validation = training.transformed.take(training.validators)
-        for name in sorted(set(train.classes) - set(train.labels)):
+        if lost := set(train.classes) - set(train.labels):
             raise UserError(
-                f"Nothing was measured in any training subject of class '{name}'. "
+                f"Nothing was measured in any training subject of class '{min(lost)}'. "
                 "Check their recordings, or leave the class out."
             )
         self.train, self.validation, self.seed = train, validation, seed
@@ -69,9 +69,8 @@ class SegmentModels:
             if (learning or task in calibrated) and not has_own and not len(self.validation):
                 self._out_of_fold[task] = []
                 for left_out in self.folds:
-                    self._out_of_fold[task].append(
-                        each := SegmentClassifier(clone(model.estimator))
-                    )
+                    each = SegmentClassifier(clone(model.estimator))
+                    self._out_of_fold[task].append(each)
                     yield each, self.train, np.where(left_out, -1, targets)
 
     def unseen(self, task: Task) -> SegmentPredictions:

@@ -98,10 +98,8 @@ class Answers:
 
     def auc(self, number: int) -> Estimate | None:
         """Of one class against the others, with DeLong's errors. None if a side is empty."""
-        cases, others = (
-            self.inside & (self.targets == number),
-            self.inside & (self.targets != number),
-        )
+        cases = self.inside & (self.targets == number)
+        others = self.inside & ~cases
         if not all((self.rated & side).any(axis=1).all() for side in (cases, others)):
             return None
         risks = np.where(self.rated, self.probabilities[..., number], np.nan)

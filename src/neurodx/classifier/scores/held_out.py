@@ -50,7 +50,7 @@ class HeldOutClasses(HeldOut):
         sets = np.full(len(self.targets), None)
         if self.sets is not None:
             sets[:] = ["|".join(names[row]) for row in self.sets]
-        last = {name: details.pop(name) for name in ["segments"] if name in details}
+        last = {"segments": details.pop("segments")} if "segments" in details else {}
         if self.groups is not None:
             last["group"] = self.groups
         return {

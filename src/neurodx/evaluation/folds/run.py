@@ -43,10 +43,8 @@ def run(schedule: Schedule, plan: Plan, context: Context) -> dict[str, Outcome]:
     bar = tqdm(total=len(keys), initial=len(outcomes), unit="fold", disable=None, leave=False)
     with bar:
         for batch in _missing(schedule, set(outcomes)):
-            jobs, shared = (
-                {each.key: each.job for each in batch},
-                for_workers(plan.cohort, plan.cases, batch[0].view),
-            )
+            jobs = {each.key: each.job for each in batch}
+            shared = for_workers(plan.cohort, plan.cases, batch[0].view)
             with closing(_finished(jobs, shared, context.workers, len(keys) - len(jobs))) as folds:
                 for key, outcome in folds:
                     if outcome["passes"]:  # They are large, and are not read until written out.

@@ -8,13 +8,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from neurodx.data.cohort import Block
 from neurodx.errors import require_count
-from neurodx.models.cross_fitting import CrossFittedClassifier, Subjects
+from neurodx.models.cross_fitting import CrossFittedClassifier, Subjects, generator
 from neurodx.models.ensemble.extra_trees import ExtraTrees
 from neurodx.models.ensemble.ridges import RidgeEnsemble
 from neurodx.models.ensemble.scaler import Scaler
@@ -67,7 +66,7 @@ class EnsembleClassifier(CrossFittedClassifier):
         values, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        random = generator(self.random_state)
         subjects = Subjects.of(codes, groups, clusters, random)
         first, *others = blocks or [Block(values.shape[1])]
 

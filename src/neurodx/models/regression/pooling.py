@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from neurodx.models.cross_fitting import generator
 from neurodx.splitter import dealt_by_score
 from neurodx.stats.summaries import weighted_median
 
@@ -127,13 +127,17 @@ class PoolingRegressor(RegressorMixin, BaseEstimator, ABC):
     def _outputs(self, values: np.ndarray, owners: np.ndarray) -> np.ndarray: ...
 
     def _validated(
-        self, X: ArrayLike, y: ArrayLike, *whose: ArrayLike | None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None,
+        clusters: ArrayLike | None,
+        recordings: ArrayLike | None,
     ) -> tuple[np.ndarray, Scored, np.random.Generator]:
         values, y = validate_data(
             self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2
         )
-        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        groups, clusters, recordings = whose
+        random = generator(self.random_state)
         scores = np.asarray(y, dtype=float)
         return values, Scored.of(scores, groups, clusters, recordings, random), random
 

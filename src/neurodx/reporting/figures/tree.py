@@ -10,10 +10,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
+from neurodx.evaluation.tables.rows import last_fit
 from neurodx.reporting.figures.chart import WIDTH, Chart, Picture
 from neurodx.reporting.figures.model import first_of
 from neurodx.reporting.pages import INK, MUTED, RULE
-from neurodx.reporting.reading import Reading, last_fit
+from neurodx.reporting.reading import Reading
 from neurodx.text.wording import figure, shortened
 
 Node = dict[str, Any]  # a row of `tree.csv`

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from neurodx.evaluation.tables.rows import last_fit
 from neurodx.reporting.blocks import Block, Details, Note
-from neurodx.reporting.reading import Reading, for_modality, last_fit
+from neurodx.reporting.reading import Reading, for_modality
 from neurodx.reporting.table import TextTable
 from neurodx.splitter import FINAL
 from neurodx.text.wording import counted

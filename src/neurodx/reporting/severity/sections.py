@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
+from neurodx.evaluation.tables.rows import last_fit
 from neurodx.reporting import measures
 from neurodx.reporting.blocks import Block, Details, Group, Note
 from neurodx.reporting.estimates import Score, metric_name
@@ -13,7 +14,7 @@ from neurodx.reporting.figures.agreement import bland_altman
 from neurodx.reporting.figures.chart import Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, colour
 from neurodx.reporting.questions import covariate_tests, external, paper, people, sites, sweep
-from neurodx.reporting.reading import Reading, for_modality, last_fit
+from neurodx.reporting.reading import Reading, for_modality
 from neurodx.reporting.severity import headline
 from neurodx.reporting.table import TextTable
 from neurodx.stats.agreement import limits_of_agreement

@@ -21,7 +21,7 @@ def asked_by(model: SubjectEstimator) -> dict[str, list[str]]:
     return {name: sexes if name == "sex" else [] for name in model.about()["adjusted_for"]}
 
 
-def with_facts(people: Cohort, typed: Mapping[str, str]) -> Cohort:
+def with_covariates(people: Cohort, typed: Mapping[str, str]) -> Cohort:
     """What was typed never overrules a file."""
     given: dict[str, str | float] = {name: text for name, text in typed.items() if text}
     if not given:
