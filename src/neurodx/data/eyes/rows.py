@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.eyes.trackers import Tracker, column_for
-from neurodx.data.files.clock import Timeline, stamped, unstamped
+from neurodx.data.files.clock import LOST, Timeline, stamped, unstamped
 from neurodx.data.files.names import as_labels, as_text, find, key
 from neurodx.data.files.numbers import number_columns
 from neurodx.errors import UserError
@@ -129,6 +129,6 @@ def _running_on(stamps: np.ndarray, trials: np.ndarray) -> np.ndarray:
 
 
 def _unbroken(clock: Timeline, trials: np.ndarray) -> np.ndarray:
-    between_trials = (np.diff(trials) != 0) & (clock.steps > 2.5 / clock.rate)
+    between_trials = (np.diff(trials) != 0) & (clock.steps > LOST / clock.rate)
     pauses = np.flatnonzero(between_trials | (clock.steps > LONGEST_BLINK))
     return clock.times[np.column_stack([np.append(0, pauses + 1), np.append(pauses, -1)])]

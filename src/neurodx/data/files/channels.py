@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from neurodx.data.files.clock import resampled
+from neurodx.data.files.clock import LOST, resampled
 from neurodx.data.files.formats import refuse_cells
 from neurodx.data.files.tables import Table
 from neurodx.text.wording import listed
 
 CLOCK = "time (s)"
-LOST = 2.5  # usual steps; between samples further apart lies a gap
 
 
 class Channel(NamedTuple):

@@ -16,6 +16,7 @@ from neurodx.data.files.numbers import place_of
 from neurodx.errors import UserError
 
 LOWEST_RATE, HIGHEST_RATE = 25, 20_000  # Hz, of a signal in which events are found
+FEWEST_SAMPLES = 50  # fewer rows are no signal, whatever their clock or title says
 _TIME_UNIT = r"[(\[]?(?P<unit>[mμun]?s|m?sec|seconds)?[)\]]?"
 _CLOCKS = [  # the best first
     re.compile(f"(?:{names}){_TIME_UNIT}")
@@ -29,6 +30,7 @@ SECONDS = {"s": 1.0, "m": 1e-3, "μ": 1e-6, "u": 1e-6, "n": 1e-9}  # by the unit
 _TIME_OF_DAY = r"(?:(?P<h>\d+):)?(?P<m>\d\d?):(?P<s>\d\d)(?:[.,:](?P<part>\d+))?"
 HALF_A_DAY = 43_200  # seconds, after which the hours may begin again
 LATEST = 0.5  # seconds; a stamp further behind belongs to another recording
+LOST = 2.5  # usual steps; between samples further apart lies a gap
 LONGEST_PAUSE = 2  # seconds; longer ones are shortened, since they hold nothing
 
 SAME_RATE = 0.01  # clocks of one kind of device differ by less
@@ -41,7 +43,7 @@ class Timeline(NamedTuple):
     @property
     def rate(self) -> float:
         """Samples a second, outside gaps. Rounded stamps mislead the median, and not the mean."""
-        return float(1 / self.steps[self.steps <= 1.5 * np.quantile(self.steps, 0.75)].mean())
+        return float(1 / self.steps[outside_pauses(self.steps)].mean())
 
     @property
     def times(self) -> np.ndarray:
@@ -56,9 +58,14 @@ class Timeline(NamedTuple):
         even = np.full((len(channels), len(grid)), np.nan)
         if not lost.all():
             even[:] = [np.interp(grid, times[~lost], each[~lost]) for each in channels]
-        absent = self.steps[np.searchsorted(times[1:-1], grid)] > 2.5 * max(step, 1 / self.rate)
+        absent = self.steps[np.searchsorted(times[1:-1], grid)] > LOST * max(step, 1 / self.rate)
         even[:, absent | (np.interp(grid, times, lost) > lost_share)] = np.nan
         return even, round(float(1 / step), 6)
+
+
+def outside_pauses(steps: np.ndarray) -> np.ndarray:
+    """A mask of a clock's steps that are not far longer than most."""
+    return steps <= 1.5 * np.quantile(steps, 0.75)
 
 
 def clock_in(columns: Iterable[str], setting: str | None, place: str) -> str | None:
@@ -147,7 +154,8 @@ def _unit(name: str, ticks: Timeline, rate: float | None, place: str) -> float:
             f"{place}: '{name}' may count samples or milliseconds. "
             "Head it 'time (ms)', or set data.rate to the rate in Hz."
         )
-    for seconds in [SECONDS[unit]] if unit else SECONDS.values():
+    possible = [SECONDS[unit]] if unit else list(SECONDS.values())
+    for seconds in possible:
         if LOWEST_RATE <= round(ticks.rate / seconds) <= HIGHEST_RATE:
             return seconds
     raise UserError(

@@ -12,7 +12,7 @@ import pandas as pd
 
 from neurodx.data.files import vendors
 from neurodx.data.files.channels import Channel, Stamped, at_one_rate, on_one_clock
-from neurodx.data.files.clock import SECONDS, clock_in, seconds_of
+from neurodx.data.files.clock import FEWEST_SAMPLES, SECONDS, clock_in, outside_pauses, seconds_of
 from neurodx.data.files.header import INDEX, named, refuse_empty
 from neurodx.data.files.layout import HEAD, Layout, Row, layout_of
 from neurodx.data.files.names import as_text, cell_text, find, key, words_in
@@ -22,8 +22,6 @@ from neurodx.data.files.tables import Table, notes_of
 from neurodx.data.files.vendors import VENDORS, Vendor
 from neurodx.errors import UserError
 from neurodx.text.wording import listed
-
-FEWEST_SAMPLES = 50  # fewer rows are no signal, whatever rate a title names
 
 _NO_VENDOR = Vendor("", sign="")
 _STATED_RATE = (
@@ -158,7 +156,8 @@ def _header(layout: Layout, width: int, vendor: Vendor, expected: set[str]) -> R
 
 def _refuse_unnamed_strides(layout: Layout, width: int, path: Path) -> None:
     """A report's header that names so few columns has passed for a title."""
-    for names in (list(filter(None, row)) for row in layout.above):
+    for row in layout.above:
+        names = list(filter(None, row))
         if called(vendors.MEASURES, names[:1]) and called(vendors.OVERALL, names):
             raise UserError(
                 f"{path}: the header names only {len(names)} of {width} columns. "
@@ -231,7 +230,8 @@ def _steps(clock: pd.Series) -> np.ndarray:
 
 def _usual(steps: np.ndarray) -> float | None:
     """The mean outside pauses, for stamps are rounded."""
-    steps = steps[(steps >= 0) & (steps <= 1.5 * np.quantile(steps, 0.75))] if len(steps) else steps
+    if len(steps):
+        steps = steps[(steps >= 0) & outside_pauses(steps)]
     return float(steps.mean()) if steps.any() else None
 
 
@@ -292,7 +292,8 @@ def _without_unseen(table: Table, vendor: Vendor) -> Table:
 
     if flags := called(vendor.valid, cells):
         table = without_samples(table, are_zero(flags), table.clock)
-    for name in called(".* x", cells) if vendor.lost_at_zero else ():
-        axes = [each for axis in "XYZ" if (each := name[:-1] + axis) in cells]
-        lost |= dict.fromkeys(axes, are_zero(axes))
+    if vendor.lost_at_zero:
+        for name in called(".* x", cells):
+            axes = [each for axis in "XYZ" if (each := name[:-1] + axis) in cells]
+            lost |= dict.fromkeys(axes, are_zero(axes))
     return with_gaps(table, lost)

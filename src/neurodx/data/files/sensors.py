@@ -17,8 +17,8 @@ from neurodx.data.files.channels import (
     on_one_clock,
     slower_note,
 )
-from neurodx.data.files.clock import LONGEST_PAUSE, clock_in
-from neurodx.data.files.exports import FEWEST_SAMPLES, bare, called, with_gaps, without_samples
+from neurodx.data.files.clock import FEWEST_SAMPLES, LONGEST_PAUSE, clock_in
+from neurodx.data.files.exports import bare, called, with_gaps, without_samples
 from neurodx.data.files.formats import stem_of
 from neurodx.data.files.names import as_text
 from neurodx.data.files.numbers import plain_numbers

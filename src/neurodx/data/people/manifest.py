@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import Cohort, Gathered, Recordings, gathered
-from neurodx.data.columns import MEASUREMENT, UNUSED, Role, Use, Uses, ask, notes_on
+from neurodx.data.columns import MEASUREMENT, UNUSED, Role, Use, Uses, ask, notes_on, setting
 from neurodx.data.files.codes import USUAL_CODES, codes_in, without_marks
 from neurodx.data.files.columns import stacked
 from neurodx.data.files.names import find, key, require
@@ -126,7 +126,7 @@ class Manifest:
             columns[self.target] = self.recordings.scores
         return [
             f"{code:g} in column '{name}' looks like a code. If it means missing, add "
-            f"'data.missing=[\"{name}:{code:g}\"]'; or drop the column."
+            f"{setting('missing', [f'{name}:{code:g}'])}; or drop the column."
             for name, values in columns.items()
             if values.dtype.kind == "f"
             for code in np.intersect1d(codes_in(values), USUAL_CODES)[:1]
@@ -315,10 +315,10 @@ def _require_what_is_named(
     for part in ("group", *NOUNS):
         if getattr(people, part) and not people.in_pattern(part):
             require(getattr(people, part), columns, part, place)
-    for setting in ("covariates", "describe"):
-        for name in getattr(people, setting):
+    for option in ("covariates", "describe"):
+        for name in getattr(people, option):
             if not find(name, manifest.covariates):
-                require(name, columns, setting, place)
+                require(name, columns, option, place)
 
     lacking = ~entries["subject"].isin(list(manifest.groups))
     if (people.group or people.in_pattern("group")) and lacking.any():

@@ -13,11 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from neurodx.data.cohort import Cohort
-from neurodx.data.files.channels import LOST
 from neurodx.data.files.clock import (
+    FEWEST_SAMPLES,
     LONGEST_PAUSE,
+    LOST,
     LOWEST_RATE,
     SECONDS,
+    outside_pauses,
     resampled,
     same_rate,
     time_unit,
@@ -30,7 +32,6 @@ from neurodx.text.wording import counted, listed
 _PREFIXES = {"": 1.0, "k": 1e3, "c": 1e-2, "m": 1e-3, "µ": 1e-6, "n": 1e-9, "p": 1e-12}
 _SCALABLE = re.compile(r"([kcmµnp]?)(V|A|N|S|T|Pa|m|s|g|m/s|m/s\^?2)")
 
-FEWEST_SAMPLES = 50
 A_DAY = 86_400  # seconds
 FASTEST = 100_000  # Hz
 SLOWEST = 5  # Hz; strides and heartbeats come nearly evenly too, but more slowly
@@ -46,8 +47,9 @@ class Sampling(NamedTuple):
     pauses: Mapping[int, int] = {}  # how many samples lack, by the row that follows them
 
     def fits(self, other: "Sampling") -> bool:
-        alike = not (self.rate and other.rate) or same_rate(self.rate or 1, other.rate or 1)
-        return alike and not self.pauses and self.units.items() <= other.units.items()
+        if self.rate and other.rate and not same_rate(self.rate, other.rate):
+            return False
+        return not self.pauses and self.units.items() <= other.units.items()
 
     @property
     def recorded(self) -> Recorded:
@@ -205,7 +207,7 @@ def _step(stamps: np.ndarray) -> tuple[float, float]:
         return np.nan, 0
     spans, rows = np.diff(stamps[ticks]), np.diff(ticks)
     steps = spans / rows
-    running = (steps > 0) & (steps <= 1.5 * np.quantile(steps, 0.75))
+    running = (steps > 0) & outside_pauses(steps)
     if not running.any():
         return np.nan, 0
     step = spans[running].sum() / rows[running].sum()

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.data.cohort import AsRecorded, Cohort, LongRecording
-from neurodx.data.files.clock import LOWEST_RATE, clock_in, same_rate, seconds_of
+from neurodx.data.files.clock import FEWEST_SAMPLES, LOWEST_RATE, clock_in, same_rate, seconds_of
 from neurodx.data.files.columns import matching
 from neurodx.data.files.names import find, require
 from neurodx.data.files.numbers import number_columns
@@ -20,7 +20,6 @@ from neurodx.data.people.manifest import Manifest
 from neurodx.data.people.settings import Purpose
 from neurodx.data.table.excerpts import Rereading, long_recording
 from neurodx.data.table.sampling import (
-    FEWEST_SAMPLES,
     Sampling,
     brought_to,
     common,
