@@ -66,7 +66,8 @@ def require_kinds(taker: Callable[..., Any], given: Mapping[str, Any]) -> None:
         kinds = _kinds(parameter.annotation)
         if name not in given or not kinds or parameter.kind is parameter.VAR_KEYWORD:
             continue
-        for value in given[name] if parameter.kind is parameter.VAR_POSITIONAL else [given[name]]:
+        values = given[name] if parameter.kind is parameter.VAR_POSITIONAL else [given[name]]
+        for value in values:
             if not _fits(plain(value), kinds):
                 names = [kind.__name__ for kind in kinds if kind is not NoneType]
                 wanted = dict.fromkeys(WORDS.get(each, f"a {each}") for each in names)

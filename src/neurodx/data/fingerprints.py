@@ -94,8 +94,10 @@ def _are_derived(rows: np.ndarray) -> np.ndarray:
     """For each column: whether it follows from earlier ones, as a sum, product or ratio does."""
     derived = np.zeros(rows.shape[1], dtype=bool)
     judged = min(rows.shape[1], len(rows) // 2)
+    if not judged:
+        return derived
     values = np.ma.masked_invalid(rows[:, :judged])
-    for scaled in (values, np.ma.log(np.abs(values))) if judged else ():
+    for scaled in (values, np.ma.log(np.abs(values))):
         centred = (scaled - scaled.mean(axis=0)).filled(0)
         with one_blas_thread():
             left = np.diag(np.linalg.qr(centred, mode="r")) ** 2
@@ -374,9 +376,8 @@ def repeated_file(
     hashes = row_hashes(np.column_stack(columns))
     rows = pd.DataFrame({"hash": hashes, "owner": owners, "file": files})
     rows["nth"] = rows.groupby(["file", "owner"]).cumcount()
-    firsts = (
-        rows.groupby(["hash", "owner", "nth"], sort=False)["file"].transform("first").to_numpy()
-    )
+    same_rows = rows.groupby(["hash", "owner", "nth"], sort=False)
+    firsts = same_rows["file"].transform("first").to_numpy()
     again, sizes = firsts != files, np.bincount(files)
     for (first, second), count in Counter(zip(firsts[again], files[again], strict=True)).items():
         if count >= max(3, 0.9 * min(sizes[first], sizes[second])):

@@ -52,8 +52,9 @@ def combine(parts: Parts) -> Cohort:
             'combine takes two or more cohorts by name, as {"gait": walks, "voice": vowels}. '
             "Make each with neurodx.read."
         )
-    for name in (name for name, part in parts.items() if part.parts):
-        raise UserError(f"'{name}' is combined already. Give its own parts to combine.")
+    for name, part in parts.items():
+        if part.parts:
+            raise UserError(f"'{name}' is combined already. Give its own parts to combine.")
     cohort = joined(parts)
     for name, part in parts.items():
         others = [each for other, each in parts.items() if other != name]
@@ -97,8 +98,8 @@ def joined(parts: Parts) -> Cohort:
         segment="visit",
         name=" + ".join(parts) or every[0].name,
         simulated=any(each.simulated for each in every),
-        covariates=_facts({name: part.covariates for name, part in parts.items()}, subjects),
-        described=_facts({name: part.described for name, part in parts.items()}, subjects),
+        covariates=_covariates({name: part.covariates for name, part in parts.items()}, subjects),
+        described=_covariates({name: part.described for name, part in parts.items()}, subjects),
         uses=_uses(parts),
         repairs=_repairs(parts),
         left_out={n: why for p in every for n, why in p.left_out.items() if n not in subjects},
@@ -260,11 +261,12 @@ def _refuse_near_matches(parts: Parts) -> None:
     for (first, ours), (second, theirs) in permutations(parts.items(), 2):
         here, there = set(ours.subjects), set(theirs.subjects)
         twins = {plain(name): name for name in sorted(here, key=lambda n: (n not in there, n))}
-        for name in (name for name in theirs.subjects if name not in here):
+        for name in theirs.subjects:
+            twin = twins.get(plain(name))
+            if name in here or not twin:
+                continue
             # One source may well have both 1-11 and 11-1.
-            if (twin := twins.get(plain(name))) and (
-                twin not in there or numbers(twin) == numbers(name)
-            ):
+            if twin not in there or numbers(twin) == numbers(name):
                 raise UserError(
                     f"'{twin}' in '{first}' and '{name}' in '{second}' nearly match. "
                     "Spell them alike if they are one person, or else rename one."
@@ -305,7 +307,7 @@ def _spelled_alike(labels: pd.Series) -> np.ndarray:
     return labels.groupby(labels.map(str.casefold)).transform("first").to_numpy(dtype=object)
 
 
-def _facts(tables: Mapping[str, pd.DataFrame], subjects: np.ndarray) -> pd.DataFrame:
+def _covariates(tables: Mapping[str, pd.DataFrame], subjects: np.ndarray) -> pd.DataFrame:
     """How a part was recorded is its own matter."""
     columns: dict[str, dict[str, pd.Series]] = {}
     spelling: dict[str, str] = {}
@@ -316,9 +318,8 @@ def _facts(tables: Mapping[str, pd.DataFrame], subjects: np.ndarray) -> pd.DataF
     found = {column: _agreed(column, said).reindex(subjects) for column, said in columns.items()}
     for column, values in found.items():
         if meaning_of(column) == Meaning.SEX and len(columns[column]) > 1:
-            found[column] = values.groupby(values.astype("str").str[0].str.lower()).transform(
-                "first"
-            )
+            initials = values.astype("str").str[0].str.lower()
+            found[column] = values.groupby(initials).transform("first")
     return pd.DataFrame(found, pd.Index(subjects))
 
 

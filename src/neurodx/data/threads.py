@@ -21,7 +21,7 @@ def in_threads(work: Callable[[_Part], _Result], parts: Sequence[_Part]) -> list
 
 def for_columns(work: Callable[[_Column], _Result], columns: Sequence[_Column]) -> list[_Result]:
     """In threads only if they are long: else handing them over takes longer than the work."""
-    is_long = any(len(column) > _CACHED // 4 for column in columns[:1])
+    is_long = len(columns) > 0 and len(columns[0]) > _CACHED // 4
     return in_threads(work, columns) if is_long else list(map(work, columns))
 
 

@@ -16,7 +16,9 @@ from neurodx.persistence.codec import encode
 def refuse_unsavable(model: Any) -> None:
     if isinstance(model, Network):
         encode(model, {})
-    for name, step in model.steps if isinstance(model, Pipeline) else ():
+    if not isinstance(model, Pipeline):
+        return
+    for name, step in model.steps:
         refuse_unsavable(step)
         try:
             encode(_tried(step), {})

@@ -158,7 +158,8 @@ def _targets(texts: pd.Series) -> pd.DataFrame:
 
 def _marks(texts: pd.Series, onset: Sequence[str]) -> pd.DataFrame:
     """The messages of an onset: the `name` that marks them, and the `rest` after it."""
-    for names in ["|".join(map(re.escape, onset))] if onset else _ONSETS:
+    patterns = ["|".join(map(re.escape, onset))] if onset else _ONSETS
+    for names in patterns:
         word = rf"(?<!\S)(?P<name>{names})(?![^\W_]|[_-][a-z])"
         shape = rf"^(?!{_NO_EVENT}).*?{word}(?P<rest>.*)"
         if len(marks := texts.astype(object).str.extract(shape, flags=re.IGNORECASE).dropna()):

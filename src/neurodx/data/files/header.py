@@ -69,7 +69,10 @@ def _names(grid: pd.DataFrame, header: Row, place: Path | str) -> dict[int, str]
 
 def _has_row_numbers_of_r(grid: pd.DataFrame, header: Row) -> bool:
     """R writes no header cell above them, so that the header is one short."""
-    if len(header) != grid.shape[1] - 1 or not filled(last := grid.iloc[:, -1]).any():
+    if len(header) != grid.shape[1] - 1:
+        return False
+    last = grid.iloc[:, -1]
+    if not filled(last).any():
         return False
     if last.dtype == "str" and last.hasnans:  # only some rows are longer
         return False

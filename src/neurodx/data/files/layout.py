@@ -116,9 +116,8 @@ class _Head:
         heads = {key(row[0]) for row, full in zip(self.rows, self.full, strict=False) if full}
         self.expected = expected - heads if len(heads & expected) > 1 else expected
         may_be_clock = bool(self.numeric[0]) and not names & expected
-        self.timed = may_be_clock and _rises(
-            grid[0][-len(last) :][self.full[-len(last) :]].tolist()
-        )
+        tail = slice(-len(last), None)
+        self.timed = may_be_clock and _rises(grid[0][tail][self.full[tail]].tolist())
         self.coded = bool(self.full.any() and fitting(grid[0], _CODE)[self.full].mean() > 0.7)
 
     def layout(self) -> Layout:
@@ -355,9 +354,8 @@ def _states_start_and_rate(rows: list[Row]) -> bool:
 
 def _rises(cells: Iterable[str]) -> bool:
     """But for a stamp that came late, or a new trial."""
-    steps = np.diff(
-        [float(each.replace(",", ".")) for each in cells if _PLAIN.fullmatch(str(each))]
-    )
+    numbers = [float(each.replace(",", ".")) for each in cells if _PLAIN.fullmatch(str(each))]
+    steps = np.diff(numbers)
     return not len(steps) or bool(steps.any() and np.mean(steps >= 0) > 0.9)
 
 

@@ -120,7 +120,8 @@ def _studied(
     names, rows = layout.names or [], head.loc[layout.start :]
     if rows.empty or any(names[dialect.width :]):
         return None
-    names = [*[""] * (len(names) == dialect.width - 1), *names]  # R's row numbers have no name
+    if len(names) == dialect.width - 1:  # R's row numbers have no name
+        names = ["", *names]
     kept = {at for at, name in enumerate(names) if not name or find(name, worded)}
     rows = without_remarks(rows, layout, "", ends=False)[0].reindex(columns=range(dialect.width))
     cells = pd.concat([column for _, column in rows.items()], ignore_index=True).astype("str")

@@ -117,9 +117,11 @@ class Classes:
             return cls(names, keeps_others=True, only_renames=True)
         names = {}
         for item in _items(setting):
-            for name, labels in item.items() if isinstance(item, Mapping) else [(None, item)]:
+            joins = item if isinstance(item, Mapping) else {None: item}
+            for name, labels in joins.items():
                 new = "" if name is None else _word(name, _CLASSES)
-                for label in (_word(each, _CLASSES) for each in _items(labels)):
+                for each in _items(labels):
+                    label = _word(each, _CLASSES)
                     if names.setdefault(label, new) != new:
                         raise UserError(f"data.classes names '{label}' twice. Give it one class.")
         # One join alone says nothing of the classes that it is to be told from.

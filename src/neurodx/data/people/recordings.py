@@ -158,7 +158,9 @@ def _settled(
     files = cells.index.codes[0]
     units = subdivided(np.asarray(owners.codes), files if names is None else names.codes)
     settled = {}
-    for part in (part for part in NOUNS if part in stated):
+    for part in NOUNS:
+        if part not in stated:
+            continue
         values = stated[part]
         if part == "when":
             values = _starts(values, units, PAUSE if names is None else PAUSE_IN_A_VISIT)

@@ -49,7 +49,9 @@ def training_features(
     offered, kept, uses = _offered(manifest, settings)
     one_row_each = len(manifest.cells) == len(manifest.subjects)
     stated = unmeasured_in(manifest.tables.values())
-    for name in (name for name in offered if name not in kept):
+    for name in offered:
+        if name in kept:
+            continue
         if name == clock:
             uses[name] = Use(Role.CLOCK, "the clock, which gives the rate")
         elif key(name) in stated:
@@ -98,7 +100,8 @@ def training_features(
         questions.append(limits.about_limits(manifest.cells, censored))
     waveform, taken = _kind_of_row(used, curve, settings.rows, manifest.place)
     columns: dict[str, np.ndarray] = {}
-    for name in curve if waveform and set(used) == set(curve) else used:
+    in_order = curve if waveform and set(used) == set(curve) else used
+    for name in in_order:
         if name in numbers:
             columns[name] = numbers[name]
         else:
@@ -168,7 +171,8 @@ def _kind_of_row(used: list[str], curve: list[str], rows: str, place: str) -> tu
 def columns_behind(features: Sequence[str], settings: TableSettings) -> dict[str, list[str]]:
     """The columns that the features are made of: for one of text, with its kinds."""
     kinds = defaultdict(list)
-    for name, _, kind in (feature.partition("=") for feature in features):
+    for feature in features:
+        name, _, kind = feature.partition("=")
         kinds[name].append(kind)
     text = matching([*settings.keep, *settings.features], kinds)
     columns = {}

@@ -52,7 +52,8 @@ def each_channel(x: np.ndarray, frame: Framer, scales: int) -> FrameMeasures:
     centred = x - median(x)[:, None]
     least = ROUNDING * np.fmax.reduce(np.abs(centred), axis=1, keepdims=True)
     finer = frame.mean(np.abs(centred))
-    for scale in (2**power for power in range(scales)):
+    for power in range(scales):
+        scale = 2**power
         too_short = x.shape[1] < SHORTEST * scale
         series = np.full((len(x), SHORTEST * scale), np.nan) if too_short else centred
         running = _means(series, np.arange(series.shape[1] - scale + 1), scale)
