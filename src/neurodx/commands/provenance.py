@@ -20,6 +20,7 @@ from neurodx.data.cohort import Cohort
 from neurodx.errors import UserError
 from neurodx.execution.output import SUMMARY
 from neurodx.text.redaction import redacted
+from neurodx.text.wording import marked
 
 FILE = "run.json"
 SHOWN_ELSEWHERE = ("experiment", "data.source", "input", "storage", "study")
@@ -71,10 +72,6 @@ def titled(name: str, settings: Iterable[str], key: str) -> str:
         path, equals, value = setting.partition("=")
         short.append(path.lstrip("+").rpartition(".")[2] + equals + redacted(value))
     return f"{name} #{key[:4]} {shorten(' '.join(short), 40, placeholder='…')}".strip()
-
-
-def marked(title: str, simulated: bool) -> str:
-    return f"{title} (simulated)" if simulated else title
 
 
 def _variant(config: Config) -> list[str]:

@@ -17,7 +17,7 @@ from tqdm import tqdm
 from neurodx.commands import sweep_output
 from neurodx.commands.build import cohort_of, methods_of, plan_of
 from neurodx.commands.config import Config
-from neurodx.commands.provenance import Provenance, marked, titled
+from neurodx.commands.provenance import Provenance, titled
 from neurodx.commands.recording import log_folder, tracked
 from neurodx.commands.sweep_output import LIMITS, as_experiment, check_searchable, with_settings
 from neurodx.commands.train import conduct
@@ -31,6 +31,7 @@ from neurodx.search.searcher import FINISHED, Searcher, space_of, why, winner
 from neurodx.search.storage import opened, study_in
 from neurodx.search.tuning import NestedSearch, searches
 from neurodx.splitter import TEST
+from neurodx.text.wording import marked
 from neurodx.tracking import Run, RunUpdate, Tracker, TrackingError
 
 # With the data and the space, these decide what a trial scores.

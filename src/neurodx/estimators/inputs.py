@@ -79,7 +79,8 @@ class Inputs:
 
     def with_settings(self, **settings: Any) -> Self:
         known = [each.name for each in fields(self.reader)]
-        for key in settings.keys() - known:
+        if unknown := settings.keys() - known:
+            key = min(unknown)
             raise UserError(f"This model's reader has no setting '{key}'. {suggest(key, known)}")
         require_kinds(type(self.reader), settings)
         return replace(self, reader=replace(self.reader, **settings))
@@ -152,7 +153,8 @@ class JoinedInputs(Inputs):
         if isinstance(people, Cohort) and people.parts:
             people = {name: within(each, people) for name, each in people.parts.items()}
         if isinstance(people, Mapping):
-            for name in people.keys() - self.parts.keys():
+            if unknown := people.keys() - self.parts.keys():
+                name = min(unknown)
                 raise UserError(f"This model has no part '{name}'. {suggest(name, self.parts)}")
             if not people:
                 raise UserError(f"Give any of {listed(self.parts)}.")

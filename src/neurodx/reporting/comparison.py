@@ -17,7 +17,7 @@ from neurodx.reporting.pages import render
 from neurodx.reporting.reading import task_name
 from neurodx.reporting.table import WIDEST_CELL, WIDTH, TextTable, points
 from neurodx.text.spreadsheet import write_csv
-from neurodx.text.wording import shortened
+from neurodx.text.wording import marked, shortened
 
 Row = dict[str, Any]  # of `compare.csv`
 
@@ -80,7 +80,7 @@ def _named(rows: pd.DataFrame, most: int) -> pd.DataFrame:
     """With a `name` for each run's method, and for its `reference`. No two read alike."""
     methods = rows.drop_duplicates(["run", "method"])
     full = {
-        (row.run, row.method): f"{row.run}: {row.method}{' (simulated)' * row.simulated}"
+        (row.run, row.method): marked(f"{row.run}: {row.method}", row.simulated)
         for row in methods.itertuples()
     }
     names = {key: shortened(name, most) for key, name in full.items()}
@@ -113,7 +113,7 @@ def _table(rows: pd.DataFrame, in_words: bool = False) -> TextTable:
         table.rows.append([task_name(task)])
         references = set(each["reference"])
         for row in each.to_dict("records"):
-            difference = ["reference" * (row["name"] in references), ""]
+            difference = ["reference" if row["name"] in references else "", ""]
             if pd.notna(row["reference"]):
                 clear = _direction(row) or "neither"
                 difference = [shown.difference(row).points(), clear if in_words else ""]
@@ -136,7 +136,7 @@ def _findings(rows: pd.DataFrame) -> Iterator[str]:
     for row in rows.dropna(subset="reference").to_dict("records"):
         direction = _direction(row)
         relation = f"{direction} than" if direction else "not clearly different from"
-        task = f" ({task_name(row['task'])})" * (rows["task"].nunique() > 1)
+        task = f" ({task_name(row['task'])})" if rows["task"].nunique() > 1 else ""
         size = Columns.of(row).difference(row).points()
         yield f"'{row['name']}' is {relation} '{row['reference']}'{task}: {size}."
 

@@ -14,12 +14,11 @@ from neurodx.evaluation.verdict import named
 from neurodx.reporting import checks, cuts
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.pages import percent
-from neurodx.reporting.reading import Reading, present_classes
+from neurodx.reporting.reading import Reading, present_classes, subjects_of
 from neurodx.text.wording import counted, listed, shortened
 
 MOST_CHECKS = 4  # on the first screen
 MAIN, RATES = "balanced_accuracy", ("sensitivity", "specificity")
-OUTSIDE = (MAIN, *RATES)
 UNCHECKED = (
     "This model is from neurodx 0.1.0, and cannot recognise the people that it was trained on. "
     "Make sure that none of them is in this cohort."
@@ -32,7 +31,7 @@ WARNINGS = {  # by the name of a split
 
 @dataclass(frozen=True)
 class Bar:
-    """A balanced accuracy with its interval."""
+    """A score with its interval."""
 
     name: str
     value: float
@@ -63,15 +62,12 @@ def answer(run: Reading) -> str:
         BINARY_MEAN: f"as the mean of {len(set(run.tasks) - {MULTICLASS, task})} two-class tasks",
     }.get(task, f"on {shortened(task, 60)}")
     score = f"has a balanced accuracy of {percent(bar.value)} {what}"
-    who = "of another cohort" if run.external else "that it was not trained on"
-    if run.at_a_new_site:
-        who += f", at these {run.summary['intervals']['groups']} sites"
+    who = run.whom()
     if len(present) == 1:
         who, score = f"{who}, all {shortened(present[0])}", f"is right for {percent(bar.value)}"
-    simulated = run.summary["simulated"] and not run.external.get("simulated")
+    people = subjects_of(run.summary, run.tables["subjects"]["subject"].nunique())
     return (
-        f"On {run.tables['subjects']['subject'].nunique():,} "
-        f"{'simulated ' * simulated}subjects {who}, {run.primary} {score} "
+        f"On {people} {who}, {run.primary} {score} "
         f"(95% interval {percent(bar.low)} to {percent(bar.high)})."
     )
 
@@ -88,7 +84,7 @@ def compared(run: Reading) -> list[str]:
     present = present_classes(run.summary)
     if len(present) < len(run.classes):
         return [f"recall_{name}" for name in present]
-    return [*OUTSIDE, "auc"]
+    return [MAIN, *RATES, "auc"]
 
 
 def remarks(run: Reading) -> Iterator[str]:

@@ -15,7 +15,8 @@ def of_answers(run: Reading) -> list[str]:
     named = len(run.classes) == 2 and run.positive(run.headline_task)
     recalls = [] if named else [f"recall_{name}" for name in run.classes]
     own = [run.estimates(run.headline_task, method) for method in run.methods]
-    undecided = ["undecided"] * any(each.get("undecided", Score(0)).value for each in own)
+    any_undecided = any(each.get("undecided", Score(0)).value for each in own)
+    undecided = ["undecided"] if any_undecided else []
     first = ["balanced_accuracy", "accuracy", "majority"]
     return [*first, *CLINICAL, "auc", "auc_positive", *recalls, *undecided]
 

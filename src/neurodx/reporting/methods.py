@@ -9,7 +9,7 @@ from neurodx.reporting.estimates import in_a_sentence
 from neurodx.reporting.headline import WARNINGS, mix
 from neurodx.reporting.pages import percent
 from neurodx.reporting.parts import in_words
-from neurodx.reporting.reading import present_classes
+from neurodx.reporting.reading import present_classes, subjects_of
 from neurodx.text.wording import counted, listed
 
 Summary = dict[str, Any]
@@ -40,8 +40,7 @@ def search(sweep: dict[str, Any]) -> str:
 
 def _cohort(summary: Summary) -> Iterator[str]:
     data = summary["data"]
-    simulated = summary["simulated"] and not summary.get("external", {}).get("simulated")
-    subjects = counted(data["subjects"], "simulated " * simulated + "subject")
+    subjects = subjects_of(summary, data["subjects"])
     each = counted(len(data["features"]), "sample" if data["waveform"] else "feature")
     each = "" if "modalities" in summary else f" of {each} each"
     yield (
@@ -101,22 +100,14 @@ def validation(summary: Summary, strata: str = "class") -> Iterator[str]:
     yield from _modalities(summary)
     split, repeats = summary["split"], summary["repeats"]
     if external := summary.get("external"):
-        size = counted(
-            external["cohort"]["subjects"], "simulated " * external["simulated"] + "subject"
-        )
+        noun = "simulated subject" if external["simulated"] else "subject"
+        size = counted(external["cohort"]["subjects"], noun)
         yield f"The model had been trained on {size} of another cohort, and was applied unchanged."
         return
     grouped = summary.get("intervals", {}).get("groups")
     unit = "group" if grouped else "subject"
-    design = {
-        "KFold": lambda: f"by {split['k']}-fold cross-validation, stratified by {strata}",
-        "LeaveOneOut": lambda: f"by leaving out one {unit} at a time",
-        "HoldOut": lambda: (
-            f"on about {percent(split['test'], 0)} of the subjects, held out at random"
-        ),
-        "LastSubjects": lambda: f"on the last {percent(split['test'], 0)} of each class",
-    }.get(split["name"], lambda: f"with the split {split['name']}")()
-    again = f", {repeats} times with different seeds" * (repeats > 1)
+    design = _design(split, unit, strata)
+    again = f", {repeats} times with different seeds" if repeats > 1 else ""
     yield f"Performance was estimated {design}{again} (seed {summary['seed']})."
     yield WARNINGS.get(split["name"]) or (
         f"All data of a {unit} lay on one side of each split, and every fitted step used training "
@@ -129,6 +120,19 @@ def validation(summary: Summary, strata: str = "class") -> Iterator[str]:
         )
 
 
+def _design(split: dict[str, Any], unit: str, strata: str) -> str:
+    match split["name"]:
+        case "KFold":
+            return f"by {split['k']}-fold cross-validation, stratified by {strata}"
+        case "LeaveOneOut":
+            return f"by leaving out one {unit} at a time"
+        case "HoldOut":
+            return f"on about {percent(split['test'], 0)} of the subjects, held out at random"
+        case "LastSubjects":
+            return f"on the last {percent(split['test'], 0)} of each class"
+    return f"with the split {split['name']}"
+
+
 def _answers(summary: Summary) -> Iterator[str]:
     if summary.get("methods_described", {}).get(summary["primary_method"], {}).get("calibrated"):
         yield "Probabilities were calibrated by temperature scaling, within the training subjects."
@@ -136,7 +140,7 @@ def _answers(summary: Summary) -> Iterator[str]:
     if positive:
         yield f"The positive class was {positive}."
     if (cut := summary.get("threshold")) is None:
-        stated = ", before any allowance for prevalence" * bool(summary.get("prevalence"))
+        stated = ", before any allowance for prevalence" if summary.get("prevalence") else ""
         yield f"The answer was the class with the highest probability{stated}."
     else:
         at = f"a threshold of {percent(cut)}"
@@ -159,7 +163,7 @@ def _answers(summary: Summary) -> Iterator[str]:
 
 
 def _statistics(summary: Summary) -> Iterator[str]:
-    mean = ", averaged over the repeats" * (summary["repeats"] > 1)
+    mean = ", averaged over the repeats" if summary["repeats"] > 1 else ""
     yield (
         f"The main measure was the balanced accuracy on test subjects{mean}; an undecided answer "
         "counted as wrong."

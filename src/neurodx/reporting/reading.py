@@ -12,6 +12,7 @@ from neurodx.evaluation.results import Results
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.pages import MUTED, colour
 from neurodx.splitter import TEST
+from neurodx.text.wording import counted
 
 Key = tuple[str, str, str, str]  # task, method, part, level
 
@@ -139,6 +140,13 @@ class Reading(Results):
         """With the task after it, where the run has several."""
         return f"{what}, {task_name(task)}" if len(self.tasks) > 1 else what
 
+    def whom(self) -> str:
+        """What follows the test subjects in a sentence on the primary method."""
+        who = "of another cohort" if self.external else "that it was not trained on"
+        if self.at_a_new_site:
+            who += f", at these {self.summary['intervals']['groups']} sites"
+        return who
+
     def in_first_repeat(self, title: str) -> str:
         """A figure is also seen without its caption, as in MLflow."""
         return f"{title}, first of {self.repeats} repeats" if self.repeats > 1 else title
@@ -164,7 +172,13 @@ def present_classes(summary: dict[str, Any]) -> list[str]:
 def for_modality(of: str) -> str:
     """From that column of `rules.csv`, in which a joined model has "gait: model"."""
     name = of.rpartition(": ")[0]
-    return name and f" for {name}"
+    return f" for {name}" if name else ""
+
+
+def subjects_of(summary: dict[str, Any], count: int) -> str:
+    """Real people stay real where it is the model that was trained on simulated ones."""
+    simulated = summary["simulated"] and not summary.get("external", {}).get("simulated")
+    return counted(count, "simulated subject" if simulated else "subject")
 
 
 def task_name(task: str) -> str:

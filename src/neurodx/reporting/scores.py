@@ -88,7 +88,7 @@ def _row_name(run: Reading, key: Key) -> str:
 def _spread(run: Reading, key: Key, metric: str) -> list[str]:
     """The mean over repeats; their SD, minimum and maximum; and the paper's."""
     row = run.scores[key][metric]
-    spread = [points(each) * (run.repeats > 1) for each in (row.sd, row.min, row.max)]
+    spread = [points(each) if run.repeats > 1 else "" for each in (row.sd, row.min, row.max)]
     return [points(row.mean), *spread, _paper(run, key, metric)]
 
 

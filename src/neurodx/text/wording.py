@@ -47,6 +47,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def marked(title: str, simulated: bool) -> str:
+    return f"{title} (simulated)" if simulated else title
+
+
 def probability(value: float) -> str:
     """No estimate is a certainty, so none is shown as one."""
     if value > 0.99:

@@ -17,7 +17,7 @@ def examples(run: Reading) -> Picture:
     if data["waveform"]:
         x, y, shown = "sample", "value", f"One {segment} from each"
     else:
-        unit = f" ({data['units'][0]})" * bool(data["units"][0])
+        unit = f" ({data['units'][0]})" if data["units"][0] else ""
         x, y = segment, data["features"][0] + unit
         shown = f"The start of '{data['features'][0]}' for each"
     columns = 3 if size == 3 or size > 4 else 2

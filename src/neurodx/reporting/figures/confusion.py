@@ -64,7 +64,8 @@ def matrices(run: Reading) -> list[Matrix]:
     def matrix(method: str, task: str, level: str) -> Matrix:
         counts = sums[method, task, level]
         classes = list(dict.fromkeys(label for label, _ in counts))
-        answers = classes + [UNDECIDED] * any(answer == UNDECIDED for _, answer in counts)
+        any_undecided = any(answer == UNDECIDED for _, answer in counts)
+        answers = [*classes, UNDECIDED] if any_undecided else classes
         labels, cells = [], []
         for label in classes:
             row = [counts[label, answer] / run.repeats for answer in answers]
@@ -86,7 +87,7 @@ def confusion(run: Reading, matrices: list[Matrix]) -> Picture:
     name = LETTER * min(max(len(each) for m in matrices for each in m.answers), LONGEST_NAME)
     across = size * max(0.6, name + 0.05)
     width = max(WIDTH, 0.5 + columns * (name + 0.3 + across))
-    of = f": {run.primary}" * (len(matrices) > 1)
+    of = f": {run.primary}" if len(matrices) > 1 else ""
     chart = Chart(run, f"Answers for test subjects{of}", height=height, width=width)
     grid = chart.axes(
         "answer", "true class", rows, columns, left=name + 0.45, gaps=((name + 0.3) / across, 0.7)
@@ -96,11 +97,11 @@ def confusion(run: Reading, matrices: list[Matrix]) -> Picture:
         axes.set_title(shortened(matrix.task if len(matrices) > 1 else run.primary, 28))
     for axes in grid[len(matrices) :]:
         axes.remove()
+    mean = f", as the mean of the {run.repeats} repeats" if run.repeats > 1 else ""
     return chart.picture(
         "confusion",
-        "Each person counts once"
-        + f", as the mean of the {run.repeats} repeats" * (run.repeats > 1)
-        + ". A percentage is that class's recall. A cell is as dark as its share of the row.",
+        f"Each person counts once{mean}. A percentage is that class's recall. A cell is as dark "
+        "as its share of the row.",
     )
 
 
@@ -111,7 +112,7 @@ def _draw(axes: Axes, matrix: Matrix, scores: dict[str, Score]) -> None:
     for y, row in enumerate(matrix.cells):
         for x, cell in enumerate(row):
             share = scores.get(f"recall_{matrix.labels[y]}", Score(cell.share)).value
-            recall = f"\n{percent(share)}" * (matrix.labels[y] == matrix.answers[x])
+            recall = f"\n{percent(share)}" if matrix.labels[y] == matrix.answers[x] else ""
             axes.text(
                 x + 0.5, y + 0.5, cell.text + recall, color=cell.ink, ha="center", va="center"
             )

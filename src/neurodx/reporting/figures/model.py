@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
 from neurodx.classifier.scores.metrics import probabilities_of
-from neurodx.reporting.estimates import metric_name
+from neurodx.reporting.estimates import in_a_sentence
 from neurodx.reporting.figures.chart import BAND, SHARES, Chart, Picture
 from neurodx.reporting.pages import INK, MUTED, colour, percent
 from neurodx.reporting.reading import Reading
@@ -142,7 +142,7 @@ def _wrapped(name: str) -> str:
 
 def learning(run: Reading, rows: pd.DataFrame, metric: str = "balanced_accuracy") -> Picture:
     chart = Chart(run, "Learning curve")
-    (axes,) = chart.axes("training subjects", metric_name(metric).lower())
+    (axes,) = chart.axes("training subjects", in_a_sentence(metric))
     axes.fill_between(rows["subjects"], rows["low"], rows["high"], **BAND)
     axes.plot(rows["subjects"], rows[metric], "o-", color=colour(0), markersize=4)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

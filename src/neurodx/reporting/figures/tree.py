@@ -42,8 +42,8 @@ def tree(run: Reading, repeat: int | None = None) -> Picture:
 def path(run: Reading) -> Picture | None:
     """A mistake teaches most, so the first subject to get a wrong answer is shown."""
     title, nodes = _nodes(run, 0)
-    whose = {name: nodes[0][name] for name in ("task", "method", "repeat")}
-    features, answers = run.rows("features", **whose), run.rows("subjects", **whose)
+    keys = {name: nodes[0][name] for name in ("task", "method", "repeat")}
+    features, answers = run.rows("features", **keys), run.rows("subjects", **keys)
     answers = answers[answers["subject"].isin(features["subject"].unique())]
     if answers.empty:  # The one subject left out is not of this task.
         return None
@@ -118,7 +118,8 @@ def _draw(run: Reading, title: str, nodes: list[Node], walked: Sequence[int] = (
     axes.set_axis_off()
     for number, (x, depth, opened) in places.items():
         node, fork = nodes[number], tops[depth + 1] - DROP * 0.65
-        for child, word in [(node["left"], "yes"), (node["right"], "no")] * opened:
+        branches = {node["left"]: "yes", node["right"]: "no"} if opened else {}
+        for child, word in branches.items():
             end = places[child][0]
             xs, ys = [x, x, end, end], [tops[depth], fork, fork, tops[depth + 1]]
             axes.plot(xs, ys, **(WALKED_EDGE if child in walked else EDGE))

@@ -30,7 +30,8 @@ def roc(run: Reading, rows: pd.DataFrame) -> Picture:
         axes.plot(*mean, "--", color=AVERAGES[name])
     for label, curve in curves.items():
         axes.plot([0, *curve["fpr"]], [0, *curve["tpr"]], color=_ink(run, curves, label))
-    axes.text(1, 0.02, f"{'mean ' * (len(curves) > 1)}area {area}" * bool(area), ha="right")
+    if area:
+        axes.text(1, 0.02, f"mean area {area}" if len(curves) > 1 else f"area {area}", ha="right")
     if len(curves) > 1:
         return chart.picture("roc", f"{_named(run)}. Each class against the others.")
     axes.fill_between(rows["fpr"], rows["low"], rows["high"], **BAND)
@@ -91,7 +92,7 @@ def decision_curve(run: Reading, rows: pd.DataFrame) -> Picture:
 
 
 def when_surest(answers: pd.DataFrame) -> Curve:
-    """The share answered and the accuracy, as the bar falls. Equally sure answers come together."""
+    """The share answered and the accuracy, as the cut-off falls. Equally sure ones go together."""
     columns = answers.filter(regex="^p_")
     given = columns.columns.to_numpy() == ("p_" + answers["prediction"]).to_numpy()[:, None]
     confidence = columns.where(given).sum(axis=1).round(6)

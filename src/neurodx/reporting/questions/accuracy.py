@@ -13,7 +13,7 @@ from neurodx.reporting.reading import Reading, task_name
 
 
 def how_often(run: Reading) -> Iterator[Block]:
-    mean = f", as the mean of {run.repeats} repeats" * (run.repeats > 1)
+    mean = f", as the mean of {run.repeats} repeats" if run.repeats > 1 else ""
     yield f"{run.named('Test subjects', run.headline_task)}{mean}. Brackets hold 95% intervals."
     yield measures.by_method(run, measures.of_answers(run))
     yield Note(" ".join(_terms(run)))
@@ -26,7 +26,7 @@ def how_often(run: Reading) -> Iterator[Block]:
     yield Group(pictures)
     key = Note("A row is the true class, and a column is the answer.")
     yield Details([key, *every], "All confusion matrices")
-    title = "Scores at each level" + ", beside the paper's" * bool(run.published)
+    title = "Scores at each level, beside the paper's" if run.published else "Scores at each level"
     yield Details(list(_levels(run)), title, open=bool(run.published))
 
 
@@ -47,10 +47,10 @@ def simpler(run: Reading) -> Iterator[Block]:
     each: list[Block] = []
     for task in others:
         if sentence := run.verdict(task).get("sentence"):
-            positive = run.positive(task)
-            each.append(
-                f"{task_name(task)}{f' (positive: {positive})' * bool(positive)}. {sentence}"
-            )
+            name = task_name(task)
+            if positive := run.positive(task):
+                name += f" (positive: {positive})"
+            each.append(f"{name}. {sentence}")
     yield Details([*each, Note("shortcuts.csv has each one's checks.")], "The verdict on each task")
 
 

@@ -11,13 +11,13 @@ from neurodx.reporting.blocks import Block, Details, Note
 from neurodx.reporting.estimates import Score, metric_name
 from neurodx.reporting.headline import RATES
 from neurodx.reporting.questions import sites
+from neurodx.reporting.questions.covariate_tests import NO_OVERLAP, with_p
 from neurodx.reporting.reading import Reading, task_name
 from neurodx.reporting.table import TextTable
 from neurodx.stats.confounding import Finding
 
 ADJUSTED = ["Covariate", "Goes with the class", "Signal remains beside it"]
 ADJUSTED += ["Adjusted balanced accuracy", "People that this leaves", "The method adds, in points"]
-NO_OVERLAP = "too little overlap"
 
 
 def question(run: Reading) -> str:
@@ -56,7 +56,7 @@ def groups(run: Reading) -> Iterator[Block]:
     rates = [name for name in RATES if name in run.estimates(run.tasks[0], run.primary)]
     yield from sites.plotted(run, rates or ["balanced_accuracy", "accuracy"])
     if len(rows := run.rows("groups")):
-        unseen = " Each was tested by models that had seen none of it." * (not run.external)
+        unseen = "" if run.external else " Each was tested by models that had seen none of it."
         yield f"The scores of {run.primary} in each group of subjects.{unseen}"
         yield _by_part(rows, "group", headings="task" if rows["task"].nunique() > 1 else None)
     if elsewhere := run.at_a_new_site:
@@ -73,24 +73,19 @@ def _adjusted(row: dict[str, Any]) -> list[str]:
     """The results of 0.2.0, and all covariates together, have no tests."""
     tests, finding = ["", ""], Finding(row.get("p_class", nan), row.get("p_remains", nan))
     if not isnan(finding.p_truth):
-        tests[0] = _tested("yes" if finding.goes_with_truth else "no", finding.p_truth)
+        tests[0] = with_p("yes" if finding.goes_with_truth else "no", finding.p_truth)
     if finding.goes_with_truth:
-        remains = _tested("yes" if finding.remains else "not clearly", finding.p_remains)
+        remains = with_p("yes" if finding.remains else "not clearly", finding.p_remains)
         tests[1] = remains if finding.overlaps else NO_OVERLAP
     adjusted = Score.of(row).share() if row["overlap"] else NO_OVERLAP
     left = f"{row['effective_subjects']:,.0f} of {row['subjects']:,}" if row["overlap"] else ""
     return [row["covariate"], *tests, adjusted, left, Score.of(row, "added").points()]
 
 
-def _tested(answer: str, p: float) -> str:
-    return f"{answer} (p < 0.001)" if p < 0.001 else f"{answer} (p = {p:.2g})"
-
-
 def _by_part(rows: pd.DataFrame, part: str, headings: str | None) -> TextTable:
     """A row for each part of the cohort, from a table that has one for each part and metric."""
-    clinical = rows["metric"].isin(["sensitivity", "specificity"]).any()
-    metrics = ["balanced_accuracy", *(["sensitivity", "specificity"] if clinical else ["accuracy"])]
-    metrics.append("auc")
+    rates = RATES if rows["metric"].isin(RATES).any() else ["accuracy"]
+    metrics = ["balanced_accuracy", *rates, "auc"]
     found: dict[object, dict[tuple[object, int], dict[str, str]]] = {}
     for row in rows.to_dict("records"):
         parts = found.setdefault(row.get(headings), {})
@@ -98,7 +93,8 @@ def _by_part(rows: pd.DataFrame, part: str, headings: str | None) -> TextTable:
         cells[row["metric"]] = Score.of(row).text(row["metric"], 0)
     table = TextTable(["", "Subjects", *map(metric_name, metrics)])
     for heading, parts in found.items():
-        table.rows += [[str(heading)]] if headings else []
+        if headings:
+            table.rows.append([str(heading)])
         for (name, size), cells in parts.items():
             table.rows.append([str(name), f"{size:,}", *(cells.get(m, "") for m in metrics)])
     return table.without_empty_columns()

@@ -7,6 +7,8 @@ from neurodx.reporting.blocks import Block
 from neurodx.reporting.reading import Reading
 from neurodx.reporting.table import TextTable
 
+NO_OVERLAP = "too little overlap"
+
 
 def tested(run: Reading, truth: str) -> Iterator[Block]:
     if rows := run.records("confounders"):
@@ -27,6 +29,9 @@ def tested(run: Reading, truth: str) -> Iterator[Block]:
 
 def _outcome(p: float, holds: bool) -> str:
     if isnan(p):
-        return "too little overlap"
-    shown = "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
-    return f"{'yes' if holds else 'not clearly'} ({shown})"
+        return NO_OVERLAP
+    return with_p("yes" if holds else "not clearly", p)
+
+
+def with_p(answer: str, p: float) -> str:
+    return f"{answer} (p < 0.001)" if p < 0.001 else f"{answer} (p = {p:.2g})"

@@ -90,5 +90,6 @@ def held_up(run: Reading, wanted: Sequence[str]) -> Iterator[Block]:
             for row in shifted[:MOST_MEASURES].to_dict("records")
         ]
         header = ["Measure", "Shift, in training SDs", "People outside the training range"]
-        note = "These moved most. shift.csv has them all." * (len(shifted) > MOST_MEASURES)
-        yield from [TextTable(header, cells, note=note)] if cells else []
+        note = "These moved most. shift.csv has them all." if len(shifted) > MOST_MEASURES else ""
+        if cells:
+            yield TextTable(header, cells, note=note)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from neurodx.reporting.blocks import Block, Details, Group, Note
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.figures import model, tree
-from neurodx.reporting.figures import model as evidence
 from neurodx.reporting.pages import percent
 from neurodx.reporting.reading import Reading
 from neurodx.reporting.table import TextTable, points
@@ -23,7 +22,7 @@ def measures(run: Reading) -> Iterator[Block]:
             "falls, when a measure is swapped for that of a person of another class. Measures "
             "that move together are swapped together."
         )
-        yield Group([evidence.importance(run, rows)])
+        yield Group([model.importance(run, rows)])
         cells = [
             [row.measures, points(row.importance), points(row.sd), percent(row.top_share, 0)]
             for row in rows.itertuples()
@@ -75,7 +74,7 @@ def learning(run: Reading) -> Iterator[Block]:
             for row in run.records("learning")
         ]
         table = TextTable(["Training subjects", "Balanced accuracy"], cells)
-        yield Group([evidence.learning(run, rows), table])
+        yield Group([model.learning(run, rows), table])
 
 
 def segments(run: Reading) -> Iterator[Block]:
@@ -89,4 +88,4 @@ def segments(run: Reading) -> Iterator[Block]:
 def _thresholds(low: float, median: float, high: float) -> str:
     if math.isnan(median):
         return ""
-    return figure(median) + f" ({figure(low)} to {figure(high)})" * (low < high)
+    return f"{figure(median)} ({figure(low)} to {figure(high)})" if low < high else figure(median)

@@ -38,9 +38,8 @@ def took_part(run: Reading) -> Iterator[Block]:
     if has_signals and run.summary["target"] == "class":
         drawings = {"examples": cohort.examples} | ({} if run.external else {"split": cohort.split})
         if pictures := [draw(run) for table, draw in drawings.items() if table in run.tables]:
-            yield Details(
-                [Group(pictures)], "The recordings" + ", and the split" * (not run.external)
-            )
+            title = "The recordings" if run.external else "The recordings, and the split"
+            yield Details([Group(pictures)], title)
 
 
 def participants(run: Reading) -> TextTable:
@@ -80,5 +79,5 @@ def _number(value: float, largest: float) -> str:
 
 
 def _stage(row: dict[str, Any]) -> str:
-    reason = row["reason"] if isinstance(row["reason"], str) else ""
-    return STAGES.get(row["stage"], row["stage"]) + f": {reason}" * bool(reason)
+    stage, reason = STAGES.get(row["stage"], row["stage"]), row["reason"]
+    return f"{stage}: {reason}" if isinstance(reason, str) and reason else stage

@@ -16,6 +16,7 @@ KEYS = ["method", "task", "of", "repeat", "fold"]
 OUTCOME = ["answer", "decided by"]
 MOST_ROWS, MOST_OPEN_ROWS, MOST_COLUMNS = 64, 36, 8
 WEIGHTS = " Where classes are weighted or similar rules count too, the commonest class may lose."
+OTHER_TASKS = Note("rules.csv has those of the other tasks.")
 SIGNS, GLUE = {"at most ": "≤", "above ": ">"}, "\N{NO-BREAK SPACE}"
 
 
@@ -31,7 +32,7 @@ def rules(run: Reading) -> Iterator[Block]:
         origin = f"The rules of {method}, {_origin(run, method, rows['repeat'].iloc[0])}.{WEIGHTS}"
         if method != run.primary:
             first = rows[rows["task"] == rows["task"].iloc[0]]
-            rest = [Note("rules.csv has those of the other tasks.")] * (len(first) < len(rows))
+            rest = [OTHER_TASKS] if len(first) < len(rows) else []
             tables = [replace(table, title=title) for title, table in _tables(run, first).items()]
             yield Details([origin, *tables, *rest], f"The rules of the baseline {method}")
             continue
@@ -53,11 +54,12 @@ def _origin(run: Reading, method: str, repeat: int) -> str:
         return "as saved in the model" if method == run.primary else "as fitted on all subjects"
     if run.tables["split"]["fold"].any():
         return "as fitted in the first fold; other folds have their own"
-    return "as fitted in the first repeat" + ", and saved in the model" * (method == run.primary)
+    saved = ", and saved in the model" if method == run.primary else ""
+    return f"as fitted in the first repeat{saved}"
 
 
 def _title(run: Reading, task: str, of: str, rows: pd.DataFrame) -> str:
-    step = " that decide for a subject" * of.endswith("decision")
+    step = " that decide for a subject" if of.endswith("decision") else ""
     return run.named(counted(len(rows), "rule") + for_modality(of) + step, task)
 
 

@@ -47,9 +47,10 @@ def plotted(run: Reading, wanted: Sequence[str]) -> Iterator[Block]:
         if not metric.startswith((*IN_UNITS, *NOT_SHARES)):
             axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     panels[0].set_yticks(range(len(lines)), [name for name, *_ in lines])
-    largest = f" These are the {MOST_SITES} largest." * (rows["group"].nunique() > MOST_SITES)
     caption = (
         f"The method {run.primary}, with 95% intervals; a small site's may run off the plot. "
-        f"Brackets hold the number of subjects.{largest}"
+        f"Brackets hold the number of subjects."
     )
+    if rows["group"].nunique() > MOST_SITES:
+        caption += f" These are the {MOST_SITES} largest."
     yield Group([chart.picture("sites", caption)])

@@ -32,6 +32,6 @@ def searched(run: Reading) -> Iterator[Block]:
 
 def _span(span: Any) -> str:
     if isinstance(span, dict):
-        scale = ", on a log scale" * bool(span.get("log"))
+        scale = ", on a log scale" if span.get("log") else ""
         return f"{setting(span['low'])} to {setting(span['high'])}{scale}"
     return ", ".join(map(setting, span)) if isinstance(span, list) else setting(span)

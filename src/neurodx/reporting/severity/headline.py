@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from neurodx.reporting.estimates import Score
 from neurodx.reporting.methods import applied, inputs, search, validation
 from neurodx.reporting.pages import percent
-from neurodx.reporting.reading import Reading
+from neurodx.reporting.reading import Reading, subjects_of
 from neurodx.text.classes import control_among
 from neurodx.text.wording import counted, shortened
 
@@ -15,13 +15,7 @@ METRICS = ("mae", "mae_guess", "saving", "rmse", "r2", "spearman", "icc", "kappa
 
 def answer(run: Reading) -> str:
     scores = run.estimates(run.headline_task, run.primary)
-    simulated = run.summary["simulated"] and not run.external.get("simulated")
-    people = counted(
-        run.answers["subject"].nunique(), "simulated subject" if simulated else "subject"
-    )
-    who = "of another cohort" if run.external else "that it was not trained on"
-    if run.at_a_new_site:
-        who += f", at these {run.summary['intervals']['groups']} sites"
+    people, who = subjects_of(run.summary, run.answers["subject"].nunique()), run.whom()
     saved = scores.get("saving", Score())
     return (
         f"On {people} {who}, {run.primary} estimates {shortened(run.summary['score'], 40)} with a "
@@ -43,9 +37,9 @@ def remarks(run: Reading) -> Iterator[str]:
     classes = {label: own for label, own in classes.items() if label != control}
     if savings := {label: own["saving"] for label, own in classes.items() if "saving" in own}:
         worst = min(savings, key=savings.__getitem__)
-        which = f"Among {shortened(worst)} alone" + ", the worst class of patients," * (
-            len(savings) > 1
-        )
+        which = f"Among {shortened(worst)} alone"
+        if len(savings) > 1:
+            which += ", the worst class of patients,"
         yield f"{which} it saves {savings[worst].share(0)} over guessing that class's median."
     if change := run.by_metric("change"):
         follows = {True: "follows", False: "does not follow", None: "does not clearly follow"}
@@ -77,8 +71,7 @@ def remarks(run: Reading) -> Iterator[str]:
 
 def paragraph(run: Reading) -> str:
     summary, data = run.summary, run.summary["data"]
-    simulated = summary["simulated"] and not run.external.get("simulated")
-    people = counted(data["subjects"], "simulated subject" if simulated else "subject")
+    people = subjects_of(summary, data["subjects"])
     sentences = [
         f"We estimated {summary['score']} for each recording of {people}, from "
         f"{counted(data['segments'], data['segment'])}, in neurodx {summary['neurodx']}.",

@@ -56,11 +56,11 @@ def _of_regressor(model: SubjectRegressor) -> About:
 @about.register
 def _of_norms(model: NormativeModel) -> About:
     names = model.about()["adjusted_for"]
+    allowing = f", allowing for {joined(names)}" if names else ""
     return About(
         "How unusual is this person?",
-        f"This model sets a person beside {_people(model)} who were controls"
-        f"{f', allowing for {joined(names)}' * bool(names)}. It names no disease: a person can be "
-        "unusual for any reason, and a patient can be typical.",
+        f"This model sets a person beside {_people(model)} who were controls{allowing}. It names "
+        "no disease: a person can be unusual for any reason, and a patient can be typical.",
         list(_alarms(model)) or [UNTESTED],
     )
 
@@ -72,8 +72,12 @@ def _people(model: SubjectEstimator) -> str:
     )
 
 
+def _scores(model: SubjectEstimator) -> dict[str, float]:
+    return model.record_.held_out.scores if model.record_.held_out else {}
+
+
 def _accuracy(model: SubjectClassifier) -> Iterator[str]:
-    scores = model.record_.held_out.scores if model.record_.held_out else {}
+    scores = _scores(model)
     names = model.full_names()
     if "balanced_accuracy" in scores:
         yield (
@@ -93,7 +97,7 @@ def _accuracy(model: SubjectClassifier) -> Iterator[str]:
 
 
 def _alarms(model: NormativeModel) -> Iterator[str]:
-    scores = model.record_.held_out.scores if model.record_.held_out else {}
+    scores = _scores(model)
     groups = {"flagged": "patients", "false_alarms": "controls who were kept out of training"}
     each = [f"{Score.of(scores, n).share(0)} of {who}" for n, who in groups.items() if n in scores]
     if each:
@@ -101,7 +105,7 @@ def _alarms(model: NormativeModel) -> Iterator[str]:
 
 
 def _error(model: SubjectRegressor) -> Iterator[str]:
-    scores = model.record_.held_out.scores if model.record_.held_out else {}
+    scores = _scores(model)
     shown = model.chain_.scale.shown
     if "mae" in scores:
         yield (

@@ -35,9 +35,12 @@ class Axis:
         """An SVG path from left to right, broken at gaps. A long one is thinned."""
         kept = _thinned(len(values), MOST_POINTS)
         xs, ys = _along(kept, len(values)), 100 - self(values[kept])
-        moves = np.where(np.isnan([np.nan, *ys[:-1]]), "M", "L")
-        points = zip(moves.tolist(), xs.tolist(), ys.tolist(), strict=True)
-        return "".join(f"{m}{x:.2f} {y:.1f}{'h0' * (m == 'M')}" for m, x, y in points if y == y)
+        starts, known = np.isnan([np.nan, *ys[:-1]]), ~np.isnan(ys)
+        points = zip(starts[known].tolist(), xs[known].tolist(), ys[known].tolist(), strict=True)
+        # With h0, a value between two gaps still shows as a dot.
+        return "".join(
+            f"M{x:.2f} {y:.1f}h0" if start else f"L{x:.2f} {y:.1f}" for start, x, y in points
+        )
 
 
 def finding(found: Finding) -> Drawing:

@@ -111,14 +111,14 @@ def write_pages(
     rows = []
     for answer in sorted(diagnoses, key=_certainty):
         file = f"{FOLDER}/{file_name(answer.subject)}"
-        own = [] if recordings is None else recordings[recordings["subject"] == answer.subject]
+        own = []
+        if recordings is not None:
+            own = recordings[recordings["subject"] == answer.subject].to_dict("records")
         page = render(
             "subject.html",
             **shared,
             **_about(model, cohort, answer),
-            recordings=own.to_dict("records")
-            if isinstance(own, pd.DataFrame) and len(own) > 1
-            else [],
+            recordings=own if len(own) > 1 else [],
         )
         (folder / file).write_text(page, encoding="utf-8")
         repaired = _much_repaired(cohort, answer.subject)

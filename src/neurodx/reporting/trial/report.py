@@ -62,10 +62,8 @@ def _differences(measures: Measures) -> Iterator[Block]:
                 row["mean_reference"], row["sd_reference"]
             ),
         }
-        sizes = (max(row[key] for row in rows) for key in ("people", "people_reference"))
-        title = "{} ({:,} people) against {} ({:,})".format(
-            first["label"], next(sizes), first["reference"], next(sizes)
-        )
+        size, others = (max(row[key] for row in rows) for key in ("people", "people_reference"))
+        title = f"{first['label']} ({size:,} people) against {first['reference']} ({others:,})"
         yield from _tables(rows, columns, title, "differences")
         if covariates := {row["adjusted_for"] for row in rows if pd.notna(row["adjusted_for"])}:
             yield Note(f"Adjusted for {'; or for '.join(sorted(covariates))}.")
