@@ -32,7 +32,9 @@ class Measure(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        value, expected = (f"{figure(each)} {self.feature.unit}".strip() for each in self[1:3])
+        value, expected = (
+            f"{figure(each)} {self.feature.unit}".strip() for each in (self.value, self.expected)
+        )
         side = "above" if self.z > 0 else "below"
         return (
             f"The {self.feature.name} is {value}: {abs(self.z):.1f} SD {side} the expected "
@@ -42,7 +44,8 @@ class Measure(NamedTuple):
     @property
     def finding(self) -> Finding:
         spans = self.expected + self.spread * SPAN[None]
-        return Finding(*self.feature[:2], self.value, (), spans, self.feature.channels)
+        feature = self.feature
+        return Finding(feature.name, feature.unit, self.value, (), spans, feature.channels)
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,9 @@ class Standing:
     def in_words(self) -> str:
         if self.p_value <= UNUSUAL:
             return "unusual"
-        return "beyond all controls" if self.p_value * (self.controls + 1) < 1.5 else "not unusual"
+        return (
+            "beyond all controls" if _is_beyond_all(self.p_value, self.controls) else "not unusual"
+        )
 
     @property
     def reason(self) -> str:
@@ -131,12 +136,19 @@ def standings(chain: NormChain, cohort: Cohort, predicted: Predicted) -> Iterato
 
 
 def table_of(answers: Sequence[Standing], chain: NormChain, simulated: bool) -> pd.DataFrame:
-    names = ("subject", "deviation", "p_value", "segments", "reason", "label")
-    table = pd.DataFrame({name: [getattr(each, name) for each in answers] for name in names})
-    table.insert(4, "simulated", simulated)
-    table.insert(6, "confidence", [each.confidence.level for each in answers])
-    z = pd.DataFrame(np.array([each.z for each in answers]), columns=z_columns(chain))
-    table = pd.concat([table.iloc[:, :3], z, table.iloc[:, 3:]], axis=1)
+    table = pd.DataFrame(
+        {
+            "subject": [each.subject for each in answers],
+            "deviation": [each.deviation for each in answers],
+            "p_value": [each.p_value for each in answers],
+            **dict(zip(z_columns(chain), np.array([each.z for each in answers]).T, strict=True)),
+            "segments": [each.segments for each in answers],
+            "simulated": simulated,
+            "reason": [each.reason for each in answers],
+            "confidence": [each.confidence.level for each in answers],
+            "label": [each.label for each in answers],
+        }
+    )
     return table if table["label"].any() else table.drop(columns="label")
 
 
@@ -150,9 +162,14 @@ def opening(value: float, p_value: float, count: int, names: list[str]) -> tuple
     sentences = [
         f"The deviation from {count:,} controls is {value:z.1f}{allowing}, and p = {p_value:.2g}."
     ]
-    if p_value * (count + 1) < 1.5:
+    if _is_beyond_all(p_value, count):
         sentences.append("That is beyond all of them, and so many controls allow no smaller p.")
     return (" ".join(sentences),)
+
+
+def _is_beyond_all(p_value: float, controls: int) -> bool:
+    """Whether the person ranks first. The p-value is their rank's share."""
+    return p_value * (controls + 1) < 1.5
 
 
 def _grounds(chain: NormChain, shown: Cohort, answers: Deviations, at: int) -> Explanation:

@@ -48,11 +48,9 @@ class JoinedNorms(NormChain):
     def joined(self, said: Said, size: int) -> Deviations:
         """Its `references` are the numbers of controls."""
         (values, p), controls = np.full((2, size), np.nan), np.zeros(size, dtype=int)
-        for who, evidence, _, of_peers, _ in self.evidence.subsets(
-            self.evidence.stacked(said, size)
-        ):
-            values[who], controls[who] = evidence[:, 0], len(of_peers)
-            p[who] = p_values(evidence[:, 0], of_peers[:, 0])
+        for subset in self.evidence.subsets(self.evidence.stacked(said, size)):
+            who, own, of_peers = subset.who, subset.evidence[:, 0], subset.of_peers[:, 0]
+            values[who], p[who], controls[who] = own, p_values(own, of_peers), len(of_peers)
         z = np.hstack(
             [
                 said[name][:, 1 : 1 + width] if name in said else np.full((size, width), np.nan)

@@ -1,5 +1,6 @@
 """What all pages share: one escaping template engine and one palette. It needs no matplotlib."""
 
+from math import isnan
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -33,6 +34,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters |= {"percent": percent, "colour": colour}
 _TEMPLATES.filters["long"] = lambda text: "long" if longest_word(text) > LONG_WORD else ""
+_TEMPLATES.tests["known"] = lambda number: not isnan(number)
 
 
 def render(template: str, **values: Any) -> str:

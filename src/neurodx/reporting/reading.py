@@ -70,7 +70,7 @@ class Reading(Results):
         return self.rows("subjects", task=self.tasks[0], method=self.primary)
 
     @cached_property
-    def scores(self) -> dict[Key, dict[str, Any]]:
+    def score_rows(self) -> dict[Key, dict[str, Any]]:
         """Each metric's row of `scores.csv`."""
         found: dict[Key, dict[str, Any]] = {}
         for row in self.tables["scores"].itertuples():
@@ -87,14 +87,14 @@ class Reading(Results):
         for row in paper["percent"]:
             for task, figures in row["tasks"].items():
                 key = task, row["method"], row.get("part", "test"), row["level"]
-                if key in self.scores:
+                if key in self.score_rows:
                     listed = figures if isinstance(figures, list) else [figures]
                     found[key, row.get("metric", "accuracy")] = listed
         return found
 
     def estimates(self, task: str, method: str) -> dict[str, Score]:
         """Each metric on test subjects."""
-        rows = self.scores[task, method, TEST, "subject"]
+        rows = self.score_rows[task, method, TEST, "subject"]
         return {metric: Score(row.mean, row.low, row.high) for metric, row in rows.items()}
 
     @property

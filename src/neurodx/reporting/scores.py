@@ -20,7 +20,7 @@ def by_level(run: Reading) -> TextTable:
     for heading, keys in _sections(run, task):
         table.rows.append([heading])
         for key in keys:
-            scores = run.scores[key]
+            scores = run.score_rows[key]
             beside = ["balanced_accuracy", "majority", *(f"recall_{name}" for name in classes)]
             means = [_mean(scores, metric) for metric in beside]
             table.rows.append([_row_name(run, key), *_spread(run, key, "accuracy"), *means])
@@ -30,7 +30,7 @@ def by_level(run: Reading) -> TextTable:
 def weighted(run: Reading) -> TextTable:
     """Precision, recall and F1 of the primary method, weighted by class size."""
     key = run.headline_task, run.primary, TEST, "tree"
-    key = key if key in run.scores else (run.headline_task, run.primary, TEST, "subject")
+    key = key if key in run.score_rows else (run.headline_task, run.primary, TEST, "subject")
     rows = [[metric_name(metric), *_spread(run, key, metric)] for metric in WEIGHTED]
     title = f"Test subjects, weighted by class size: {_row_name(run, key)}"
     table = TextTable(["", "Mean", "SD", "Min", "Max", "Paper"], rows, title=title)
@@ -47,7 +47,10 @@ def by_task(run: Reading) -> TextTable:
         table.rows.append([method])
         for task in run.tasks:
             key = task, method, TEST, "segment"
-            subjects, segments = run.scores[task, method, TEST, "subject"], run.scores.get(key, {})
+            subjects, segments = (
+                run.score_rows[task, method, TEST, "subject"],
+                run.score_rows.get(key, {}),
+            )
             balanced = subjects["balanced_accuracy"]
             table.rows.append(
                 [
@@ -72,22 +75,22 @@ def _sections(run: Reading, task: str) -> Iterator[tuple[str, list[Key]]]:
         sections[1:] = [("subject", TEST, ["subject", "tree", "pass"])]
     for noun, part, levels in sections:
         keys = [(task, m, part, level) for m in run.methods for level in levels]
-        if found := [key for key in keys if key in run.scores]:
+        if found := [key for key in keys if key in run.score_rows]:
             yield f"{part.capitalize()} {noun}s", found
 
 
 def _row_name(run: Reading, key: Key) -> str:
     task, method, part, level = key
-    if level == "segment" and (task, method, part, "pass") in run.scores:
+    if level == "segment" and (task, method, part, "pass") in run.score_rows:
         return f"{method}, ensemble"
-    if level == "subject" and (task, method, part, "tree") in run.scores:
+    if level == "subject" and (task, method, part, "tree") in run.score_rows:
         return f"{method}, own tree"
     return method + {"pass": ", each pass", "tree": ", mean of trees"}.get(level, "")
 
 
 def _spread(run: Reading, key: Key, metric: str) -> list[str]:
     """The mean over repeats; their SD, minimum and maximum; and the paper's."""
-    row = run.scores[key][metric]
+    row = run.score_rows[key][metric]
     spread = [points(each) if run.repeats > 1 else "" for each in (row.sd, row.min, row.max)]
     return [points(row.mean), *spread, _paper(run, key, metric)]
 

@@ -33,10 +33,8 @@ class ExtraTrees:
         left_out = subjects.splitter.dealt(FOLDS)[np.arange(passes * size) % FOLDS]
         left_out = left_out[:, subjects.owners]  # tree × row
         seen = ~left_out & (random.random(left_out.shape, dtype=np.float32) < subjects.chances)
-        # A small cohort needs many tries per split to get past noise; a large one needs fewer.
-        columns = X.shape[1]
-        tries = max(columns**0.5, min(0.3 * columns, 10_000 / len(subjects.labels)), FEWEST_TRIES)
-        forest = FlatForest.grow(single, y, seen, round(tries), 1 + len(X) // 500, random)
+        tries = tries_per_split(X.shape[1], len(subjects.labels))
+        forest = FlatForest.grow(single, y, seen, tries, 1 + len(X) // 500, random)
 
         trees, rows = np.nonzero(left_out)
         leaves = forest.leaves(single, rows, trees)
@@ -63,6 +61,11 @@ class ExtraTrees:
 
     def split_features(self) -> np.ndarray:
         return self.forest.features[self.forest.children != LEAF]
+
+
+def tries_per_split(columns: int, subjects: int) -> int:
+    """A small cohort needs many to get past noise; a large one needs fewer."""
+    return round(max(columns**0.5, min(0.3 * columns, 10_000 / subjects), FEWEST_TRIES))
 
 
 def balanced_shares(votes: np.ndarray, sizes: np.ndarray) -> np.ndarray:

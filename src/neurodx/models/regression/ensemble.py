@@ -11,6 +11,7 @@ from scipy.special import softmax
 
 from neurodx.data.cohort import Block
 from neurodx.errors import require_count
+from neurodx.models.ensemble.extra_trees import tries_per_split
 from neurodx.models.ensemble.forest import FlatForest
 from neurodx.models.ensemble.ridges import PENALTIES, Ridges, emphases_of
 from neurodx.models.ensemble.scaler import Scaler
@@ -99,10 +100,10 @@ class RegressionTrees:
         rows = np.bincount(people)
         chances = np.minimum(np.median(rows) / rows, 1)[people]
         seen = ~left_out & (random.random(left_out.shape, dtype=np.float32) < chances)
-        tries = max(X.shape[1] ** 0.5, min(0.3 * X.shape[1], 10_000 / len(rows)), 8)
+        tries = tries_per_split(X.shape[1], len(rows))
         centred = ((levels - levels.mean()) / (levels.std() or 1)).astype(np.float32)
         leaf, y = 2 + len(X) // 500, codes[scored.owners]
-        forest = FlatForest.grow(X, y, seen, round(tries), leaf, random, centred)
+        forest = FlatForest.grow(X, y, seen, tries, leaf, random, centred)
         empty = forest.shares.sum(axis=1) == 0  # The root of a tree that drew no row.
         means = np.where(empty, scores.mean(), forest.shares @ levels)
         forest = replace(forest, shares=means[:, None].astype(np.float32))

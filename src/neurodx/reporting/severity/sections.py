@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from neurodx.evaluation.tables.rows import last_fit
+from neurodx.regressor.evidence import OF_A_PART
 from neurodx.reporting import measures
 from neurodx.reporting.blocks import Block, Details, Group, Note
 from neurodx.reporting.estimates import Score, metric_name
@@ -20,7 +21,6 @@ from neurodx.reporting.table import TextTable
 from neurodx.stats.agreement import limits_of_agreement
 from neurodx.text.wording import figure, shortened
 
-OF_A_PART = ("mae", "mae_guess", "saving", "spearman", "bias")
 MOST_MEASURES = 10
 
 
