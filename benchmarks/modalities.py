@@ -1,4 +1,4 @@
-"""Modalities on four cohorts, on the same 5 folds × 3: joined, ignored, and with parts missing."""
+"""Modalities on four cohorts, on the same 5 folds: joined, ignored, and with parts missing."""
 
 import os
 import re
@@ -15,11 +15,10 @@ from neurodx.data.modalities import recordings_of
 
 PARTS = ("smile", "voice")
 LACKING = 0.4
-REPEATS = 3
 
 
-def _score(estimator, cohort):
-    results = neurodx.cross_validate(estimator, cohort, repeats=REPEATS)
+def _score(estimator, cohort, repeats=3):
+    results = neurodx.cross_validate(estimator, cohort, repeats=repeats)
     headline = results.summary["headline"]
     return results, headline.get("balanced_accuracy", headline.get("saving"))
 
@@ -62,7 +61,9 @@ def smile_speech(data):
 
 
 def _named_and_ignored(estimator, named, ignored):
-    return {"joined": _score(estimator, named)[1], "ignored": _score(estimator, ignored)[1]}
+    """Ten repeats, for these cohorts are small."""
+    ways = {"joined": named, "ignored": ignored}
+    return {way: _score(estimator, cohort, repeats=10)[1] for way, cohort in ways.items()}
 
 
 def darwin(data):
