@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import ClassVar
 
 import numpy as np
@@ -116,7 +116,7 @@ class ForceReader(SignalReader, GaitReader):
         def is_wanted(name: str) -> bool:
             return name.endswith((".hea", *FORCES, ".txt"))
 
-        database = self.address.rstrip("/").split("/")[-2]
+        database = PurePosixPath(self.address).parent.name
         return fetch_database(f"{database}-forces", self.address, is_wanted, self.cache)
 
     def _read(self, source: Data, purpose: Purpose, features: tuple[str, ...]) -> Cohort:
