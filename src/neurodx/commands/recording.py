@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -37,6 +38,7 @@ def record(
     parent: Run | None = None,
 ) -> Path:
     """`record_product`, for work that scores a model."""
+    import_module("neurodx.reporting.report")  # now, for MLflow is still starting up
     return record_product(
         name, config, cohort, identity, lambda out, run: _product(work(out, run)), parent
     )
