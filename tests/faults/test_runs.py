@@ -216,3 +216,15 @@ def test_results_outlive_the_server_and_are_logged_later(store, tmp_path, capsys
     assert parent.info.status == "FINISHED"
     assert parent.data.metrics["accuracy"] == pytest.approx(accuracy)
     assert any(Path(tmp_path, "artifacts").rglob("report.html"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows reports a closed pipe as another error")
+def test_a_run_whose_output_nobody_reads_is_logged_whole(store, tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [*GAIT, "repeats=1", f"output_dir={tmp_path}", f"tracking.uri={store}"]
+    subprocess.run([*NEURODX, *command, "tracking.experiment=unread"], stdout=writing)
+    os.close(writing)
+    (run,) = parents(store, "unread")
+    assert run.info.status == "FINISHED"
+    assert "balanced_accuracy" in run.data.metrics

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
@@ -60,7 +60,8 @@ def record_product(
             with tracked(tracker, provenance, in_effect(settings), parent) as run:
                 print(*cohort.summary(brief=True), sep="\n", file=sys.stderr)
                 product = _published(work(out, run), settings, provenance, out)
-                print(product.closing(out.folder), flush=True)
+                with suppress(BrokenPipeError):  # as after `| head`: the run is still logged
+                    print(product.closing(out.folder), flush=True)
                 log_folder(run, out.folder)
             if tracker.address:
                 print(f"MLflow: {run.place}")
