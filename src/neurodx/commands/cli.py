@@ -89,6 +89,7 @@ def _run(options: argparse.Namespace) -> None:
 
     from neurodx.commands.arguments import configs_of
     from neurodx.commands.config import shown
+    from neurodx.tracking import Tracker
 
     configs = configs_of(options)
     for number, config in enumerate(configs):
@@ -97,8 +98,10 @@ def _run(options: argparse.Namespace) -> None:
             print(f"Run {number + 1} of {len(configs)}:", *redacted(varied), file=sys.stderr)
         if options.cfg:
             print(shown(config), end="")
-        else:
-            import_module(f"neurodx.commands.{command}").main(config)
+            continue
+        if command in ("train", "measure"):  # MLflow starts up beside the imports and the reading.
+            Tracker(**config["tracking"])
+        import_module(f"neurodx.commands.{command}").main(config)
 
 
 def _parser() -> argparse.ArgumentParser:

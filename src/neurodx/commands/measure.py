@@ -6,11 +6,9 @@ from neurodx.commands.build import cohort_of
 from neurodx.commands.config import Config
 from neurodx.commands.recording import Product, record_product, settings_of
 from neurodx.data.checks import check_people
-from neurodx.tracking import Tracker
 
 
 def main(config: Config) -> None:
-    Tracker(**config["tracking"])  # MLflow starts up while the data is read.
     cohort = cohort_of(config, check_people)
 
     from neurodx.measures.results import measure

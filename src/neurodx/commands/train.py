@@ -13,7 +13,7 @@ from neurodx.commands.dvc import with_positive
 from neurodx.commands.recording import record, settings_of
 from neurodx.execution.output import Output
 from neurodx.presets import build
-from neurodx.tracking import Run, Tracker
+from neurodx.tracking import Run
 from neurodx.tracking.live import LiveMetrics, live_metrics
 
 if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not wait for it.
@@ -25,7 +25,6 @@ if TYPE_CHECKING:  # scikit-learn takes a second, and a mistyped path should not
 
 def train(config: Config) -> Path:
     """Run the experiment, and return its output folder."""
-    Tracker(**config["tracking"])  # MLflow starts up while the data is read.
     cohort = cohort_of(config)
     config = with_positive(config, cohort)
     return conduct(plan_of(config, cohort), config)
