@@ -431,11 +431,16 @@ def _once_each(values: np.ndarray, bits: np.ndarray) -> np.ndarray:
 
 
 def cell_hashes(values: np.ndarray) -> np.ndarray:
-    """In single precision, for formats differ in the last digits. Stored ones rest on these."""
+    """Stored fingerprints rest on these."""
+    return stirred(_cell_bits(values))
+
+
+def _cell_bits(values: np.ndarray) -> np.ndarray:
+    """In single precision, for formats differ in the last digits."""
     with np.errstate(over="ignore"):
         rounded = values.astype(np.float32) + np.float32(0)  # which also turns -0 into 0
     rounded[np.isnan(rounded)] = np.inf
-    return stirred(rounded.view(np.uint32).astype(np.uint64))
+    return rounded.view(np.uint32).astype(np.uint64)
 
 
 def row_hashes(values: np.ndarray) -> np.ndarray:
@@ -443,7 +448,7 @@ def row_hashes(values: np.ndarray) -> np.ndarray:
     weights = stirred(np.arange(values.shape[1], dtype=np.uint64)) | np.uint64(1)
 
     def fill(block: slice) -> None:
-        hashes[block] = cell_hashes(values[block]) @ weights
+        hashes[block] = stirred(_cell_bits(values[block]) @ weights)
 
     in_threads(fill, blocks_of(*values.shape))
     return hashes
