@@ -1,5 +1,6 @@
 """The shipped YAML files, and the objects that they describe. It imports nothing heavy."""
 
+import re
 from copy import deepcopy
 from functools import cache
 from pathlib import Path
@@ -70,4 +71,9 @@ def build(node: Any, key: str, without: tuple[str, ...] = ()) -> Any:
         raise
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         cause = str(error).splitlines()[0]
+        if unknown := re.search(r"unexpected keyword argument '(\w+)'", cause):
+            raise UserError(
+                f"{key}: {node['_target_']} has no setting '{unknown[1]}'. If the experiment "
+                f"sets it for another kind, remove it with '~{key}.{unknown[1]}'."
+            ) from error
         raise UserError(f"{key}: {node['_target_']} cannot be built: {cause}") from error

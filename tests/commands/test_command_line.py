@@ -8,6 +8,10 @@ import pytest
 from neurodx.commands.build import methods_of
 from neurodx.commands.cli import main
 from neurodx.commands.config import load
+from neurodx.commands.places import choices
+from neurodx.errors import UserError
+from neurodx.evaluation.splits import Split
+from neurodx.presets import build
 from neurodx.text.spreadsheet import read_csv, write_csv
 
 
@@ -191,3 +195,18 @@ def test_a_pipe_that_is_closed_early_is_no_error_to_tell_of():
     done = subprocess.run([*command, "train", "--cfg"], stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize("experiment", choices("experiment"))
+def test_every_experiment_takes_every_split(experiment):
+    for split in choices("split"):
+        config = load("train", [f"+experiment={experiment}", f"split={split}"])
+        assert isinstance(build(config["split"], "split"), Split)
+
+
+def test_an_experiments_setting_for_another_model_can_be_removed_as_told():
+    settings = ["+experiment=gait_best", "model=ensemble"]
+    with pytest.raises(UserError, match="has no setting 'views'") as refusal:
+        methods_of(load("train", settings))
+    remedy = str(refusal.value).split("'")[-2]
+    assert methods_of(load("train", [*settings, remedy]))
