@@ -176,9 +176,16 @@ def test_agrees_with_the_published_strides(public_data):
     assert shares["left stride"] >= 0.92
 
 
-@pytest.mark.parametrize(("signs", "offset"), [((-1, -1), 0), ((1, -1), 0), ((-1, -1), 0.1)])
+@pytest.mark.parametrize("offset", [0, 5])
+@pytest.mark.parametrize("signs", [(-1, -1), (1, -1)])
 def test_a_force_that_falls_under_load_gives_the_same_strides(signs, offset):
     walk = Walk()
     force = walk.force + walk.rng.normal(0, 0.005, walk.force.shape)
     turned = neurodx.find_strides(*(offset + force * np.c_[list(signs)]), RATE)
     np.testing.assert_allclose(turned, neurodx.find_strides(*force, RATE), atol=1e-6)
+
+
+def test_a_saturated_sensor_is_not_turned_over():
+    walk = Walk()
+    walk.force = (walk.force + 0.05 * np.sin(20 * walk.time)).clip(max=0.6) - 0.6
+    assert walk.found(noise=0)["left swing share"].median() == pytest.approx(37, abs=3)

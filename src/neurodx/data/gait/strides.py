@@ -18,18 +18,20 @@ STOP = 2.5  # times the usual stride
 IRREGULAR = 0.3  # the usual change from one stride to the next; a loose wire gives more
 ONE_FOOTED = 3  # strides in a row; fewer are the ends of a walk, and no sensor's failure
 SHORT_SWING, LONGEST_SWING = 0.2, 0.5  # of a stride
-FLATTER = 4  # times, that the force of a swing is beside that of a stance
+FLATTER = 2  # times, that the force of a swing is beside that of a stance
+UNLOADED = 0.55  # of the time, at most, a foot bears less than half its load
 END, STRIDE, SWING = range(3)
 
 # In seconds.
 SLOW_STRIDE = 2.5
 SHORTEST_SWING = 0.1
-SPIKE = 0.025
+SPIKE, SMOOTHING = 0.025, 0.015
 BRIDGED = 0.03  # a longer gap hides the time of an event
 # As shares of the rise.
 LIFTED, LOADED = 0.25, 0.5
 FAINTEST = 0.4  # of the walk's usual rise; less is the sway of standing still
 CORNER = 0.2
+STILL = 0.02  # less unrest tells nothing
 # In rises a second. Force comes faster than it goes.
 LANDING, LEAVING = 3.0, 1.7
 
@@ -61,7 +63,8 @@ def find_strides(left: ArrayLike, right: ArrayLike, rate: float) -> pd.DataFrame
     >>> float(strides["left stride"].median().round(2))
     1.2
     """
-    feet = [_swings(force, rate) for force in _checked(left, right, rate)]
+    forces = _checked(left, right, rate)
+    feet = [_swings(*each, rate) for each in zip(forces, _signs(forces, rate), strict=True)]
     strides = [_walked(_timed(_without_dips(own, other))) for own, other in (feet, feet[::-1])]
     lefts, rights = _paired(*strides)
     measures = from_phases(
@@ -86,9 +89,39 @@ def _checked(left: ArrayLike, right: ArrayLike, rate: float) -> list[np.ndarray]
     return feet
 
 
-def _swings(force: np.ndarray, rate: float) -> np.ndarray:
-    """Some switches read low under load. A half-broken sensor gives no swing either way up."""
-    first = -1 if _rests_at_the_top(force) else 1
+def _signs(feet: list[np.ndarray], rate: float) -> list[int]:
+    """-1 for a force that falls under load. A foot that does not tell is wired like the other."""
+    left, right = (_way_up(force, rate) for force in feet)
+    return [left or right or 1, right or left or 1]
+
+
+def _way_up(force: np.ndarray, rate: float) -> int:
+    """In the air a foot's force is still, and under load it varies. 0 where that does not show.
+
+    A saturated sensor is still under load too, but then for well over half of the time.
+    """
+    if np.isfinite(force).sum() < rate:
+        return 0
+    smooth = ndimage.gaussian_filter1d(_bridged(force), SMOOTHING * rate)
+    unrest, time = {}, {}
+    for sign in (1, -1):
+        valleys, rise = _valleys(sign * smooth, SLOW_STRIDE * rate, rate)
+        if not len(valleys):
+            return 0
+        floors = (sign * smooth[start:stop] for start, stop in valleys)
+        unrest[sign] = STILL + np.median([np.median(each) - each.min() for each in floors] / rise)
+        time[sign] = np.diff(valleys).sum()
+    for sign in (1, -1):
+        if FLATTER * unrest[sign] < unrest[-sign] and time[sign] < UNLOADED * sum(time.values()):
+            return sign
+    return 0
+
+
+def _swings(force: np.ndarray, first: int, rate: float) -> np.ndarray:
+    """A switch is still either way up, and its swing is the shorter part.
+
+    A half-broken sensor gives no swing either way up.
+    """
     for sign in (first, -first):
         swings = find_swings(sign * force, rate)
         rows = _timed(swings)
@@ -98,13 +131,9 @@ def _swings(force: np.ndarray, rate: float) -> np.ndarray:
     return swings[:0]
 
 
-def _rests_at_the_top(force: np.ndarray) -> bool:
-    """As a plate's Fz may: flat, and at about 0. A saturated switch is flat under load too."""
-    if not len(known := force[np.isfinite(force)]):
-        return False
-    lowest, low, high, highest = np.quantile(known, [0.05, 0.2, 0.8, 0.95])
-    at_zero = abs(highest) < 0.2 * (highest - lowest)
-    return bool(at_zero and low - lowest > FLATTER * (highest - high))
+def _bridged(force: np.ndarray) -> np.ndarray:
+    known = np.flatnonzero(np.isfinite(force))
+    return np.interp(np.arange(len(force)), known, force[known])
 
 
 def _timed(swings: np.ndarray) -> np.ndarray:
@@ -169,9 +198,9 @@ def find_swings(force: np.ndarray, rate: float) -> np.ndarray:
     if len(known) < rate:
         return np.empty((0, 2))
     noise = 0.6 * np.median(np.abs(np.diff(force[known], 2)))  # the SD of white noise
-    force = np.interp(np.arange(len(force)), known, force[known])
+    force = _bridged(force)
     despiked = ndimage.median_filter(force, 2 * round(SPIKE * rate) + 1)
-    smooth = ndimage.gaussian_filter1d(despiked, 0.015 * rate)
+    smooth = ndimage.gaussian_filter1d(despiked, SMOOTHING * rate)
 
     valleys, rise = _valleys(smooth, SLOW_STRIDE * rate, rate)
     if len(valleys) > 1:  # Within one stride, a shuffle has a floor of its own.
