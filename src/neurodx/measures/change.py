@@ -1,13 +1,14 @@
 """Which measures change with time, and how large a trial each would need."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from neurodx.measures.part import Finding, Part, Visits
+from neurodx.measures.part import Part, Visits
 from neurodx.measures.settings import Settings
-from neurodx.stats.differences import FEWEST_PEOPLE, Effect, holm, in_deviations
+from neurodx.stats.differences import FEWEST_PEOPLE, Effect, Spread, holm, in_deviations
 from neurodx.stats.intervals import TAIL
 from neurodx.stats.mixed import Growth, growth
 from neurodx.stats.trials import people_per_arm, srm_after_picking
@@ -21,8 +22,18 @@ AS_A_CLOCK = 5  # an SRM; those of diseases are under 2 or so
 NEAR_ENOUGH = 0.8  # of a trial's length: visits come a little early or late
 
 
-def change(part: Part, settings: Settings) -> Finding:
-    tables, endpoints, too_few, cautions = [], [], [], {}
+class Course(NamedTuple):
+    """One class in one modality."""
+
+    rows: pd.DataFrame
+    score: pd.DataFrame
+    fit: Growth
+    people: np.ndarray  # their positions in the cohort
+
+
+def courses(part: Part, settings: Settings) -> tuple[dict[str, Course], list[str]]:
+    """By class; and what a reader must know of them."""
+    found, too_few, cautions = {}, [], {}
     for label in part.classes:
         visits = part.visits.take(part.labels[part.visits.owners] == label)
         follow_up = pd.Series(visits.years).groupby(visits.owners).agg(np.ptp)
@@ -31,13 +42,10 @@ def change(part: Part, settings: Settings) -> Finding:
             too_few.append(label)
             continue
         fit = growth(visits.values, visits.years, visits.owners, settings.trial_years)
-        rows = part.rows(label=label, **_columns(fit, settings))
-        rows["p_corrected"] = holm(rows["p_value"].to_numpy())
-        rows["rank"] = rows["srm"].abs().rank(method="first", ascending=False)
-        score = _of_score(visits, settings).assign(measure=part.cohort.target, label=label)
-        tables += [score, rows.sort_values("rank")]
-        if rows["rank"].notna().any():
-            endpoints.append(_endpoint(rows, fit, score, settings))
+        whose = {"label": label, "modality": part.modality}
+        rows = part.rows(**whose, **_columns(fit, settings))
+        score = _of_score(visits, settings).assign(measure=part.cohort.target, **whose)
+        found[label] = Course(rows, score, fit, np.unique(visits.owners))
         cautions[label] = list(_cautions(rows, follow_up.median(), fit, settings.trial_years))
     notes = attributed(cautions)
     if len(part.visits.owners) and (undated := np.isnan(part.days).sum()):
@@ -45,13 +53,41 @@ def change(part: Part, settings: Settings) -> Finding:
             f"Left out of change and reliability: {counted(undated, 'undated recording')}."
         )
     if too_few and len(part.visits.owners):
-        whose = f" of {joined(too_few)}" if len(part.classes) > 1 else ""
+        whose_change = f" of {joined(too_few)}" if len(part.classes) > 1 else ""
         why = f"fewer than {FEWEST_PEOPLE} people came on two days"
-        notes.append(f"The change{whose} is not estimated: {why}.")
-    if not tables:
-        return Finding({}, notes)
-    found = {"change": pd.concat(tables), "endpoints": pd.DataFrame(endpoints, columns=ENDPOINTS)}
-    return Finding(found, notes)
+        notes.append(f"The change{whose_change} is not estimated: {why}.")
+    return found, notes
+
+
+def ranked(of_a_class: Sequence[Course], settings: Settings) -> dict[str, pd.DataFrame]:
+    """An endpoint is picked among the measures of all modalities."""
+    rows = pd.concat([each.rows for each in of_a_class], ignore_index=True)
+    rows["p_corrected"] = holm(rows["p_value"].to_numpy())
+    rows["rank"] = rows["srm"].abs().rank(method="first", ascending=False)
+    # Each modality's visits carry the score, and the one with the most people stands for all.
+    score = max((each.score for each in of_a_class), key=lambda own: own["people"].sum())
+    tables = {"change": pd.concat([score, rows.sort_values("rank")])}
+    if rows["rank"].notna().any():
+        tables["endpoints"] = pd.DataFrame([_endpoint(rows, _stacked(of_a_class), score, settings)])
+    return tables
+
+
+def _stacked(of_a_class: Sequence[Course]) -> Growth:
+    """A person adds no error to a modality that they lack."""
+    everyone = np.unique(np.concatenate([each.people for each in of_a_class]))
+    slopes, changes, stretches, counts, *errors = zip(*(c.fit for c in of_a_class), strict=True)
+
+    def by_person(parts: Sequence[np.ndarray]) -> np.ndarray:
+        tables = (pd.DataFrame(e, columns=c.people) for e, c in zip(parts, of_a_class, strict=True))
+        return np.vstack([each.reindex(columns=everyone, fill_value=0) for each in tables])
+
+    return Growth(
+        Effect(*np.hstack(slopes)),
+        Spread(*np.hstack(changes)),
+        np.concatenate(stretches),
+        np.concatenate(counts),
+        *map(by_person, errors),
+    )
 
 
 def _columns(fit: Growth, settings: Settings) -> dict[str, np.ndarray]:

@@ -11,7 +11,7 @@ from neurodx.data.recorded import how_recorded
 from neurodx.errors import UserError
 from neurodx.measures.part import Finding, Part
 from neurodx.measures.settings import Settings
-from neurodx.stats.differences import FEWEST_PEOPLE, Design, difference, holm
+from neurodx.stats.differences import FEWEST_PEOPLE, Design, difference
 from neurodx.stats.summaries import mean, present, sample_deviation
 from neurodx.text.wording import joined, suggest
 
@@ -57,8 +57,6 @@ def differences(part: Part, settings: Settings) -> Finding:
     if not tables:
         return Finding({}, notes)
     table = pd.concat(tables).reindex(columns=COLUMNS)
-    for end in ("", "_adjusted"):
-        table[f"p_corrected{end}"] = holm(table[f"p_value{end}"].to_numpy())
     notes += _unequal_numbers(part, settings.retest_days, labels, pairs)
     if (part.days > settings.retest_days).any():
         notes.append(

@@ -9,7 +9,7 @@ import pandas as pd
 from neurodx.measures.part import Finding, Part
 from neurodx.measures.settings import Settings
 from neurodx.stats.agreement import agreement
-from neurodx.stats.differences import FEWEST_PEOPLE, holm, mean_of
+from neurodx.stats.differences import FEWEST_PEOPLE, mean_of
 from neurodx.text.wording import counted
 
 RECORDINGS, DAYS, VISITS = "recordings", "days", "visits"
@@ -110,7 +110,7 @@ def _table(part: Part, repeats: Repeats, who: np.ndarray | slice) -> pd.DataFram
         numbers = np.array([*fit.icc, fit.sem, fit.mdc, *learning.interval(), learning.p_value])
         found.append([*np.where(fit.people >= FEWEST_PEOPLE, numbers, np.nan), fit.people])
     *rows, people = np.hstack(found)
-    columns = dict(zip(COLUMNS[1:], [*rows, holm(rows[-1])], strict=False))
+    columns = dict(zip(COLUMNS[1:], rows, strict=False))
     return part.rows(**columns, people=people.astype(int), over=repeats.over)
 
 

@@ -18,15 +18,12 @@ from neurodx.measures.differences import LEVEL
 from neurodx.measures.part import Part, parts_of
 from neurodx.measures.settings import Settings
 from neurodx.measures.table import table_of
+from neurodx.stats.differences import holm
 from neurodx.text.classes import class_named, control_among
 from neurodx.text.wording import attributed, suggest
 
 FORMAT = 1
-ANALYSES = {
-    "differences": differences.differences,
-    "reliability": reliability.reliability,
-    "change": change.change,
-}
+ANALYSES = {"differences": differences.differences, "reliability": reliability.reliability}
 COLUMNS = {
     "units": ["measure", "unit"],
     "differences": differences.COLUMNS,
@@ -131,22 +128,29 @@ def measure(
     parts = [part for part in parts_of(cohort) if part.features]
     _require_measures(parts, settings.plot)
     found: dict[str, list[pd.DataFrame]] = {name: [] for name in COLUMNS}
-    notes: dict[str, dict[str, list[str]]] = {name: {} for name in ANALYSES}
-    for part in parts:
-        tables = {"units": part.rows()}
-        for name, analysis in ANALYSES.items():
-            with np.errstate(all="ignore"):
-                finding = analysis(part, settings)
-            tables |= finding.tables
-            notes[name][part.modality] = finding.notes
-        for name, table in tables.items():
-            found[name].append(table.assign(modality=part.modality))
+    notes: dict[str, dict[str, list[str]]] = {name: {} for name in (*ANALYSES, "change")}
+    by_class: dict[str, list[change.Course]] = {}
+    with np.errstate(all="ignore"):
+        for part in parts:
+            tables = {"units": part.rows()}
+            for name, analysis in ANALYSES.items():
+                own, notes[name][part.modality] = analysis(part, settings)
+                tables |= own
+            for name, table in tables.items():
+                found[name].append(table.assign(modality=part.modality))
+            courses, notes["change"][part.modality] = change.courses(part, settings)
+            for label, course in courses.items():
+                by_class.setdefault(label, []).append(course)
+        for of_a_class in by_class.values():
+            for name, table in change.ranked(of_a_class, settings).items():
+                found[name].append(table)
 
     first = ["modality"] if any(part.modality for part in parts) else []
     tables = {"table": table_of(parts)}
     for name, columns in COLUMNS.items():
         joined = pd.concat(found[name] or [pd.DataFrame()], ignore_index=True)
         tables[name] = joined.reindex(columns=[*first, *columns])
+    _correct(tables)
     summary = {
         "kind": MEASURES,
         "format": FORMAT,
@@ -158,6 +162,19 @@ def measure(
         "tables": list(tables),
     }
     return Measures(summary, tables, parts)
+
+
+def _correct(tables: dict[str, pd.DataFrame]) -> None:
+    """Over all modalities: each further one is a further chance of a false finding."""
+    rows, overall, by_class = (
+        tables[name] for name in ("differences", "reliability", "reliability_by_class")
+    )
+    for end in ("", "_adjusted"):
+        rows[f"p_corrected{end}"] = holm(rows[f"p_value{end}"].to_numpy())
+    overall["learning_p_corrected"] = holm(overall["learning_p"].to_numpy())
+    by_class["learning_p_corrected"] = by_class.groupby("label")["learning_p"].transform(
+        lambda own: holm(own.to_numpy())
+    )
 
 
 def _control(setting: str | None, classes: Sequence[str]) -> str | None:
@@ -207,6 +224,5 @@ def _headline(tables: dict[str, pd.DataFrame]) -> Iterator[tuple[str, float]]:
         yield "reliable_measures", int((rows["icc"] >= GOOD_ICC).sum())
         yield "median_icc", float(rows["icc"].median())
     for row in tables["endpoints"].to_dict("records"):
-        whose = " ".join(filter(None, [row.get("modality"), row["label"]]))
         for name in ("people_per_arm", "people_expected"):
-            yield f"{name} {whose}", float(row[name])
+            yield f"{name} {row['label']}", float(row[name])

@@ -69,7 +69,7 @@ def _differences(measures: Measures) -> Iterator[Block]:
             yield Note(f"Adjusted for {'; or for '.join(sorted(covariates))}.")
     yield Note(
         "A person counts once, by the mean of their recordings. g is the difference in pooled "
-        "SDs, and p is Welch’s, corrected by Holm’s method for all comparisons of a modality. "
+        "SDs, and p is Welch’s, corrected by Holm’s method for all comparisons. "
         "Adjusted, they are of people alike in the covariates. The largest of many differences "
         "tends to be smaller in a new cohort."
     )
@@ -138,9 +138,7 @@ def _change(measures: Measures) -> Iterator[Block]:
         "Corrected p": lambda row: _p(row["p_corrected"]),
         "People": lambda row: people(row["people"]),
     }
-    # Each modality's visits carry the score, and the one with the most people stands for all.
-    scores = rows[rows["rank"].isna()].sort_values("people").drop_duplicates("label", keep="last")
-    ranked = rows.dropna(subset="rank")
+    scores, ranked = rows[rows["rank"].isna()].sort_values("people"), rows.dropna(subset="rank")
     control = measures.summary["settings"]["control"]
     for label in sorted(rows["label"].unique(), key=lambda name: name == control):
         own = leading(ranked[ranked["label"] == label], "srm")
