@@ -236,7 +236,7 @@ def _growth(lines: _Lines, interval: float) -> Growth:
         np.maximum(interval / known, known / interval),
         people,
         state.slope_errors,
-        errors - errors.mean(axis=-1, keepdims=True),
+        errors - lines.known[0] * errors.mean(axis=-1, where=lines.known[0], keepdims=True),
     )
 
 
