@@ -148,3 +148,30 @@ def test_modalities_with_their_own_scores_stop_a_regressor():
     )
     cohort = neurodx.read(visits, target="rating", recording="visit", modality="task")
     assert regressor.fit(cohort).members_.names == ["t0", "t1"]
+
+
+def test_no_visit_gets_another_score_or_that_of_another_time():
+    visits = sheet(list("AAB"), visit=["1", "2", "1"], sara=[5, None, None])
+    rated = neurodx.read(visits, recording="visit", target="sara")
+    intake = neurodx.read(sheet(list("AB"), 1, SARA=[5, 2]), target="SARA")
+    scores = neurodx.combine({"a": rated, "b": intake}).recordings.scores
+    np.testing.assert_equal(scores, [5, np.nan, 2])
+    memory = neurodx.read(sheet(list("AB"), 1, moca=[28, 24]), target="moca")
+    with pytest.raises(UserError, match="different scores: sara in 'a', moca in 'b'"):
+        neurodx.combine({"a": rated, "b": memory})
+
+
+def test_one_misnamed_visit_does_not_part_the_tests_of_other_people():
+    first = sheet(list("AB"), visit="V1", date="2024-01-05")
+    second = sheet(list("AB"), 1, visit=["V1", "V 1"], date=["2024-01-08", "2024-01-05"])
+    cohort = combined(first, second, recording="visit", when="date")
+    assert cohort.values.shape == (2, 2) and not np.isnan(cohort.values).any()
+
+
+def test_a_conflict_shows_both_sides_though_one_has_no_score():
+    first = sheet(list("AB"), visit="V1", date="2024-01-05", sara=[5, 2])
+    second = sheet(list("AB"), 1, visit="V1", date="2024-06-05")
+    settings = {"recording": "visit", "when": "date"}
+    rated, other = neurodx.read(first, target="sara", **settings), neurodx.read(second, **settings)
+    with pytest.raises(UserError, match="2024-01-05 in 'a', 2024-06-05 in 'b'"):
+        neurodx.combine({"a": rated, "b": other})

@@ -73,6 +73,7 @@ def by_visit(cohort: Cohort) -> Cohort:
 
 def joined(parts: Parts) -> Cohort:
     _refuse_near_matches(parts)
+    target = _target(parts)
     parts = _with_visits(_cased_alike({name: _named_apart(p) for name, p in parts.items()}))
     visits = _visits(parts)
     order, subjects, counts, own = gathered(visits["subject"], visits["visit"])
@@ -105,7 +106,7 @@ def joined(parts: Parts) -> Cohort:
         left_out={n: why for p in every for n, why in p.left_out.items() if n not in subjects},
         unlabelled=_unlabelled(parts, subjects[labels == ""]),
         recordings=Recordings(names, own.owners, own.counts, **stated),
-        target=next((each.target for each in every if each.target), None),
+        target=target,
         groups=_groups(parts, subjects),
         reader=every[0].reader,
         parts=dict(parts),
@@ -196,11 +197,16 @@ def _with_visits(parts: Parts) -> Parts:
         first.dropna(subset="day").merge(second, on=["subject", "day"])
         for first, second in combinations(days.values(), 2)
     )
-    if all(each["visit_x"].equals(each["visit_y"]) for each in pairs):
+    unlike = {s for each in pairs for s in each["subject"][each["visit_x"] != each["visit_y"]]}
+    if not unlike:
         return parts
+    # The others keep their names, which also join tests that lie a few days apart.
+    dated = pd.concat(tables.values(), ignore_index=True)
+    unlike.update(dated["subject"][_differing(dated)["when"]])
     renamed = dict(parts)
     for name, table in days.items():
-        names = table["day"].fillna(table["visit"]).to_numpy(dtype=object)
+        day = table["day"].where(table["subject"].isin(unlike))
+        names = day.fillna(table["visit"]).to_numpy(dtype=object)
         own = recordings_of(parts[name])._replace(names=names)
         renamed[name] = replace(parts[name], recordings=own)
     return renamed
@@ -222,15 +228,33 @@ def _visits(parts: Parts) -> pd.DataFrame:
         if differs.any():
             subject, visit = table.loc[differs.idxmax(), ["subject", "visit"]]
             rows = table[(table["subject"] == subject) & (table["visit"] == visit)]
-            said = [f"{row[column]} in '{row['part']}'" for _, row in rows.dropna().iterrows()]
+            rows = rows.dropna(subset=[column])
+            values = _days(rows["when"]) if column == "when" else rows[column]
+            said = [
+                f"{value} in '{part}'" for value, part in zip(values, rows["part"], strict=True)
+            ]
             raise UserError(
                 f"Subject '{subject}' has, for one visit{f' ({visit})' if visit else ''}, "
                 f"{listed(said)}. Correct one, or name the visits apart in data.recording."
             )
     visits = table.groupby(["subject", "visit"], sort=False).first().reset_index()
     if "scores" in visits:
-        visits["scores"] = visits["scores"].fillna(visits["subject"].map(general["scores"]))
+        # Where visits have their own scores, a missing one is not that of another time.
+        unscored = visits.groupby("subject")["scores"].transform("count") == 0
+        visits["scores"] = visits["scores"].mask(unscored, visits["subject"].map(general["scores"]))
     return visits
+
+
+def _target(parts: Parts) -> str | None:
+    """The parts' scores fill each other's gaps, so they must be one score."""
+    named = {name: part.target for name, part in parts.items() if part.target}
+    if len({each.casefold() for each in named.values()}) > 1:
+        said = listed(f"{target} in '{name}'" for name, target in named.items())
+        raise UserError(
+            f"The parts have different scores: {said}. Set data.target in one part only, or name "
+            "the columns alike if they are one score."
+        )
+    return next(iter(named.values()), None)
 
 
 def _of_visits(cohort: Cohort) -> pd.DataFrame | None:
