@@ -123,6 +123,15 @@ def test_a_correlation_that_is_only_diagnosis_is_named():
     assert (true.summary["signal"], true.summary["confounders"]) == (True, [])
 
 
+def test_controls_whose_scores_are_noise_do_not_hide_a_signal_among_patients():
+    table, random = visits(90)
+    ill = np.arange(90) % 3 == 0
+    score = np.where(ill, random.uniform(5, 25, 90), random.uniform(0, 1, 90))
+    table = table.assign(label=np.where(ill, "pd", "control"), score=score)
+    results = run(table.assign(speed=table["speed"] + 0.4 * score))
+    assert (results.summary["signal"], results.summary["confounders"]) == (True, [])
+
+
 def test_a_model_that_sees_nobody_change_is_named():
     table, random = visits(50, 3)
     lasting, change = random.normal(size=50).repeat(3), random.normal(0, 0.6, 150)

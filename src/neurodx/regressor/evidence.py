@@ -26,6 +26,7 @@ from neurodx.splitter import TEST, Fold
 from neurodx.stats import confounding
 from neurodx.stats.intervals import Estimate, Interval
 from neurodx.stats.summaries import weighted_median
+from neurodx.text.classes import control_among
 
 TASK = "score"
 DIAGNOSIS, PEOPLE = "diagnosis", "lasting differences between people"
@@ -182,9 +183,13 @@ class Evidence:
         means = own.by_person(own.targets), own.by_person(own.estimates.mean(axis=0))
         scored = confounding.Scored.of(*means, sample.clusters, sample.trained)
         covariates = {name: each[self._scored] for name, each in candidates(self.cohort).items()}
+        apart = {}
         if len(set(labels := self.cohort.labels[self._scored])) > 1:
             covariates[DIAGNOSIS] = labels
-        return confounding.confounders(scored, covariates)
+            if control := control_among(self.cohort.classes):
+                # Controls' scores are mostly the rater's noise, and would drown the patients'.
+                apart[DIAGNOSIS] = (labels != control) & (labels != "")
+        return confounding.confounders(scored, covariates, apart)
 
     def _verdict(self) -> Summary:
         value, low, high = self._own.interval("spearman")
@@ -193,7 +198,7 @@ class Evidence:
         sentence = found.pop("sentence")
         if self._signal and self._follows_change is False:
             found["confounders"].append(PEOPLE)
-            sentence += f" It rests on {PEOPLE}, and does not follow a person's change."
+            sentence += f" It rests on {PEOPLE}, and is not shown to follow a person's change."
         return {"verdict": sentence, **found}
 
     def _subgroups(self) -> Iterator[Rows]:

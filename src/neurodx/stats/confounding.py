@@ -99,18 +99,28 @@ def beside(scored: Scored, *covariates: np.ndarray) -> Finding:
 
 
 def confounders(
-    scored: Scored, covariates: Mapping[str, np.ndarray]
+    scored: Scored,
+    covariates: Mapping[str, np.ndarray],
+    apart: Mapping[str, np.ndarray] | None = None,
 ) -> tuple[list[str], dict[str, Finding]]:
     """The names of those that may explain the scores, and what was found of each by itself.
 
     Where none does alone, those that go with the truth are named if they do so together.
+    `apart` has, for a covariate, people among whom alone the signal may also show that it remains.
     """
-    findings = {name: beside(scored, values) for name, values in covariates.items()}
+
+    def tested(*names: str) -> Finding:
+        found = beside(scored, *(covariates[name] for name in names))
+        for who in (mask for name, mask in (apart or {}).items() if name in names):
+            own = beside(scored.take(who), *(covariates[name][who] for name in names))
+            found = found._replace(p_remains=float(np.fmin(found.p_remains, own.p_remains)))
+        return found
+
+    findings = {name: tested(name) for name in covariates}
     named = [name for name, each in findings.items() if each.confounds]
     related = [name for name, each in findings.items() if each.goes_with_truth]
     if not named and len(related) > 1:
-        together = beside(scored, *(covariates[name] for name in related))
-        named = [] if together.remains else related
+        named = [] if tested(*related).remains else related
     return named, findings
 
 

@@ -42,15 +42,12 @@ def remarks(run: Reading) -> Iterator[str]:
             which += ", the worst class of patients,"
         yield f"{which} it saves {savings[worst].share(0)} over guessing that class's median."
     if change := run.by_metric("change"):
-        follows = {True: "follows", False: "does not follow", None: "does not clearly follow"}
+        follows = "follows" if run.summary["follows_change"] else "does not clearly follow"
         # Without dates, they may as well be two hands as two visits.
         dated = run.summary.get("dated", True)
         what = "change within a person" if dated else "differences between a person's recordings"
         plain = "carrying the first score forward" if dated else "giving all the first one's score"
-        yield (
-            f"It {follows[run.summary['follows_change']]} {what}, and saves "
-            f"{change['saving'].share(0)} over {plain}."
-        )
+        yield (f"It {follows} {what}, and saves {change['saving'].share(0)} over {plain}.")
     if "mae" in (elsewhere := run.at_a_new_site):
         yield f"Expected at a new site: a mean error of {elsewhere['mae'].text('mae')}."
     if share := scores["undecided"].value:

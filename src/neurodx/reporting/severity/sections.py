@@ -139,6 +139,7 @@ def _change(run: Reading) -> Iterator[Block]:
     }
     rows = [[name, scores[key].text(key)] for key, name in names.items() if key in scores]
     yield TextTable(["", run.primary], rows)
+    yield Note("Noise in the score itself lowers the rise within a person, whatever the model.")
     if noise := run.summary.get("noise"):
         yield Note(
             f"Without a true change, 95% of changes in an estimate stay under {figure(noise, 2)}."
