@@ -40,6 +40,7 @@ class Estimate:
     high: float
     model_uncertainty: float
     width: float  # of its interval, as a share of that of guessing
+    noise: float | None  # the model's own, with the modalities that this recording has
     confidence: Confidence = NO_ANSWER
     doubted: bool = False
 
@@ -99,12 +100,13 @@ def estimates(
         for at, more in zip(given, grounds, strict=True):
             first = opening(chain, answers.values[at], answers.low[at], answers.high[at])
             reasons[at] = Explanation((first,)) + more
-    return with_reasons(cases, answers, reasons, np.full(len(cases), chain.width))
+    return with_reasons(cases, answers, reasons, [chain] * len(cases))
 
 
 def with_reasons(
-    cases: Cohort, answers: Estimates, reasons: Sequence[Explanation], widths: np.ndarray
+    cases: Cohort, answers: Estimates, reasons: Sequence[Explanation], chains: Sequence[ScoreChain]
 ) -> list[Estimate]:
+    """`chains` are calibrated for each case's modalities."""
     own, size = cases.recordings, len(cases)
     return [
         Estimate(*each)
@@ -116,7 +118,8 @@ def with_reasons(
             cases.whole_counts,
             reasons,
             *answers[:4],
-            widths,
+            [each.width for each in chains],
+            [each.noise for each in chains],
             strict=True,
         )
     ]

@@ -56,14 +56,14 @@ class JoinedScores(ScoreChain):
     def explained(self, model: Any, cases: Cohort, predicted: Predicted) -> list[Estimate]:
         answers: Estimates = predicted.answers
         said = {name: each.outputs for name, each in predicted.parts.items()}
-        widths = np.full(len(cases), np.nan)
+        chains = np.full(len(cases), self, dtype=object)
         for subset in self.evidence.subsets(self.evidence.stacked(said, len(cases))):
-            widths[subset.who] = self._for(subset)[0].width
+            chains[subset.who] = self._for(subset)[0]
         reasons = [
             Explanation((why or estimates.opening(self, value, low, high),))
             for why, value, low, high in zip(predicted.objections, *answers[:3], strict=True)
         ]
-        return estimates.with_reasons(cases, answers, reasons, widths)
+        return estimates.with_reasons(cases, answers, reasons, chains.tolist())
 
     def differ(self, one: Estimate, other: Estimate) -> bool:
         return not other.is_given or other.prediction < one.low or other.prediction > one.high

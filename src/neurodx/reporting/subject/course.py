@@ -42,27 +42,30 @@ def change(visits: Sequence[Estimate], chain: ScoreChain) -> str:
     first, last, shown = given[0], given[-1], chain.scale.shown
     size = abs(last.prediction - first.prediction)
     direction = "higher" if last.prediction > first.prediction else "lower"
-    said = (
-        f"The estimate for {name_of(last)} is {shown(size)} {direction} than for {name_of(first)}."
-    )
-    if max(first.width, last.width) > chain.width + 1e-9:  # The noise is that with all parts.
-        if first.low > last.high or last.low > first.high:
-            return f"{said} Their intervals do not overlap, though not all tests were done."
-        return f"{said} That may be only noise: not all tests were done, and the intervals overlap."
-    if chain.noise is not None:
-        side = "larger than" if size > chain.noise else "within"
+    said = [
+        f"The estimate for {name_of(last)} is {shown(size)} {direction} than for {name_of(first)}.",
+        _beside_noise(first, last, chain),
+    ]
+    if not _are_dated(visits):
+        said.append("Not every recording has a date, so their order may not be that of time.")
+    return " ".join(said)
+
+
+def _beside_noise(first: Estimate, last: Estimate, chain: ScoreChain) -> str:
+    if first.noise is not None and first.noise == last.noise:  # Each choice of tests has its own.
+        side = "larger than" if abs(last.prediction - first.prediction) > first.noise else "within"
         return (
-            f"{said} That is {side} the model's own noise: without a true change, 95% of such "
-            f"differences stay under {shown(chain.noise)}."
+            f"That is {side} the model's own noise: without a true change, 95% of such "
+            f"differences stay under {chain.scale.shown(first.noise)}."
         )
     if chain.margin is None:
-        return f"{said} The model's own noise is not known."
-    side = "so it is larger than" if size > 2 * chain.margin else "so it may be only"
-    overlap = "do not overlap" if size > 2 * chain.margin else "overlap"
-    return (
-        f"{said} The two intervals {overlap}, {side} the model's own noise. Training had too few "
-        "repeated recordings to tell that noise more closely."
-    )
+        return "The model's own noise is not known."
+    are_apart = first.low > last.high or last.low > first.high
+    found = "do not overlap, so it is larger than" if are_apart else "overlap, so it may be only"
+    why = "Training had too few repeated recordings to tell that noise more closely."
+    if first.noise != last.noise:
+        why = "That noise is not known more closely, as not all tests were done both times."
+    return f"The two intervals {found} the model's own noise. {why}"
 
 
 def drawing(visits: Sequence[Estimate], chain: ScoreChain) -> Drawing | None:
