@@ -196,4 +196,28 @@ def test_a_change_is_held_against_the_noise_of_the_parts_that_were_done():
     for brought in new, new | {"gait": new["gait"][:1]}:
         cases = fitted.target.cases(fitted.read(brought))
         said.append(course.change(fitted.explain(cases, profile_of(cases)), fitted.chain_))
-    assert "the model's own noise" in said[0] and "not all tests were done" in said[1]
+    assert "95% of such" in said[0] and "not all tests were done" in said[1]
+
+
+def test_people_who_do_not_change_seldom_pass_the_noise_with_fewer_parts():
+    def stable(size, seed):
+        random, names = np.random.default_rng(seed), [f"S{seed}x{n}" for n in range(size)]
+        scores = random.normal(20, 6, size)
+        walks = pd.DataFrame({"subject": names * 2, "visit": np.repeat(["a", "b"], size)})
+        walks = walks.assign(sara=np.tile(scores, 2))
+        walks["sway"] = walks["sara"] + random.normal(0, 3, 2 * size)
+        blood = pd.DataFrame({"subject": names, "nfl": scores + random.normal(0, 8, size)})
+        return neurodx.read(walks, recording="visit", target="sara"), neurodx.read(blood)
+
+    walks, blood = stable(100, 0)
+    fitted = neurodx.SubjectRegressor(Ridge()).fit(neurodx.combine({"gait": walks, "lab": blood}))
+    cases = fitted.target.cases(fitted.read({"gait": stable(200, 1)[0]}))
+    people = course.by_person(fitted.explain(cases, profile_of(cases)))
+    said = [course.change(visits, fitted.chain_) for visits in people]
+    assert np.mean(["larger than" in each for each in said]) < 0.1
+    assert "order may not be that of time" in said[0]
+
+
+def test_joined_norms_count_every_control():
+    parts = tables(100, has=(0.7, 0.7))
+    assert neurodx.NormativeModel().fit(cohort_of(parts)).about()["controls"] == 50

@@ -110,3 +110,9 @@ def test_a_comparison_of_norms_has_their_scores_in_its_summary(tmp_path):
     (run,) = json.loads((tmp_path / "metrics.json").read_bytes()).values()
     assert run["by age"]["deviation"]["auc"] == pytest.approx(results.summary["headline"]["auc"])
     assert {"auc_difference", "flagged", "false_alarms"} <= set(run["plain"]["deviation"])
+
+
+def test_a_class_that_is_not_plainly_the_controls_is_named():
+    patients = neurodx.read(people(0, 30))
+    results = neurodx.cross_validate(neurodx.NormativeModel(), patients, repeats=1, processes=1)
+    assert "The class sca2 is taken for the controls" in " ".join(summary(results).split())

@@ -120,7 +120,9 @@ def standings(chain: NormChain, cohort: Cohort, predicted: Predicted) -> Iterato
             numbers = answers.values[at], answers.p_values[at], len(peers.controls)
             said = opening(*numbers, peers.adjustment.names)
             if peers.rows < chain.peers[0].rows:
-                said += ("Most controls have more recordings, so only their first were used.",)
+                said += (
+                    "Most controls have more recordings, so each counts by their first alone.",
+                )
             explanation = Explanation(said) + _grounds(chain, predicted.transformed, answers, at)
         yield Standing(
             subject,

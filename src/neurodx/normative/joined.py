@@ -36,7 +36,7 @@ class JoinedNorms(NormChain):
 
     @property
     def controls(self) -> int:
-        return int(self.evidence.like().peers.sum())
+        return len(self.evidence.people)
 
     @property
     def adjusted_for(self) -> list[str]:

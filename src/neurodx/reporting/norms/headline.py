@@ -8,6 +8,7 @@ from neurodx.reporting.methods import validation
 from neurodx.reporting.pages import percent
 from neurodx.reporting.reading import Reading
 from neurodx.reporting.table import TextTable
+from neurodx.text.classes import CONTROLS
 from neurodx.text.wording import counted, joined, shortened
 
 MAIN = "auc"
@@ -53,6 +54,8 @@ def remarks(run: Reading) -> Iterator[str]:
             f"The class that stands out least from the controls is {shortened(worst)}, with an "
             f"AUC of {areas[worst].text('auc')}."
         )
+    if (control := summary["control"]) and not CONTROLS.fullmatch(control):
+        yield f"The class {shortened(control)} is taken for the controls."
     adjusted = joined(summary["adjusted_for"]) if summary["adjusted_for"] else "neither age nor sex"
     yield (
         f"The norms allow for {adjusted}. Their {summary['controls']:,} controls allow no p-value "
