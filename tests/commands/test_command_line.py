@@ -210,3 +210,10 @@ def test_an_experiments_setting_for_another_model_can_be_removed_as_told():
         methods_of(load("train", settings))
     remedy = str(refusal.value).split("'")[-2]
     assert methods_of(load("train", [*settings, remedy]))
+
+
+@pytest.mark.parametrize("experiment", ["table_severity", "table_norms"])
+@pytest.mark.parametrize("setting", ["scheme=ovo", "decision=tree"])
+def test_a_setting_that_only_classifiers_have_is_refused(experiment, setting):
+    with pytest.raises(UserError, match=f"{setting.partition('=')[0]} does not apply"):
+        methods_of(load("train", [f"+experiment={experiment}", setting]))
