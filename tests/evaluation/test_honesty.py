@@ -37,7 +37,9 @@ def shipped_methods():
 
 @pytest.mark.parametrize(("experiment", "name"), list(shipped_methods()))
 def test_test_subjects_leave_no_trace_in_anything_fitted(small, experiment, name, tmp_path):
-    config = load("train", small(experiment, "scheme=multiclass", "scheme.multiclass=direct"))
+    config = load("train", small(experiment))
+    if config["estimator"] == "classifier":
+        config = load("train", small(experiment, "scheme=multiclass", "scheme.multiclass=direct"))
     classifier, cohort = methods_of(config)[name], cohort_of(config)
     if name.startswith("mlp"):
         classifier.set_params(model__max_iter=5)
