@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from neurodx import api
 from neurodx.arguments import checked
 from neurodx.commands.config import Config, load
-from neurodx.commands.overrides import key_of
+from neurodx.commands.overrides import root_of
 from neurodx.data.cohort import Cohort
 from neurodx.data.reader import Reader
 from neurodx.errors import UserError
@@ -101,8 +101,8 @@ def methods_of(config: Config) -> dict[str, "SubjectEstimator"]:
     takes = signature(estimator).parameters
     asked = [key for key in ASKED if config[key] is not None]
     # These groups always have a value, so only the command line shows that one was asked for.
-    typed = [key_of(each).partition(".")[0] for each in config["overrides"]]
-    for key in *asked, *(group for group in typed if group in ("decision", "scheme")):
+    typed = [key for key in map(root_of, config["overrides"]) if key in ("decision", "scheme")]
+    for key in *asked, *typed:
         if key not in takes:
             raise UserError(f"{key} does not apply to estimator={kind}. Leave it out.")
     if (kind == "norms") != (config["choices"]["model"] == "norms"):

@@ -25,8 +25,12 @@ def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
 
 
+def root_of(override: str) -> str:
+    return key_of(override).partition(".")[0]
+
+
 def is_circumstance(override: str) -> bool:
-    return key_of(override).partition(".")[0] in CIRCUMSTANCES
+    return root_of(override) in CIRCUMSTANCES
 
 
 def parsed(override: str) -> Override | None:

@@ -47,7 +47,7 @@ def remarks(run: Reading) -> Iterator[str]:
         dated = run.summary.get("dated", True)
         what = "change within a person" if dated else "differences between a person's recordings"
         plain = "carrying the first score forward" if dated else "giving all the first one's score"
-        yield (f"It {follows} {what}, and saves {change['saving'].share(0)} over {plain}.")
+        yield f"It {follows} {what}, and saves {change['saving'].share(0)} over {plain}."
     if "mae" in (elsewhere := run.at_a_new_site):
         yield f"Expected at a new site: a mean error of {elsewhere['mae'].text('mae')}."
     if share := scores["undecided"].value:
